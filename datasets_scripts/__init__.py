@@ -1,0 +1,1 @@
+"""A `datasets` builder and a dataset card per benchmark."""

@@ -1,0 +1,69 @@
+"""Lets `datasets.Audio` encode and decode with soundfile, where torchcodec is missing or cannot load.
+
+The methods are replaced on the class itself, because a subclass is lost on `map`, `cast_column` and reload.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+
+from earmark.loaders.audio import decode, resample, to_mono, wav_bytes
+from earmark.loaders.clips import FileClip
+
+
+def install_if_needed() -> None:
+    if datasets.Audio.decode_example is decode_example or _torchcodec_works():
+        return
+    datasets.config.TORCHCODEC_AVAILABLE = False
+    datasets.Audio.encode_example = encode_example
+    datasets.Audio.decode_example = decode_example
+
+
+def _torchcodec_works() -> bool:
+    try:
+        from torchcodec.decoders import AudioDecoder  # noqa: F401
+    except Exception:  # without FFmpeg, or beside another torch, it raises RuntimeError or OSError
+        return False
+    return True
+
+
+def encode_example(feature: Any, value: Any) -> dict[str, Any]:
+    if isinstance(value, (str, Path)):
+        return {"bytes": None, "path": value if isinstance(value, str) else str(value.absolute())}
+    if isinstance(value, (bytes, bytearray)):
+        return {"bytes": bytes(value), "path": None}
+    if value is not None and value.get("array") is not None:
+        samples = np.asarray(value["array"], dtype=np.float32).T
+        return {"bytes": wav_bytes(samples, int(value["sampling_rate"]), as_float=True), "path": None}
+    if value is None or (value.get("bytes") is None and value.get("path") is None):
+        raise ValueError(f"An audio value needs one of 'array', 'bytes' or 'path', but is {value}.")
+    return {"bytes": value.get("bytes"), "path": value.get("path")}
+
+
+def decode_example(feature: Any, value: dict[str, Any], token_per_repo_id: Any = None) -> dict[str, Any]:
+    """Channels are averaged, as in `datasets`' own `["array"]`, unless `num_channels` asks for more."""
+    if not feature.decode:
+        raise RuntimeError("Decoding is turned off for this column. Cast it to Audio(decode=True).")
+    if value.get("array") is not None:  # a streamed row can pass through twice
+        value = encode_example(feature, value)
+    path, content = value["path"], value["bytes"]
+    samples, rate = decode(_fetch(path, token_per_repo_id) if content is None else content, path or "audio")
+    channels, wanted_rate = getattr(feature, "num_channels", None) or 1, feature.sampling_rate or rate
+    if samples.shape[1] != channels and channels > 1:
+        samples = np.repeat(to_mono(samples)[:, None], channels, axis=1)
+    array = resample(to_mono(samples) if channels == 1 else samples, rate, wanted_rate).T
+    return {"path": path, "array": array, "sampling_rate": wanted_rate}
+
+
+def _fetch(path: str, token_per_repo_id: Any) -> bytes:
+    if "://" not in path:
+        return FileClip(Path(path)).read()
+    from datasets.utils.file_utils import xopen
+
+    token = next((token for repo, token in (token_per_repo_id or {}).items() if f"/{repo}" in path), None)
+    with xopen(path, "rb", download_config=datasets.DownloadConfig(token=token)) as file:
+        return bytes(file.read())

@@ -1,0 +1,1 @@
+"""One declaration per benchmark, joining its loader to its scorer."""

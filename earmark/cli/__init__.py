@@ -1,0 +1,87 @@
+"""The `earmark` command. Each subcommand is a module with `configure` and `main`, imported when used."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from earmark.benchmark import Benchmark
+from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INTERRUPTED, tell
+from earmark.errors import EarmarkError, EarmarkWarning
+from earmark.registry import BUILT_IN, benchmark_class, plugins
+from earmark.version import __version__
+
+COMMANDS = {
+    "demo": "Run and score the bundled samples, with no key, GPU or network.",
+    "run": "Run a model on a benchmark. Repeat the command to resume.",
+    "score": "Score a prediction file or a run folder.",
+    "check": "Count the rows that a copy of the data has and can read.",
+    "reconstruct": "Rebuild one of MHB's external tasks from its source.",
+    "convert": "Write MHB's non-WAV tasks as WAV files.",
+    "compare": "Test whether two runs differ.",
+    "report": "Write runs as one offline HTML page, or their tables as Markdown, CSV or LaTeX.",
+    "merge": "Join the shards of a run into one run folder.",
+    "export": "Write a benchmark as Parquet for stock `datasets`, or a run for a model card or a challenge.",
+    "serve": "Start the leaderboard app.",
+    "space": "Write the leaderboard or a metric as a folder ready to push to a Space.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", EarmarkWarning)
+        warnings.showwarning = _show_warning
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        except EarmarkError as error:
+            tell(f"earmark: {error}")
+        except BrokenPipeError:  # the reader, such as `head`, has had enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            tell(
+                f"earmark: {place}{error.strerror or error}. Finished work is kept; fix that and repeat the command."
+            )
+        except KeyboardInterrupt:
+            tell("earmark: interrupted. Finished work is kept; repeat the command to go on.")
+            return EXIT_INTERRUPTED
+        return EXIT_BAD_INPUT
+
+
+def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+    tell(f"warning: {message}")
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        parser = argparse.ArgumentParser(
+            prog="earmark", description="Evaluate audio LLMs on MMSU, HPSU, HumDial and MHB."
+        )
+        parser.add_argument("--version", action="version", version=f"earmark {__version__}")
+        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        for name, summary in COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        parser.parse_args(argv)
+    name, *rest = argv
+    benchmark = _named_benchmark(rest)
+    if name == "score" and benchmark and benchmark.official_command:
+        official = import_module(benchmark.official_command)
+        if any(word.partition("=")[0] == official.FLAG for word in rest):
+            return int(official.main(rest))
+    command = import_module(f"earmark.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"earmark {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.configure(parser, benchmark)
+    return int(command.main(**vars(parser.parse_intermixed_args(rest))))
+
+
+def _named_benchmark(words: list[str]) -> type[Benchmark] | None:
+    """The benchmark on the command line, found early because it adds options of its own."""
+    first = [word for word in words[:1] if word.lower() in BUILT_IN or word in plugins()]
+    named = first or [word for word in words if word.lower() in BUILT_IN or word in plugins()]
+    return benchmark_class(named[0]) if named else None

@@ -1,0 +1,83 @@
+"""What the commands print, and the status they end with."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import Any
+
+from earmark.benchmark import Benchmark, Result
+from earmark.views import Table, cell_label, headline
+
+EXIT_BAD_INPUT = 2
+EXIT_INCOMPLETE = 3
+EXIT_INTERRUPTED = 130
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _inert(text: str, stream: Any) -> str:
+    """Text from files and models must not steer the terminal, or fail to print in its encoding."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return _CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding)
+
+
+def say(text: str = "") -> None:
+    print(_inert(text, sys.stdout))
+
+
+def tell(text: str) -> None:
+    """A message for the person, kept out of the output."""
+    print(_inert(text, sys.stderr), file=sys.stderr)
+
+
+def output_reserved() -> AbstractContextManager[Any]:
+    """Send whatever users' functions and libraries print to standard error."""
+    return redirect_stdout(sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as RichTable
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    for table in tables:
+        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for index, column in enumerate(table.columns):
+            is_text = any(isinstance(row[index], str) for row in table.rows)
+            drawn.add_column(
+                Text(_inert(column, sys.stdout)), justify="left" if is_text else "right", overflow="fold"
+            )
+        for row in table.rows:
+            drawn.add_row(*(Text(_inert(cell_label(cell), sys.stdout)) for cell in row))
+        say("" if table.title == table.columns[0] else f"\n{table.title}")
+        console.print(drawn)
+        if table.note:
+            say(table.note)
+
+
+def finish(result: Mapping[str, Any]) -> int:
+    """Print the warnings last, where they are seen, and give the exit status."""
+    sys.stdout.flush()
+    for warning in result["warnings"]:
+        tell(f"warning: {warning}")
+    return EXIT_INCOMPLETE if result["failed"] else 0
+
+
+def show_result(benchmark: Benchmark, result: Result, as_json: bool) -> int:
+    if as_json:
+        print_json(result)
+    else:
+        for name, text in headline(benchmark, result).items():
+            say(f"{name + ':':<11}{text}")
+        print_tables(benchmark.tables(result))
+    return finish(result)

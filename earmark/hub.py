@@ -1,0 +1,70 @@
+"""`earmark.register()`: the one place that touches private parts of `datasets` and `evaluate`.
+
+Neither library has a plug-in hook, so their module factories are wrapped. Other names pass through.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+from typing import Any
+
+from earmark.errors import EarmarkError
+from earmark.registry import BUILT_IN, METRIC_NAMES, WITH_SAMPLES, plugins
+from earmark.storage import digest
+from earmark.version import __version__
+
+
+def register() -> None:
+    """Make `load_dataset` and `evaluate.load` know Earmark's names. Calling it again does nothing."""
+    from earmark.datasets_scripts.audio_fallback import install_if_needed
+
+    dataset_module = _private("datasets.load", "DatasetModule")
+    metric_module = _private("evaluate.loading", "ImportableModule")
+
+    def find_dataset(name: str, settings: dict[str, Any]) -> Any:
+        if name not in BUILT_IN and name not in plugins():
+            return None
+        folder = name if name in WITH_SAMPLES else "choices"
+        arguments = {"dataset_name": name, "benchmark": name, "revision": settings.get("revision")}
+        return dataset_module(f"earmark.datasets_scripts.{folder}.{folder}", digest(__version__), arguments)
+
+    def find_metric(name: str, settings: dict[str, Any]) -> Any:
+        benchmark = {metric: benchmark for benchmark, metric in METRIC_NAMES.items()}.get(name, name)
+        if benchmark in BUILT_IN:
+            folder = METRIC_NAMES.get(benchmark, benchmark)
+            return metric_module(f"earmark.metrics.{folder}.{folder}", digest(__version__))
+        if benchmark in plugins():
+            from earmark.metrics.base import plugin_module
+
+            return metric_module(plugin_module(benchmark), digest(__version__))
+        return None
+
+    _wrap("datasets.load", "dataset_module_factory", find_dataset)
+    _wrap("datasets.inspect", "dataset_module_factory", find_dataset)
+    _wrap("evaluate.loading", "evaluation_module_factory", find_metric)
+    install_if_needed()
+
+
+def _private(module: str, name: str) -> Any:
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise EarmarkError(
+            f"Earmark needs {module}.{name}, which this installation lacks ({error}). Install versions known to "
+            "work: pip install datasets==5.2.0 evaluate==0.4.6. `earmark run` and `earmark score` do not need it."
+        ) from error
+
+
+def _wrap(module: str, name: str, find: Callable[[str, dict[str, Any]], Any]) -> None:
+    stock = _private(module, name)
+    if getattr(stock, "knows_earmark", False):
+        return
+
+    @wraps(stock)
+    def factory(path: Any, *args: Any, **settings: Any) -> Any:
+        return (find(path, settings) if isinstance(path, str) else None) or stock(path, *args, **settings)
+
+    factory.knows_earmark = True  # type: ignore[attr-defined]
+    setattr(import_module(module), name, factory)

@@ -1,0 +1,51 @@
+"""Speech recognition through transformers, for the cascade and for word timings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from earmark.loaders.audio import Samples
+from earmark.models.local import inferring, loading, placement, transformers
+
+RATE = 16_000
+
+
+class Recogniser:
+    def __init__(self, repo: str, device: str | None = None) -> None:
+        with loading(repo):
+            self._pipeline = transformers.pipeline(
+                "automatic-speech-recognition", model=repo, **placement(device)
+            )
+        self._is_whisper = self._pipeline.model.config.model_type == "whisper"
+        self._is_multilingual = bool(
+            getattr(getattr(self._pipeline, "generation_config", None), "is_multilingual", False)
+        )
+
+    def transcribe(self, clips: Sequence[Samples]) -> list[str]:
+        """The text of 16 kHz mono clips."""
+        # Whisper follows a clip beyond 30 s only when it also predicts timestamps.
+        is_long = self._is_whisper and any(len(samples) > 30 * RATE for samples in clips)
+        if is_long and len(clips) > 1:
+            return [text for samples in clips for text in self.transcribe([samples])]
+        return [heard["text"].strip() for heard in self._run(clips, None, is_long or None)]
+
+    def timed_words(self, samples: Samples, language: str | None) -> list[dict[str, Any]]:
+        """Chunks of `text` and `timestamp`, one per word."""
+        return list(self._run([samples], language, "word")[0].get("chunks", []))
+
+    def _run(
+        self, clips: Sequence[Samples], language: str | None, timestamps: str | bool | None
+    ) -> list[Any]:
+        settings: dict[str, Any] = {"return_timestamps": timestamps} if timestamps else {}
+        if self._is_whisper:
+            spoken = {"task": "transcribe", "language": language} if self._is_multilingual else {}
+            settings["generate_kwargs"] = {"num_beams": 1, **spoken}
+        inputs = [{"raw": samples, "sampling_rate": RATE} for samples in clips]
+        verbosity = transformers.utils.logging.get_verbosity()
+        transformers.utils.logging.set_verbosity_error()  # the pipeline warns of its own settings on every call
+        try:
+            with inferring():
+                return list(self._pipeline(inputs, batch_size=len(inputs), **settings))
+        finally:
+            transformers.utils.logging.set_verbosity(verbosity)

@@ -1,0 +1,1 @@
+"""Running a model over a benchmark, into a folder that can be resumed."""

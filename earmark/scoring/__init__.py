@@ -1,0 +1,1 @@
+"""Pure scoring rules: rows with predictions to verdicts, and verdicts to figures."""

@@ -1,0 +1,115 @@
+"""Writing to disk so that a crash loses nothing finished."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def cache_home() -> Path:
+    """Earmark's folder under `HF_HOME`."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
+    return Path(os.environ.get("HF_HOME") or default).expanduser() / "earmark"
+
+
+def digest(value: Any) -> str:
+    """A short, stable hash of anything JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def json_bytes(value: Any, indent: int | None = None) -> bytes:
+    """UTF-8 JSON ending in a newline. Half a surrogate pair, which models do emit, stays escaped."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    return text.encode("utf-8", "backslashreplace") + b"\n"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    try:
+        yield scratch
+        os.replace(scratch, path)
+    except OSError as error:
+        if error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_bytes(path, json_bytes(value, indent=2))
+
+
+class Journal:
+    """An append-only JSON Lines file. Each record reaches the operating system in one write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+
+    def append(self, record: Any) -> None:
+        line = json_bytes(record)
+        try:
+            with self._lock, self.path.open("ab+") as file:
+                if file.seek(0, os.SEEK_END):
+                    file.seek(-1, os.SEEK_END)
+                    if file.read(1) != b"\n":  # a torn line must not swallow this one
+                        line = b"\n" + line
+                file.write(line)
+        except OSError as error:
+            error.filename = str(self.path)
+            raise
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any] | None]]:
+        """Each line's number and record; None for a line that is torn or damaged."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    try:
+                        record = json.loads(line)
+                    except (ValueError, RecursionError):
+                        record = None
+                    yield number, record if isinstance(record, dict) else None
+
+
+class Cache:
+    """Paid-for answers, kept under `HF_HOME`. `identity` says who answered; a key says what was asked.
+
+    A damaged entry fails its checksum and is simply asked for again.
+    """
+
+    FORMAT_VERSION = 1
+
+    def __init__(self, kind: str, identity: Any) -> None:
+        folder = cache_home() / kind / f"v{self.FORMAT_VERSION}"
+        folder.mkdir(parents=True, exist_ok=True)
+        self._journal = Journal(folder / f"{digest(identity)}.jsonl")
+        self._entries = {
+            entry["key"]: entry.get("value")
+            for _, entry in self._journal
+            if entry and entry.get("check") == digest([entry.get("key"), entry.get("value")])
+        }
+
+    def get(self, key: str) -> Any:
+        return self._entries.get(key)
+
+    def put(self, key: str, value: Any) -> None:
+        self._journal.append({"key": key, "value": value, "check": digest([key, value])})
+        self._entries[key] = value

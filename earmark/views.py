@@ -1,0 +1,152 @@
+"""Tables and charts as plain data. A benchmark declares them; the terminal and the report draw them."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from earmark.benchmark import Benchmark
+
+Cell = str | int | float | None
+
+
+@dataclass
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+    highlighted: frozenset[int] = frozenset()
+
+
+@dataclass
+class Leaderboard:
+    """A published table, and how to read a result into its columns.
+
+    A row is a name followed by figures. `rank_by` is the index of the figure that orders the rows.
+    """
+
+    table: Table
+    figures: Callable[[Mapping[str, Any]], list[Cell]]
+    rank_by: int = 0
+
+
+@dataclass
+class Intervals:
+    """A score with its interval and chance level for each name."""
+
+    title: str
+    summaries: Mapping[str, Mapping[str, Any]]
+    scale: tuple[float, float] = (0, 100)
+
+
+@dataclass
+class Matrix:
+    title: str
+    row_labels: Sequence[str]
+    column_labels: Sequence[str]
+    counts: Sequence[Sequence[int]]
+
+
+@dataclass
+class Stacks:
+    """For each name, how its rows divide among some parts."""
+
+    title: str
+    counts: Mapping[str, Mapping[str, int]]
+
+
+@dataclass
+class Dots:
+    """For each name, one score per series."""
+
+    title: str
+    scores: Mapping[str, Mapping[str, float | None]]
+
+
+@dataclass
+class Timeline:
+    """Who speaks when, in seconds."""
+
+    title: str
+    tracks: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
+
+
+Chart = Intervals | Matrix | Stacks | Dots | Timeline
+
+
+def cell_label(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.2f}"
+    return "–" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def interval_label(bounds: Sequence[float] | None) -> str | None:
+    return f"{bounds[0]:.2f} to {bounds[1]:.2f}" if bounds else None
+
+
+def standing(result: Mapping[str, Any]) -> str:
+    """Why a result cannot be ranked among published ones; empty if it can."""
+    return (
+        "sample"
+        if result["sample"]
+        else "incomplete"
+        if result["failed"]
+        else "partial"
+        if result["partial"]
+        else ""
+    )
+
+
+def headline(benchmark: Benchmark, result: dict[str, Any]) -> dict[str, str]:
+    """A result in a few lines."""
+    caveat = f", {standing(result).upper()}" if standing(result) else ""
+    notes = [f"95% interval {interval_label(result['ci95'])}"] if result["ci95"] else []
+    notes += [f"chance {result['chance']:.2f}"] if result["chance"] is not None else []
+    figure = "none" if result["score"] is None else f"{result['score']:.2f}"
+    judge = result.get("judge")
+    lines = {
+        "Benchmark": benchmark.label + caveat,
+        "Model": result.get("model"),
+        "Score": f"{figure} {benchmark.score_name}" + (f" ({'; '.join(notes)})" if notes else ""),
+        "Rows": "{n:,} scored, of which {unread:,} unread and {missing:,} missing; {failed:,} failed".format_map(
+            result
+        ),
+        "Official": benchmark.official_label(result),
+        "Judge": judge
+        and "{model} ruled on {rows:,} rows in {calls:,} calls ({cached:,} cached; {prompt_tokens:,} tokens in, "
+        "{completion_tokens:,} out)".format_map(judge)
+        + (
+            " and disagreed with the rules on {disagreements:,} of {compared_with_rules:,}".format_map(judge)
+            if judge["compared_with_rules"]
+            else ""
+        ),
+    }
+    return {name: text for name, text in lines.items() if text}
+
+
+def summary_table(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:
+    rows: list[list[Cell]] = [
+        [name, summary["score"], interval_label(summary["ci95"]), summary["chance"], summary["n"]]
+        for name, summary in summaries.items()
+    ]
+    return Table(title, [title, "Score", "95% interval", "Chance", "Rows"], rows)
+
+
+def published_rows(name: str) -> list[dict[str, str]]:
+    """A table of published results that ships with Earmark."""
+    with (Path(__file__).parent / "published" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def figures(row: Mapping[str, str], columns: Sequence[str]) -> list[Cell]:
+    return [float(row[column]) if row[column] else None for column in columns]
+
+
+def score_of(summaries: Mapping[str, Mapping[str, Any]], name: str) -> float | None:
+    score: float | None = summaries.get(name, {}).get("score")
+    return score

@@ -1,0 +1,1 @@
+"""Source files to typed rows. Nothing here imports `datasets` or `evaluate`."""

@@ -1,0 +1,98 @@
+"""Decoding, resampling and writing audio with soundfile."""
+
+from __future__ import annotations
+
+import io
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from earmark.errors import InputError
+from earmark.limits import MAX_AUDIO_SAMPLES
+from earmark.loaders.clips import Clip
+from earmark.loaders.text import refuse_lfs_pointer
+
+Samples = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    container: str
+    subtype: str
+    rate: int
+    channels: int
+    frames: int
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.rate
+
+
+def _unreadable(content: bytes, name: object, error: Exception) -> InputError:
+    refuse_lfs_pointer(content, name)
+    cause = getattr(error, "error_string", error) if content else "the file is empty"
+    return InputError(f"{name} is not readable audio ({str(cause).rstrip('.')}). Fetch it again.")
+
+
+def _open(content: bytes, name: object) -> soundfile.SoundFile:
+    try:
+        file = soundfile.SoundFile(io.BytesIO(content))
+    except soundfile.SoundFileError as error:
+        raise _unreadable(content, name, error) from None
+    if file.frames * file.channels > MAX_AUDIO_SAMPLES:
+        raise InputError(f"{name} is damaged or holds more than the limit of {MAX_AUDIO_SAMPLES:,} samples.")
+    return file
+
+
+def audio_info(content: bytes, name: object = "audio") -> AudioInfo:
+    """What the header says. The container is told from the bytes, never from a file name."""
+    with _open(content, name) as file:
+        return AudioInfo(file.format.lower(), file.subtype, file.samplerate, file.channels, file.frames)
+
+
+def decode(content: bytes, name: object = "audio") -> tuple[Samples, int]:
+    """Samples as (frames, channels), and their rate."""
+    with _open(content, name) as file:
+        try:
+            return file.read(dtype="float32", always_2d=True), file.samplerate
+        except soundfile.SoundFileError as error:
+            raise _unreadable(content, name, error) from None
+
+
+def to_mono(samples: Samples) -> Samples:
+    return samples[:, 0] if samples.shape[1] == 1 else samples.mean(axis=1, dtype=np.float32)
+
+
+def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
+    if rate == new_rate or not len(samples):
+        return samples
+    import soxr  # librosa's own resampler, without librosa's seconds of start-up
+
+    resampled: Samples = soxr.resample(samples, rate, new_rate)
+    return resampled
+
+
+def load_mono(clip: Clip, rate: int | None = None) -> tuple[Samples, int]:
+    """A clip with its channels averaged, at `rate` or else its own."""
+    samples, own_rate = decode(clip.read(), clip.name)
+    return resample(to_mono(samples), own_rate, rate or own_rate), rate or own_rate
+
+
+def wav_bytes(samples: NDArray[np.floating], rate: int, *, as_float: bool = False) -> bytes:
+    """A 16-bit or 32-bit float WAV of (frames,) or (frames, channels) samples.
+
+    The header is packed here because libsndfile stamps the time into float files, and equal samples
+    must give equal bytes.
+    """
+    if as_float:
+        data = samples.astype("<f4").tobytes()
+    else:
+        data = np.clip(np.rint(samples * 32768.0), -32768, 32767).astype("<i2").tobytes()
+    channels, width = 1 if samples.ndim == 1 else samples.shape[1], 4 if as_float else 2
+    block = channels * width
+    layout = struct.pack("<IHHIIHH", 16, 3 if as_float else 1, channels, rate, rate * block, block, 8 * width)
+    size = struct.Struct("<I").pack
+    return b"".join([b"RIFF", size(36 + len(data)), b"WAVEfmt ", layout, b"data", size(len(data)), data])

@@ -1,0 +1,230 @@
+"""Handles to audio that read nothing until asked, so rows stay light and scoring never touches sound."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import threading
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from earmark.errors import InputError
+from earmark.limits import MAX_ARCHIVE_RATIO, MAX_AUDIO_BYTES
+from earmark.loaders.text import read_bytes
+
+if TYPE_CHECKING:
+    from earmark.loaders.trees import Tree
+
+
+def file_stamp(path: Path) -> str:
+    """Changes whenever the file does, even if its size and modification time were put back."""
+    try:
+        status = path.stat()
+    except OSError:
+        return f"{path}:absent"
+    return f"{path.resolve()}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+class Clip(ABC):
+    """One audio file, wherever it is kept. Clips can be pickled."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What to call the clip in a message."""
+
+    @abstractmethod
+    def read(self) -> bytes:
+        """The encoded file. Raises `InputError` if it is absent."""
+
+    @abstractmethod
+    def stamp(self) -> str:
+        """A cheap value that changes when the content does."""
+
+    def exists(self) -> bool:
+        return not self.stamp().endswith(":absent")
+
+    def encoded(self) -> dict[str, Any]:
+        """The form that `datasets.Audio` stores."""
+        return {"bytes": self.read(), "path": os.path.basename(self.name)}
+
+
+@dataclass(frozen=True)
+class FileClip(Clip):
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    def read(self) -> bytes:
+        return read_bytes(self.path, MAX_AUDIO_BYTES)
+
+    def stamp(self) -> str:
+        return file_stamp(self.path)
+
+    def encoded(self) -> dict[str, Any]:
+        return {"bytes": None, "path": str(self.path.absolute())}
+
+
+@dataclass(frozen=True)
+class TreeClip(Clip):
+    """A file of a folder or Hub repository, downloaded on first use."""
+
+    tree: Tree
+    member: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.tree}/{self.member}"
+
+    def read(self) -> bytes:
+        return FileClip(self.tree.path(self.member)).read()
+
+    def stamp(self) -> str:
+        return self.tree.stamp(self.member)
+
+    def encoded(self) -> dict[str, Any]:
+        return FileClip(self.tree.path(self.member)).encoded()
+
+
+@dataclass(frozen=True)
+class BytesClip(Clip):
+    content: bytes
+    label: str = "audio.wav"
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    def read(self) -> bytes:
+        return self.content
+
+    def stamp(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+@dataclass(frozen=True)
+class ZipClip(Clip):
+    archive: Path
+    member: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.archive}/{self.member}"
+
+    def read(self) -> bytes:
+        return read_zip_member(self.archive, self.member)
+
+    def stamp(self) -> str:
+        return f"{file_stamp(self.archive)}:{self.member}"
+
+
+def open_zip(archive: Path) -> zipfile.ZipFile:
+    """An open archive, shared within this process; do not close it."""
+    return _open_zip(archive, file_stamp(archive), os.getpid())
+
+
+@lru_cache(maxsize=8)
+def _open_zip(archive: Path, stamp: str, process: int) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(archive)
+    except (zipfile.BadZipFile, OSError) as error:
+        raise InputError(f"{archive} is not a readable ZIP archive ({error}). Fetch it again.") from None
+
+
+def refuse_expansion(name: object, size: int, packed_size: int) -> None:
+    if size > MAX_AUDIO_BYTES or size > max(packed_size, 50_000) * MAX_ARCHIVE_RATIO:
+        raise InputError(f"{name} would expand from {packed_size:,} to {size:,} bytes, beyond the limit.")
+
+
+def read_zip_member(archive: Path, member: str) -> bytes:
+    opened = open_zip(archive)
+    try:
+        info = opened.getinfo(member)
+        refuse_expansion(f"{archive}/{member}", info.file_size, info.compress_size)
+        return opened.read(info)
+    except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{archive}: cannot read {member} ({error}). Fetch the archive again.") from None
+
+
+@dataclass(frozen=True)
+class ParquetClip(Clip):
+    """Audio embedded in the `audio` column of a Parquet file."""
+
+    path: Path
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.path}, row {self.index + 1}"
+
+    def read(self) -> bytes:
+        content: bytes = self.encoded()["bytes"]
+        return content
+
+    def stamp(self) -> str:
+        return f"{file_stamp(self.path)}:{self.index}"
+
+    def encoded(self) -> dict[str, Any]:
+        import pyarrow
+
+        stamp, index = file_stamp(self.path), self.index
+        try:
+            with _PARQUET_LOCK:
+                for group, size in enumerate(_row_group_sizes(self.path, stamp)):
+                    if index < size:
+                        cell = _audio_column(self.path, stamp, group)[index].as_py()
+                        if isinstance(cell, dict) and cell.get("bytes"):
+                            return {"bytes": cell["bytes"], "path": cell.get("path")}
+                        break
+                    index -= size
+        except (pyarrow.ArrowException, OSError, KeyError) as error:
+            raise InputError(f"{self.name}: the audio cannot be read ({error}). Fetch it again.") from None
+        raise InputError(f"{self.name} has no embedded audio. Fetch the file again.")
+
+
+_PARQUET_LOCK = threading.Lock()
+
+
+@lru_cache(maxsize=16)
+def _row_group_sizes(path: Path, stamp: str) -> list[int]:
+    import pyarrow.parquet
+
+    metadata = pyarrow.parquet.read_metadata(path)
+    return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+
+
+@lru_cache(maxsize=2)
+def _audio_column(path: Path, stamp: str, group: int) -> Any:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        return file.read_row_group(group, columns=["audio"], use_threads=False).column("audio")
+
+
+def map_clips(value: Any, change: Callable[[Clip], Any]) -> Any:
+    """A copy of a row, or of any lists and dicts, with every clip in it changed."""
+    if isinstance(value, dict):
+        return {
+            key: inner if type(inner) is str else map_clips(inner, change) for key, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [map_clips(inner, change) for inner in value]
+    return change(value) if isinstance(value, Clip) else value
+
+
+def clips_in(value: Any) -> list[Clip]:
+    found: list[Clip] = []
+    map_clips(value, found.append)
+    return found
+
+
+def without_clips(value: Any) -> Any:
+    return map_clips(value, lambda clip: None)

@@ -1,0 +1,89 @@
+"""MMSU's questions, from the Hub's Parquet shards or the older JSON Lines file with loose audio."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatch
+from typing import Any
+
+from earmark.errors import EarmarkWarning, InputError
+from earmark.loaders.clips import ParquetClip
+from earmark.loaders.prompts import choice_prompt, lettered
+from earmark.loaders.source import Source
+from earmark.loaders.tables import (
+    Record,
+    Row,
+    cell_text,
+    id_text,
+    parquet_records,
+    read_records,
+    require,
+    where,
+)
+from earmark.loaders.trees import Tree
+
+REPO = "ddwang2000/MMSU"
+REVISION = "548e2283105825bf908a7db5c09c00dbcf42bd4c"
+
+CHOICES = {"A": "choice_a", "B": "choice_b", "C": "choice_c", "D": "choice_d"}
+TAXONOMY = ("category", "sub-category", "sub-sub-category", "linguistics_sub_discipline")
+COLUMNS = ("id", "task_name", "question", *CHOICES.values(), "answer_gt", *TAXONOMY)
+
+# In order of preference: the Hub's loose audio differs from the audio embedded in its shards.
+_LAYOUTS = ("data/*.parquet", "train-*.parquet", "question/mmsu.jsonl", "mmsu.jsonl")
+
+
+def open_tree(source: Source) -> Tree:
+    return source.tree("mmsu", REPO, REVISION, *_LAYOUTS)
+
+
+def question_files(tree: Tree) -> list[str]:
+    for pattern in _LAYOUTS:
+        names = sorted(name for name in tree.names if fnmatch(name, pattern))
+        if names:
+            _warn_of_absent_shards(tree, names)
+            return names
+    raise InputError(f"{tree} holds neither data/*.parquet nor question/mmsu.jsonl. Try another revision.")
+
+
+def _warn_of_absent_shards(tree: Tree, names: list[str]) -> None:
+    total = names[0].removesuffix(".parquet").rpartition("-of-")[2]
+    if total.isdigit() and int(total) > len(names):
+        message = f"{tree} holds {len(names)} of {int(total)} shards. Finish the download for all of MMSU."
+        warnings.warn(message, EarmarkWarning, stacklevel=2)
+
+
+def read_questions(tree: Tree, name: str) -> Iterator[Row]:
+    path = tree.path(name)
+    if name.endswith(".parquet"):
+        for index, record in enumerate(parquet_records(path)):
+            row = to_row(record)
+            row["audio"] = ParquetClip(path, index)
+            yield row
+        return
+    for record in read_records(path, (*COLUMNS, "audio_path")):
+        require(record, "audio_path")
+        row = to_row(record)
+        # Upstream writes these with a leading slash, but means them relative to the repository.
+        row["audio_path"] = str(record["audio_path"])
+        row["audio"] = tree.clip(row["audio_path"].lstrip("/\\"), record.where)
+        yield row
+
+
+def to_row(record: Mapping[str, Any]) -> Row:
+    """Upstream's columns as text, with `uid` and `prompt`."""
+    require(record, "id", "answer_gt")
+    row = Record({column: cell_text(record.get(column)) for column in COLUMNS}, where(record))
+    row["id"] = row["uid"] = id_text(record["id"])
+    offered = options(row)
+    if len(offered) < 2:
+        raise InputError(
+            f"{row.where}: fewer than two of choice_a to choice_d have a value. Add the options."
+        )
+    row["prompt"] = choice_prompt(row["question"] or "", offered)
+    return row
+
+
+def options(row: Mapping[str, Any]) -> dict[str, str]:
+    return lettered([row[column] for column in CHOICES.values()])

@@ -1,0 +1,55 @@
+"""Which data to load."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import earmark
+from earmark.errors import InputError
+from earmark.loaders.trees import HubTree, LocalTree, Tree, find_root
+
+SAMPLES = Path(earmark.__file__).parent / "samples"
+
+
+@dataclass(frozen=True)
+class Source:
+    """The Hub by default, a folder when `data_dir` is set, the bundled sample when `sample` is."""
+
+    data_dir: Path | None = None
+    sample: bool = False
+    revision: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.sample and self.data_dir is not None:
+            raise InputError("Give either a data folder or the sample, not both.")
+        if self.revision and not self.is_hub:
+            raise InputError("A revision applies to Hub data only. Drop it, or drop the folder or sample.")
+
+    @property
+    def is_hub(self) -> bool:
+        return self.data_dir is None and not self.sample
+
+    @property
+    def is_default(self) -> bool:
+        """Whether the user named no data at all."""
+        return self.is_hub and not self.revision
+
+    def mark(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        """Add `is_sample`, which follows a row into every prediction and result."""
+        for row in rows:
+            row["is_sample"] = self.sample
+            yield row
+
+    def folder(self, benchmark: str) -> Path | None:
+        return SAMPLES / benchmark if self.sample else self.data_dir
+
+    def tree(self, benchmark: str, repo: str, revision: str, *markers: str) -> Tree:
+        """The benchmark's files. `markers` are patterns that tell its root folder."""
+        folder = self.folder(benchmark)
+        if folder is None:
+            return HubTree.open(repo, self.revision or revision)
+        return LocalTree(find_root(folder, *markers))

@@ -1,0 +1,251 @@
+"""Records from JSON, JSON Lines, CSV, TSV and Parquet files, however they were saved."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from earmark.errors import InputError, name_some
+from earmark.limits import MAX_JSON_DEPTH, MAX_TABLE_BYTES
+from earmark.loaders.text import decode_text, read_bytes
+
+Row = dict[str, Any]
+
+_HEADER_SEARCH_LINES = 20
+_WHITESPACE = re.compile(r"[\s\ufeff]*")
+
+
+class Record(dict[str, Any]):
+    """A row that remembers where it came from, for error messages."""
+
+    __slots__ = ("where",)
+
+    def __init__(self, fields: Mapping[str, Any], where: str) -> None:
+        super().__init__(fields)
+        self.where = where
+
+
+def where(row: Mapping[str, Any]) -> str:
+    """A row's place in its file, or failing that its id."""
+    return getattr(row, "where", None) or f"row {row.get('uid') or row.get('id')!r}"
+
+
+def require(row: Mapping[str, Any], *columns: str) -> None:
+    absent = [column for column in columns if row.get(column) in (None, "")]
+    if absent:
+        raise InputError(
+            f"{where(row)}: no value for {name_some(absent)}. The row has: {name_some(row, 12)}. Add it."
+        )
+
+
+def cell_text(value: Any) -> str | None:
+    """A cell as text; None when it is empty. The words `None` and `NA` are text like any other."""
+    if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
+        return None
+    return str(value)
+
+
+def id_text(value: Any) -> str:
+    """An id as text, undoing a spreadsheet's `17.0`."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def is_true(value: Any) -> bool:
+    """A yes-or-no cell, which a CSV holds as text."""
+    return value is True or (bool(value) and str(value).strip().lower() in ("true", "1", "1.0", "yes"))
+
+
+def nested(row: Mapping[str, Any], column: str) -> Any:
+    """A list or mapping from a cell, which a CSV holds as JSON or as a Python literal."""
+    value = row.get(column)
+    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        import ast
+
+        try:
+            return ast.literal_eval(value.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise InputError(f"{where(row)}: {column} is not valid JSON: {value[:60]!r}.") from None
+
+
+@lru_cache(maxsize=4096)
+def fold_key(key: str) -> str:
+    """`Sub-Category`, `sub_category` and `subCategory` are one key."""
+    return re.sub(r"[\s_\-\ufeff]+", "", key).casefold()
+
+
+def read_records(path: Path, columns: Collection[str] = ()) -> list[Record]:
+    """Read a table, telling its format from its content.
+
+    Keys that match one of `columns` but for case and separators are renamed to it. `columns` also
+    tells a CSV's header from a title above it.
+    """
+    content = read_bytes(path)
+    if content.startswith(b"PAR1"):
+        records: Iterable[Record] = parquet_records(path)
+    elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise InputError(f"{path} is a workbook or an archive. Save the table in it as CSV or JSON Lines.")
+    else:
+        text = decode_text(content, path)
+        del content
+        is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
+        if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+            records = _json_records(text, path)
+        else:
+            records = _delimited_records(text, path, columns)
+    read = list(rename_keys(records, columns))
+    if not read:
+        raise InputError(f"{path} holds no rows. Check that it is the right file.")
+    return read
+
+
+def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator[Record]:
+    known = {fold_key(column): column for column in columns}
+    renamings: dict[tuple[str, ...], list[str] | None] = {}
+    for record in records:
+        keys = tuple(record)
+        if keys not in renamings:
+            names = [known.get(fold_key(key), key) for key in keys]
+            twice = [key for key, name in zip(keys, names, strict=True) if names.count(name) > 1]
+            if twice:
+                raise InputError(f"{record.where}: {name_some(twice)} name the same column. Remove one.")
+            renamings[keys] = None if names == list(keys) else names
+        renamed = renamings[keys]
+        yield Record(dict(zip(renamed, record.values(), strict=True)), record.where) if renamed else record
+
+
+def read_json(path: Path) -> Any:
+    """One JSON document, in any encoding that `decode_text` knows."""
+    return parse_json(read_bytes(path), path)
+
+
+def parse_json(content: bytes, name: object) -> Any:
+    values = [value for _, value in _json_values(decode_text(content, name), name)]
+    if len(values) != 1:
+        raise InputError(f"{name} holds {len(values)} JSON documents where one is expected.")
+    return values[0]
+
+
+def _json_values(text: str, name: object) -> Iterator[tuple[int, Any]]:
+    """Each top-level value with its line, so one reader serves JSON and JSON Lines."""
+    decoder, position, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    while (position := _WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, position)
+        counted = position
+        try:
+            value, position = decoder.raw_decode(text, position)
+            brackets = text.count("[", counted, position) + text.count("{", counted, position)
+            too_deep = brackets > MAX_JSON_DEPTH and _is_too_deep(value)
+        except RecursionError:
+            too_deep = True
+        except ValueError as error:
+            # In JSON Lines, the parser only notices a cut line on the line after it.
+            one_per_line = text.startswith('{"', counted)
+            at = line if one_per_line else getattr(error, "lineno", line)
+            raise InputError(
+                f"{name}, line {at}: not valid JSON ({getattr(error, 'msg', error)}). "
+                "Repair that line, or remove it if the file was cut short."
+            ) from None
+        if too_deep:
+            raise InputError(f"{name}, line {line}: JSON is nested deeper than the limit, {MAX_JSON_DEPTH}.")
+        yield line, value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, (dict, list)) else []
+    for _ in range(MAX_JSON_DEPTH):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, (dict, list))
+        ]
+    return bool(level)
+
+
+def _json_records(text: str, path: Path) -> Iterator[Record]:
+    values = list(_json_values(text, path))
+    placed = [(f"{path}, line {line}", value) for line, value in values]
+    if len(values) == 1:
+        document = values[0][1]
+        if isinstance(document, dict) and not any(fold_key(key) in ("id", "uid") for key in document):
+            tables = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+            if len(tables) == 1 and not any(fold_key(key).endswith("id") for key in document):
+                document = tables[0]  # such as {"results": [...]}
+        if isinstance(document, list):
+            placed = [(f"{path}, row {number}", value) for number, value in enumerate(document, 1)]
+    for place, value in placed:
+        if not isinstance(value, dict):
+            raise InputError(f"{place}: expected an object with named fields, found {str(value)[:40]!r}.")
+        yield Record(value, place)
+
+
+def parquet_records(path: Path) -> Iterator[Record]:
+    """A Parquet file's rows, leaving embedded audio unread."""
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            wanted = [field.name for field in file.schema_arrow if "binary" not in str(field.type)]
+            rows = file.read(columns=wanted).to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{path} is not a readable Parquet file ({error}). Fetch it again.") from None
+    return (Record(row, f"{path}, row {number}") for number, row in enumerate(rows, 1))
+
+
+def _find_header(lines: list[str], columns: Collection[str]) -> tuple[int, str]:
+    """The line and delimiter that give the most known column names, or else the most cells."""
+    known = {fold_key(column) for column in columns}
+
+    def merit(candidate: tuple[int, str]) -> tuple[int, int, int]:
+        cells = next(csv.reader([lines[candidate[0]]], delimiter=candidate[1], skipinitialspace=True), [])
+        named = len(known & {fold_key(cell) for cell in cells})
+        return named, -candidate[0] if named or lines[candidate[0]].strip() else -len(lines), len(cells)
+
+    searched = range(min(len(lines), _HEADER_SEARCH_LINES))
+    return max(((index, delimiter) for index in searched for delimiter in ",\t;|"), key=merit)
+
+
+def _delimited_records(text: str, path: Path, columns: Collection[str]) -> Iterator[Record]:
+    if "\0" in text[:4096]:
+        raise InputError(f"{path} is not a table. Use JSON, JSON Lines, CSV, TSV or Parquet.")
+    csv.field_size_limit(MAX_TABLE_BYTES - 1)
+    lines = list(io.StringIO(text, newline=""))
+    if not lines:
+        return
+    start, delimiter = _find_header(lines, columns)
+    padded = f"{delimiter} " in lines[start]
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=padded, strict=True)
+    line = start + 1
+    try:
+        header = [name.strip() for name in next(reader)]
+        twice = sorted({name for name in header if name and header.count(name) > 1})
+        if twice:
+            raise InputError(f"{path}, line {line}: the header repeats {name_some(twice)}. Remove one.")
+        width = max((index + 1 for index, name in enumerate(header) if name), default=0)
+        line = start + reader.line_num + 1
+        for cells in reader:
+            place, line = f"{path}, line {line}", start + reader.line_num + 1
+            if not any(cell.strip() for cell in cells) or [cell.strip() for cell in cells] == header:
+                continue
+            if len(cells) < width or any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(
+                    f"{place}: {len(cells)} cells under a header of {width}. "
+                    f"Quote any text that holds {delimiter!r}, and remove lines that are not rows."
+                )
+            yield Record({name: cell for name, cell in zip(header, cells, strict=False) if name}, place)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: broken quoting ({error}). Repair that row.") from None

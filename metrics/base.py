@@ -1,0 +1,146 @@
+"""What every metric shares: `evaluate`'s calls, in front of the scoring that the command line uses."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sys
+import types
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import datasets
+import evaluate
+
+from earmark.benchmark import Benchmark, Result
+from earmark.errors import EarmarkWarning, InputError
+from earmark.evaluation import evaluate_rows, take_grading
+from earmark.joining import join
+from earmark.loaders.tables import Record
+from earmark.metrics.inputs import Packer, reference_rows
+from earmark.registry import load_benchmark
+
+_USAGE = """
+Args:
+    predictions: one reply per row. None is an unanswered row; {"error": "..."} is a call that failed.
+    references: the dataset, or its rows.
+    Other keywords are the options of `earmark score`, such as judge_model and judge_base_url.
+Returns:
+    The object that `earmark score --json` prints.
+"""
+
+
+class BenchmarkMetric(evaluate.Metric, ABC):
+    """Abstract, so that `evaluate` passes over it when it looks for the class in a metric's module."""
+
+    @property
+    @abstractmethod
+    def benchmark_name(self) -> str: ...
+
+    def __init__(self, *args: Any, **given: Any) -> None:
+        self._defaults = {name: given.pop(name) for name in list(given) if name.startswith("judge")}
+        super().__init__(*args, **given)
+        self._packer = Packer(self.data_dir)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return load_benchmark(self.benchmark_name, self.config_name)
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description=type(self).__doc__ or "",
+            citation=self.benchmark.citation,
+            homepage=self.benchmark.homepage,
+            inputs_description=_USAGE,
+            features=datasets.Features(
+                {name: datasets.Value("string") for name in ("predictions", "references")}
+            ),
+        )
+
+    def reference_columns(self) -> Collection[str]:
+        return {"uid", "is_sample", *self.benchmark.columns, *self.benchmark.scored_audio}
+
+    def add(self, *, prediction: Any = None, reference: Any = None, **combined: Any) -> None:
+        """Add one reply and its row."""
+        # `evaluate.combine` passes the pair under the plural names.
+        self.add_batch(
+            predictions=[combined.get("predictions", prediction)],
+            references=[combined.get("references", reference)],
+        )
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+        """Add replies and their rows."""
+        if predictions is None or references is None or isinstance(predictions, (str, Mapping)):
+            raise InputError(
+                "Pass `predictions` as a list with one reply per row, and the rows as `references`."
+            )
+        replies, rows = list(predictions), reference_rows(references, self.reference_columns())
+        if len(replies) != len(rows):
+            raise InputError(
+                f"There are {len(replies):,} predictions for {len(rows):,} references. "
+                "Give one per row, with None for a row that has no reply."
+            )
+        if rows:
+            super().add_batch(predictions=self._packer.pack(replies), references=self._packer.pack(rows))
+
+    def compute(self, *, predictions: Any = None, references: Any = None, **settings: Any) -> Result | None:
+        """Score these replies, with any added before."""
+        if predictions is not None or references is not None:
+            self.add_batch(predictions=predictions, references=references)
+        if self.writer is None:
+            if self.num_process == 1:
+                raise InputError(
+                    "There is nothing to score. Pass predictions and references, or call add_batch."
+                )
+            super().add_batch(predictions=[], references=[])
+        result: Result | None = super().compute(**{**self._defaults, **settings})
+        if isinstance(result, _Raised):
+            raise result.error
+        return result
+
+    def _compute(self, predictions: list[str], references: list[str], **settings: Any) -> Result:
+        try:
+            result = self.score(
+                [json.loads(p) for p in predictions], [json.loads(r) for r in references], settings
+            )
+        except Exception as error:  # `evaluate` must get to free its buffer, or the next call would reuse it
+            return _Raised(error)
+        finally:
+            if self._packer.folder:
+                shutil.rmtree(self._packer.folder, ignore_errors=True)
+        for warning in result.get("warnings", []):
+            warnings.warn(warning, EarmarkWarning, stacklevel=4)
+        return result
+
+    def score(
+        self, predictions: list[Any], references: list[dict[str, Any]], settings: dict[str, Any]
+    ) -> Result:
+        benchmark = self.benchmark
+        grading = take_grading(benchmark, settings, settings.pop("progress", False))
+        benchmark.refuse_unknown(settings)
+        records = []
+        for number, (prediction, reference) in enumerate(zip(predictions, references, strict=True), 1):
+            # A dict with `prediction` or `error` is a record, and may add such fields as `selected_field`.
+            is_record = isinstance(prediction, dict) and ("prediction" in prediction or "error" in prediction)
+            fields = prediction if is_record else {"prediction": prediction}
+            if "id" not in reference and "uid" not in reference:
+                reference["id"] = f"row-{number}"
+            records.append(Record({**reference, **fields}, f"references, row {number}"))
+        return evaluate_rows(benchmark, join(benchmark, records, None), grading).result
+
+
+class _Raised(dict[str, Any]):
+    def __init__(self, error: Exception) -> None:
+        super().__init__()
+        self.error = error
+
+
+def plugin_module(benchmark: str) -> str:
+    """The name of a module that holds a metric for a benchmark from another package."""
+    name = f"earmark.metrics.plugin_{benchmark}"
+    if name not in sys.modules:
+        module = sys.modules[name] = types.ModuleType(name)
+        vars(module)["Metric"] = type(benchmark, (BenchmarkMetric,), {"benchmark_name": benchmark})
+    return name
