@@ -13,7 +13,7 @@ import datasets
 from earmark.benchmark import Part
 from earmark.datasets_scripts.audio_fallback import install_if_needed
 from earmark.errors import EarmarkError, InputError
-from earmark.loaders.clips import map_clips
+from earmark.loaders.clips import fetch_ahead, map_clips
 from earmark.loaders.tables import Row
 from earmark.registry import load_benchmark
 from earmark.storage import digest
@@ -82,7 +82,9 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
     def _generate_examples(self, parts: list[Part]) -> Iterator[tuple[str, Row]]:
         install_if_needed()  # a worker process may have started afresh
         for part in parts:
-            for row in self.source.mark(part.load()):
+            rows = list(self.source.mark(part.load()))
+            fetch_ahead(rows)
+            for row in rows:
                 example = map_clips(self.example(row), lambda clip: clip.encoded())
                 yield row["uid"], {column: example.get(column) for column in self.info.features}
 

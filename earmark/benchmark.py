@@ -89,6 +89,7 @@ class Benchmark(ABC):
     task_column: ClassVar[str] = "task"
     gold_columns: ClassVar[tuple[str, ...]] = ()  # a prediction that has these needs no data
     shown_columns: ClassVar[tuple[str, ...]] = ()  # what a letter refers to
+    hidden_columns: ClassVar[tuple[str, ...]] = ()  # others that give the answer away, kept from templates
     scored_audio: ClassVar[tuple[str, ...]] = ()  # audio columns that scoring has to hear
     # A module with FLAG and main(argv), which takes over `earmark score` when FLAG is given.
     official_command: ClassVar[str | None] = None

@@ -61,7 +61,7 @@ def _inspect(row: Row) -> tuple[str, str | None]:
         return "absent", row.get("absent") or f"{row['uid']} has no audio."
     for clip in clips:
         if not clip.exists():
-            return "absent", f"{clip.name} is missing."
+            return "absent", row.get("unbuilt") or f"{clip.name} is missing."
         try:
             if not len(decode(clip.read(), clip.name)[0]):
                 return "unreadable", f"{clip.name} holds no samples."

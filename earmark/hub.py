@@ -18,6 +18,7 @@ from earmark.version import __version__
 
 def register() -> None:
     """Make `load_dataset` and `evaluate.load` know Earmark's names. Calling it again does nothing."""
+    import_module("earmark.datasets_scripts.mhb.signal")  # so that a saved MHB dataset reloads
     from earmark.datasets_scripts.audio_fallback import install_if_needed
 
     dataset_module = _private("datasets.load", "DatasetModule")

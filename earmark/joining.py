@@ -102,12 +102,13 @@ def join(
             f"({name_some(rows, 2)}). Check --data, --sample and --config."
         )
     waiting = set(joined.pending)
+    attempted = {benchmark.task_of(rows[uid]) for uid in by_uid if uid in rows}
     for uid, row in rows.items():
         if uid in by_uid:
             joined.rows.append(
                 answered(benchmark, _as_shown(benchmark, row, by_uid[uid], joined), by_uid[uid])
             )
-        elif uid not in waiting:
+        elif uid not in waiting and not (row.get("unbuilt") and benchmark.task_of(row) not in attempted):
             joined.rows.append({**row, "prediction": None, "missing": True})
     return joined
 
@@ -150,8 +151,9 @@ def _repair_ids(records: Sequence[Record], uids: list[str], rows: dict[str, Row]
     if all(uid in rows for uid in uids):
         return uids
     loose: dict[str, list[str]] = {}
-    for uid, row in rows.items():
-        for name in {_loosely(uid), _loosely(str(row.get("id", uid)))}:
+    for uid in rows:
+        parts = _loosely(uid).split("/")
+        for name in {"/".join(parts[start:]) for start in range(len(parts))}:
             loose.setdefault(name, []).append(uid)
     repaired = []
     for uid, record in zip(uids, records, strict=True):

@@ -7,10 +7,12 @@ import json
 import os
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from earmark.errors import InputError
 
 
 def cache_home() -> Path:
@@ -53,6 +55,38 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_bytes(path, json_bytes(value, indent=2))
+
+
+def remove_scratch(folders: Iterable[Path]) -> None:
+    """Clear what a killed writer left. Call it only while holding the folders."""
+    for folder in folders:
+        for scratch in folder.glob("." + "[0-9a-f]" * 12 + ".part"):
+            scratch.unlink(missing_ok=True)
+
+
+def inside(root: Path, relative: str) -> Path:
+    """A place to write, refused if a link would carry it out of `root`."""
+    path = root / relative
+    if not path.parent.resolve().is_relative_to(root.resolve()):
+        raise InputError(f"{path} leads out of {root} through a link. Replace the link with a folder.")
+    return path
+
+
+@contextmanager
+def exclusive(lock_path: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock, or fail at once. The system frees it when its holder dies, even by `kill -9`."""
+    from filelock import FileLock, Timeout
+
+    lock_path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_path)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class Journal:

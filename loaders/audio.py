@@ -62,6 +62,16 @@ def decode(content: bytes, name: object = "audio") -> tuple[Samples, int]:
             raise _unreadable(content, name, error) from None
 
 
+def decode_exactly(content: bytes, name: object) -> NDArray[np.floating]:
+    """Like `decode`, but in double precision where single would round."""
+    with _open(content, name) as file:
+        is_wide = file.subtype in ("PCM_32", "DOUBLE")
+        samples: NDArray[np.floating] = (
+            file.read(dtype="float64", always_2d=True) if is_wide else decode(content, name)[0]
+        )
+    return samples
+
+
 def to_mono(samples: Samples) -> Samples:
     return samples[:, 0] if samples.shape[1] == 1 else samples.mean(axis=1, dtype=np.float32)
 

@@ -47,6 +47,10 @@ class Clip(ABC):
     def stamp(self) -> str:
         """A cheap value that changes when the content does."""
 
+    def origin(self) -> Clip:
+        """The file that this clip is computed from."""
+        return self
+
     def exists(self) -> bool:
         return not self.stamp().endswith(":absent")
 
@@ -224,6 +228,16 @@ def clips_in(value: Any) -> list[Clip]:
     found: list[Clip] = []
     map_clips(value, found.append)
     return found
+
+
+def fetch_ahead(rows: Any) -> None:
+    """Download the rows' Hub files side by side, which is far quicker than one at a time."""
+    members: dict[Tree, list[str]] = {}
+    for clip in (clip.origin() for clip in clips_in(rows)):
+        if isinstance(clip, TreeClip):
+            members.setdefault(clip.tree, []).append(clip.member)
+    for tree, names in members.items():
+        tree.fetch(names)
 
 
 def without_clips(value: Any) -> Any:

@@ -31,6 +31,9 @@ class Record(dict[str, Any]):
         super().__init__(fields)
         self.where = where
 
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any], str]]:
+        return Record, (dict(self), self.where)
+
 
 def where(row: Mapping[str, Any]) -> str:
     """A row's place in its file, or failing that its id."""

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from earmark.loaders.prompts import LETTERS
 from earmark.reading.unwrap import plain
 
-_TOKEN = re.compile(r"[\u3400-\u9fff]|\d+(?:\.\d+)?|[^\W\d_\u3400-\u9fff]+(?:'[a-zA-Z]+)?[#♯♭]?")
+_TOKEN = re.compile(
+    r"[\u3400-\u9fff]|\d+(?:\.\d+)?|[A-Z][a-z]+(?=[A-Z][a-z])|[^\W\d_\u3400-\u9fff]+(?:'[a-zA-Z]+)?[#♯♭]?"
+)
 _ARTICLES = frozenset(("a", "an", "the"))
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some
 from earmark.loaders.tables import Record, read_json
-from earmark.storage import Journal, json_bytes, replacing
+from earmark.storage import Journal, exclusive, json_bytes, replacing
 
 FORMAT_VERSION = 1
 _MANIFEST_KEYS = (
@@ -101,23 +101,9 @@ class RunFolder:
         with replacing(self.predictions.path) as scratch, scratch.open("wb") as file:
             file.writelines(json_bytes(record) for record in records)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the folder. The system frees the lock when its holder dies, even by `kill -9`."""
-        from filelock import FileLock, Timeout
-
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise InputError(
-                f"Another process is running in {self.path}. Wait for it, or choose another --out."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        refusal = f"Another process is running in {self.path}. Wait for it, or choose another --out."
+        return exclusive(self.path / ".lock", refusal)
 
 
 def differences(first: Manifest, second: Manifest) -> list[str]:

@@ -32,7 +32,7 @@ def survey(benchmark: Benchmark, rows: Iterable[Row]) -> Survey:
         if row["uid"] in tasks:
             raise InputError(f"The data holds the id {row['uid']!r} twice. Remove one of the rows.")
         tasks[row["uid"]] = benchmark.task_of(row)
-        text.update(digest(without_clips(row)).encode())
+        text.update(digest({**without_clips(row), "absent": None}).encode())
         audio.update(stamp([row]).encode())
     if not tasks:
         raise InputError("The data has no rows for this config and these filters.")

@@ -96,6 +96,9 @@ class Session:
         return [self._record(row, outcome) for row, outcome in zip(rows, outcomes, strict=True)]
 
     def _loaded(self, row: Row) -> Row:
+        if row.get("absent") and not self.presentation.no_audio:
+            raise InputError(row["absent"])
+
         def load(clip: Clip) -> Clip:
             from earmark.loaders.audio import audio_info
 
@@ -115,7 +118,7 @@ class Session:
         """`row` needs `uid`, `prompt` and `audio`."""
         prompt = row["prompt"]
         if self.template:
-            hidden = set(self.benchmark.gold_columns) - set(self.benchmark.shown_columns)
+            hidden = {*self.benchmark.gold_columns, *self.benchmark.hidden_columns}
             fields = {key.replace("-", "_"): value for key, value in row.items() if key not in hidden}
             try:
                 prompt = self.template.render(

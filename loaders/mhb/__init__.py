@@ -1,0 +1,1 @@
+"""The Machine Hearing Benchmark: metadata, signals, WAV conversion and reconstruction."""

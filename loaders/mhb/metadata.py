@@ -1,0 +1,105 @@
+"""MHB's `meta_data.jsonl` as rows."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from earmark.errors import InputError
+from earmark.loaders.mhb.tasks import TASKS, task_facts
+from earmark.loaders.source import Source
+from earmark.loaders.tables import Record, cell_text, id_text, nested, read_records, require, where
+from earmark.loaders.trees import Tree, safe_relative
+
+REPO = "OpenTSLab/MachineHearing"
+REVISION = "main"  # no commit of this repository is known to us; the one used is resolved and recorded
+METADATA = "meta_data.jsonl"
+COLUMNS = (
+    "task_name",
+    "dataset_name",
+    "id",
+    "data_type",
+    "input_ts",
+    "input_text",
+    "gt_text",
+    "gt_result",
+    "meta_data",
+)
+
+_SPELLINGS = {name.casefold(): name for name in TASKS}
+
+
+def open_tree(source: Source) -> Tree:
+    return source.tree("mhb", REPO, REVISION, METADATA)
+
+
+def read_metadata(tree: Tree) -> list[Record]:
+    """Every row, checked, with upstream's fields as they are and ours added."""
+    rows, seen = [], {}
+    for record in read_records(tree.path(METADATA), COLUMNS):
+        row = to_row(record)
+        if row["uid"] in seen:
+            raise InputError(f"{row.where}: the id {row['id']!r} is also at {seen[row['uid']]}. Remove one.")
+        seen[row["uid"]] = row.where
+        _check_signal_facts(row)
+        rows.append(row)
+    return rows
+
+
+def task_name(name: object) -> str:
+    return _SPELLINGS.get(str(name).strip().casefold(), str(name).strip())
+
+
+def to_row(record: Mapping[str, Any]) -> Record:
+    require(record, "task_name", "id", "gt_result")
+    row = Record({column: record.get(column) for column in COLUMNS}, where(record))
+    row.update({column: nested(row, column) for column in ("input_ts", "gt_result", "meta_data")})
+    row.update(id=id_text(row["id"]), task_name=task_name(row["task_name"]), meta_data=row["meta_data"] or {})
+    row["gt_result"] = _labels(row)
+    row["uid"] = f"{row['task_name']}/{row['id']}"
+    row["domain"] = task_facts(row["task_name"]).domain
+    row["prompt"] = cell_text(row["input_text"]) or ""
+    return row
+
+
+def _labels(row: Record) -> dict[str, list[str]]:
+    labels = {}
+    for key in ("class_list", "gt_class"):
+        value = row["gt_result"].get(key) if isinstance(row["gt_result"], dict) else None
+        if isinstance(value, dict) and len(value) == 1:  # SciTS, which MHB grew from, nests them
+            value = next(iter(value.values()))
+        labels[key] = [
+            str(label) for label in (value if isinstance(value, list) else [value]) if label is not None
+        ]
+    classes, gold = labels["class_list"], labels["gt_class"]
+    if len(gold) != 1 or gold[0] not in classes:
+        raise InputError(
+            f"{row.where}: gt_class {gold} must be one label from class_list {classes}. Correct the row."
+        )
+    return labels
+
+
+def _check_signal_facts(row: Record) -> None:
+    facts = row["input_ts"]
+    if not isinstance(facts, dict) or not isinstance(facts.get("path"), str):
+        raise InputError(f"{row.where}: input_ts has no path. Add it.")
+    safe_relative(facts["path"], row.where)
+    for key in ("length", "num_channel", "fs"):
+        try:
+            value = float(facts[key]) if key != "fs" or facts.get(key) is not None else 1.0
+        except (KeyError, TypeError, ValueError):
+            value = 0.0
+        if not 0 < value < 1e12 or (key != "fs" and not value.is_integer()):
+            raise InputError(
+                f"{row.where}: input_ts.{key} is {json.dumps(facts.get(key))}. Give a positive number."
+            )
+
+
+def signal_path(row: Mapping[str, Any]) -> str:
+    return safe_relative(row["input_ts"]["path"], where(row))
+
+
+def source_facts(row: Mapping[str, Any]) -> dict[str, Any]:
+    """`meta_data`, whose keys vary by task."""
+    return row["meta_data"] if isinstance(row["meta_data"], dict) else {}
