@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from earmark.errors import InputError, name_some
+from earmark.errors import EarmarkWarning, InputError, name_some
 from earmark.loaders.clips import clips_in, without_clips
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, Row, id_text, require, where
@@ -154,6 +155,14 @@ class Benchmark(ABC):
     def parts(self, source: Source) -> list[Part]:
         """The rows in pieces that processes can load side by side."""
         rows = list(self.rows(source))
+        if (absent := [row["absent"] for row in rows if row.get("absent")]) and not source.options.get(
+            "metadata_only"
+        ):
+            warnings.warn(
+                f"{len(absent):,} of {len(rows):,} rows have no audio. {absent[0]}",
+                EarmarkWarning,
+                stacklevel=1,
+            )
         pieces = (rows[start : start + _ROWS_PER_PART] for start in range(0, len(rows), _ROWS_PER_PART))
         return [Part(digest([without_clips(piece), stamp(piece)]), partial(list, piece)) for piece in pieces]
 
@@ -181,9 +190,9 @@ class Benchmark(ABC):
         """The replies that the `random` model draws from."""
         return ()
 
-    def option_lines(self, row: Row) -> str:
-        """The options as the prompt lists them, for `{{ options }}` in a prompt template."""
-        return "\n".join(self.valid_replies(row))
+    def template_fields(self, row: Row) -> dict[str, Any]:
+        """What a prompt template can use besides the row's own columns."""
+        return {"options": "\n".join(self.valid_replies(row))}
 
     def respond(self, rows: Sequence[Row], session: Session) -> list[Row]:
         """For each row, the fields to store: `prediction`, and whatever else is worth keeping."""
@@ -203,13 +212,18 @@ class Benchmark(ABC):
         """One prediction in the form that `grade` takes."""
         return reply_text(value, place)
 
-    def identify(self, records: Sequence[Record]) -> list[str]:
+    def config_of(self, predictions: Sequence[Record], path: Path | None) -> str:
+        """The config that predictions answer, when the user has not said."""
+        named = {str(record.get("config")) for record in predictions}
+        return named.pop() if len(named) == 1 and named <= set(self.configs) else self.config
+
+    def identify(self, predictions: Sequence[Record]) -> list[str]:
         """The uid that each prediction claims."""
-        for record in records:
+        for record in predictions:
             require(record, "uid" if record.get("uid") not in (None, "") else "id")
         return [
             id_text(record["uid"] if record.get("uid") not in (None, "") else record["id"])
-            for record in records
+            for record in predictions
         ]
 
     @abstractmethod

@@ -13,7 +13,7 @@ from earmark.benchmark import Benchmark, Grading, Result
 from earmark.errors import InputError, name_some
 from earmark.joining import Joined, is_self_contained, join
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, fold_key, read_records
+from earmark.loaders.tables import fold_key, read_records
 from earmark.registry import BUILT_IN, benchmark_class, load_benchmark
 from earmark.runner.folder import RunFolder, merge_shards
 from earmark.runner.usage import usage_warnings
@@ -145,7 +145,7 @@ def evaluate_paths(
     benchmark.refuse_unknown(settings)
     if not manifest:
         records = [record for path in paths for record in benchmark.read_predictions(path, grading.options)]
-        benchmark = benchmark if config else _as_recorded(benchmark, records)
+        benchmark = benchmark if config else benchmark.for_config(benchmark.config_of(records, paths[0]))
     needs_data = not source.is_default or not (manifest or is_self_contained(benchmark, records))
     data = source.mark(benchmark.references(source)) if needs_data else None
     evaluation = evaluate_rows(
@@ -178,16 +178,6 @@ def _recognise(path: Path) -> str:
     return fitting[0]
 
 
-def _as_recorded(benchmark: Benchmark, records: Sequence[Record]) -> Benchmark:
-    """The config that the predictions name for themselves, if they agree on one."""
-    named = {str(record.get("config")) for record in records}
-    return (
-        benchmark.for_config(named.pop())
-        if len(named) == 1 and named <= set(benchmark.configs)
-        else benchmark
-    )
-
-
 def _describe_run(evaluation: Evaluation, manifest: dict[str, Any], source: Source) -> None:
     result, data = evaluation.result, manifest["data"]
     result["model"] = manifest["model"]
@@ -215,7 +205,7 @@ def _config_of(name: str | None, path: Path, settings: dict[str, Any]) -> str:
     if folder := RunFolder.at(path):
         return str(folder.manifest()["config"])
     benchmark = load_benchmark(name or "", settings.get("config"))
-    return _as_recorded(benchmark, benchmark.read_predictions(path, settings)).config
+    return benchmark.config_of(benchmark.read_predictions(path, settings), path)
 
 
 def combined_result(evaluations: Sequence[Evaluation]) -> Result:

@@ -22,7 +22,7 @@ REPLY_COLUMNS = (
 def read_replies(path: Path, columns: Sequence[str], usual: str, chosen: str | None = None) -> list[Record]:
     """A file's records, each with its reply under `prediction`."""
     records = read_records(
-        path, ("uid", "error", "is_sample", *columns, *REPLY_COLUMNS, *([chosen] if chosen else []))
+        path, ("uid", "error", "is_sample", "config", *columns, *REPLY_COLUMNS, *([chosen] if chosen else []))
     )
     present = {key for record in records for key in record}
     candidates = [name for name in ([chosen] if chosen else (usual, *REPLY_COLUMNS)) if name in present]

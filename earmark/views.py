@@ -22,6 +22,10 @@ class Table:
     note: str = ""
     highlighted: frozenset[int] = frozenset()
 
+    def text_columns(self) -> list[bool]:
+        """Text is aligned left and figures right."""
+        return [any(isinstance(row[index], str) for row in self.rows) for index in range(len(self.columns))]
+
 
 @dataclass
 class Leaderboard:

@@ -143,9 +143,12 @@ def _open_zip(archive: Path, stamp: str, process: int) -> zipfile.ZipFile:
         raise InputError(f"{archive} is not a readable ZIP archive ({error}). Fetch it again.") from None
 
 
-def refuse_expansion(name: object, size: int, packed_size: int) -> None:
-    if size > MAX_AUDIO_BYTES or size > max(packed_size, 50_000) * MAX_ARCHIVE_RATIO:
-        raise InputError(f"{name} would expand from {packed_size:,} to {size:,} bytes, beyond the limit.")
+def refuse_expansion(name: object, size: int, packed_size: int, total: int = 0) -> None:
+    """`total` is all that the archive has given so far, if `packed_size` is the whole archive's."""
+    if size > MAX_AUDIO_BYTES or max(size, total) > max(packed_size, 50_000) * MAX_ARCHIVE_RATIO:
+        raise InputError(
+            f"{name} would expand from {packed_size:,} to {max(size, total):,} bytes, beyond the limit."
+        )
 
 
 def read_zip_member(archive: Path, member: str) -> bytes:
@@ -160,10 +163,11 @@ def read_zip_member(archive: Path, member: str) -> bytes:
 
 @dataclass(frozen=True)
 class ParquetClip(Clip):
-    """Audio embedded in the `audio` column of a Parquet file."""
+    """Audio embedded in a column of a Parquet file."""
 
     path: Path
     index: int
+    column: str = "audio"
 
     @property
     def name(self) -> str:
@@ -184,7 +188,7 @@ class ParquetClip(Clip):
             with _PARQUET_LOCK:
                 for group, size in enumerate(_row_group_sizes(self.path, stamp)):
                     if index < size:
-                        cell = _audio_column(self.path, stamp, group)[index].as_py()
+                        cell = _audio_column(self.path, stamp, group, self.column)[index].as_py()
                         if isinstance(cell, dict) and cell.get("bytes"):
                             return {"bytes": cell["bytes"], "path": cell.get("path")}
                         break
@@ -206,11 +210,11 @@ def _row_group_sizes(path: Path, stamp: str) -> list[int]:
 
 
 @lru_cache(maxsize=2)
-def _audio_column(path: Path, stamp: str, group: int) -> Any:
+def _audio_column(path: Path, stamp: str, group: int, column: str) -> Any:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
-        return file.read_row_group(group, columns=["audio"], use_threads=False).column("audio")
+        return file.read_row_group(group, columns=[column], use_threads=False).column(column)
 
 
 def map_clips(value: Any, change: Callable[[Clip], Any]) -> Any:

@@ -128,6 +128,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             if "id" not in reference and "uid" not in reference:
                 reference["id"] = f"row-{number}"
             records.append(Record({**reference, **fields}, f"references, row {number}"))
+        benchmark = benchmark.for_config(benchmark.config_of(records, None))
         return evaluate_rows(benchmark, join(benchmark, records, None), grading).result
 
 

@@ -54,6 +54,14 @@ class EarmarkSignal:
         shape = Shape(value["length"], value["channels"], is_iq=value["is_iq"])
         return as_real_columns(read_signal(_content(value), value["path"], shape)).astype(np.float64)
 
+    def cast_storage(self, storage: Any) -> Any:
+        """`map` hands back decoded arrays as nested lists."""
+        if storage.type == self.pa_type:
+            return storage
+        return pyarrow.array(
+            [value and self.encode_example(value) for value in storage.to_pylist()], self.pa_type
+        )
+
     def embed_storage(self, storage: Any, *args: Any, **settings: Any) -> Any:
         """Lets a saved dataset stand without its source files."""
         return pyarrow.array(

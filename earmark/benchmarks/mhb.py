@@ -105,12 +105,12 @@ class MHB(Benchmark):
     def valid_replies(self, row: Row) -> Sequence[str]:
         return list(row["gt_result"]["class_list"])
 
-    def identify(self, records: Sequence[Record]) -> list[str]:
+    def identify(self, predictions: Sequence[Record]) -> list[str]:
         return [
             f"{metadata.task_name(record['task_name'])}/{uid}"
             if record.get("task_name") and not record.get("uid")
             else uid
-            for record, uid in zip(records, super().identify(records), strict=True)
+            for record, uid in zip(predictions, super().identify(predictions), strict=True)
         ]
 
     def reference(self, record: Mapping[str, Any]) -> Row:

@@ -64,8 +64,8 @@ class MMSU(Benchmark):
     def valid_replies(self, row: Row) -> Sequence[str]:
         return list(loader.options(row))
 
-    def option_lines(self, row: Row) -> str:
-        return option_lines(loader.options(row))
+    def template_fields(self, row: Row) -> dict[str, Any]:
+        return {"options": option_lines(loader.options(row))}
 
     def reference(self, record: Mapping[str, Any]) -> Row:
         return loader.to_row(record)

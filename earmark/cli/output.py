@@ -52,8 +52,7 @@ def print_tables(tables: Iterable[Table]) -> None:
     console = Console(width=None if sys.stdout.isatty() else 200)
     for table in tables:
         drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for index, column in enumerate(table.columns):
-            is_text = any(isinstance(row[index], str) for row in table.rows)
+        for column, is_text in zip(table.columns, table.text_columns(), strict=True):
             drawn.add_column(
                 Text(_inert(column, sys.stdout)), justify="left" if is_text else "right", overflow="fold"
             )

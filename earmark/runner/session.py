@@ -122,7 +122,7 @@ class Session:
             fields = {key.replace("-", "_"): value for key, value in row.items() if key not in hidden}
             try:
                 prompt = self.template.render(
-                    {**without_clips(fields), "options": self.benchmark.option_lines(row)}
+                    {**without_clips(fields), **self.benchmark.template_fields(row)}
                 )
             except InputError as error:
                 raise TemplateMisfitError(str(error)) from None

@@ -1,0 +1,1 @@
+"""Results for people: tables in several formats, charts, and the HTML report."""

@@ -1,0 +1,92 @@
+"""Tables as Markdown, CSV and LaTeX. In each, text stays text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from earmark.views import Table, cell_label
+
+_LATEX = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "–": "--",
+}  # fmt: skip
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, (dict, list)):
+        value = json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+
+
+def _csv(rows: Iterable[Iterable[Any]], for_excel: bool = True) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([spreadsheet_cell(cell) for cell in row] for row in rows)
+    # Without the byte-order mark, Excel garbles Chinese.
+    return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8", "replace")
+
+
+def records_as_csv(
+    records: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), for_excel: bool = True
+) -> bytes:
+    columns = columns or list(dict.fromkeys(key for record in records for key in record))
+    return _csv([columns, *([record.get(column) for column in columns] for record in records)], for_excel)
+
+
+def as_csv(tables: Sequence[Table]) -> bytes:
+    return _csv(
+        row for t in tables for row in ([t.title], t.columns, *t.rows, *([[t.note]] if t.note else []), [])
+    )
+
+
+def markdown_text(text: str) -> str:
+    escaped = re.sub(r"([\\`*_\[\]|#~$@]|:(?=//)|(?<=www)\.)", r"\\\1", " ".join(text.split()))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    return [
+        [(bold if index in table.highlighted else "%s") % escape(cell_label(cell)) for cell in row]
+        for index, row in enumerate(table.rows)
+    ]
+
+
+def markdown_table(table: Table) -> str:
+    rules = ["---" if is_text else "---:" for is_text in table.text_columns()]
+    rows = [list(map(markdown_text, table.columns)), rules, *_cells(table, markdown_text, "**%s**")]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + (
+        f"\n{markdown_text(table.note)}\n" if table.note else ""
+    )
+
+
+def as_markdown(tables: Sequence[Table]) -> bytes:
+    return "\n".join(
+        f"## {markdown_text(table.title)}\n\n{markdown_table(table)}" for table in tables
+    ).encode(errors="replace")
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+
+
+def as_latex(tables: Sequence[Table]) -> bytes:
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for table in tables:
+        caption = latex_text(f"{table.title}. {table.note}")
+        lines += [
+            r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{''.join('l' if is_text else 'r' for is_text in table.text_columns())}}}", r"\toprule",
+            " & ".join(map(latex_text, table.columns)) + r" \\", r"\midrule",
+            *(" & ".join(row) + r" \\" for row in _cells(table, latex_text, r"\textbf{%s}")),
+            r"\bottomrule", r"\end{tabular}", r"\end{table}", "",
+        ]  # fmt: skip
+    return "\n".join(lines).encode(errors="replace")
+
+
+FORMATS = {".md": as_markdown, ".csv": as_csv, ".tex": as_latex}

@@ -1,0 +1,1 @@
+"""HPSU: four rules per row, the mean over tasks, and the effect of misleading prompts."""

@@ -1,0 +1,63 @@
+"""A data set's files by name, whether they lie loose or inside ZIP and TAR archives."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tarfile
+import zlib
+from pathlib import Path
+
+from earmark.errors import InputError
+from earmark.loaders.clips import Clip, ZipClip, file_stamp, open_zip, refuse_expansion
+from earmark.loaders.trees import LocalTree, Tree, is_litter, safe_relative
+from earmark.storage import cache_home, digest, replacing, write_bytes
+
+_TAR = re.compile(r"\.(?:tar|tgz|tar\.(?:gz|bz2|xz))$", re.I)
+_UNSUPPORTED = re.compile(r"\.(?:7z|rar|z\d\d|(?:zip|tar|gz)\.(?:\d{2,3}|part\w*|a[a-z]))$", re.I)
+
+
+def loose_files(tree: Tree) -> dict[str, Clip]:
+    return {name: tree.clip(name) for name in sorted(tree.names)}
+
+
+def archived_files(tree: Tree) -> dict[str, Clip]:
+    """The members of every archive in the tree. A ZIP is read in place; a TAR is unpacked into the cache."""
+    files: dict[str, Clip] = {}
+    for name in sorted(tree.names):
+        if name.lower().endswith(".zip") or _TAR.search(name):
+            files.update(archive_members(tree.path(name)))
+    if not files and (others := sorted(name for name in tree.names if _UNSUPPORTED.search(name))):
+        raise InputError(
+            f"{tree}/{others[0]} is split or is not ZIP or TAR. Unpack it, and give that folder as the data."
+        )
+    return files
+
+
+def archive_members(path: Path) -> dict[str, Clip]:
+    if _TAR.search(path.name):
+        return loose_files(LocalTree(_unpacked(path)))
+    names = [name for name in open_zip(path).namelist() if not name.endswith("/") and not is_litter(name)]
+    return {safe_relative(name, str(path)): ZipClip(path, name) for name in names}
+
+
+def _unpacked(path: Path) -> Path:
+    folder = cache_home() / "unpacked" / "v1" / digest(file_stamp(path))
+    if (folder / ".complete").exists():
+        return folder
+    try:
+        with tarfile.open(path, "r|*") as archive:
+            total, packed = 0, path.stat().st_size
+            for member in archive:
+                if member.isfile() and (content := archive.extractfile(member)):
+                    total += member.size
+                    refuse_expansion(f"{path}/{member.name}", member.size, packed, total)
+                    with (
+                        replacing(folder / safe_relative(member.name, str(path))) as scratch,
+                        scratch.open("wb") as file,
+                    ):
+                        shutil.copyfileobj(content, file)
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a readable TAR archive ({error}). Fetch it again.") from None
+    write_bytes(folder / ".complete", b"")
+    return folder

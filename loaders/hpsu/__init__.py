@@ -1,0 +1,1 @@
+"""HPSU: its records, their prompts and audio, and HPSC."""
