@@ -181,7 +181,7 @@ class Benchmark(ABC):
 
     # Running
 
-    def open_model(self, spec: Any, settings: ModelSettings) -> Model:
+    def open_model(self, spec: Any, settings: ModelSettings, options: Mapping[str, Any]) -> Model:
         from earmark.models import open_model
 
         return open_model(spec, settings)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ from earmark.benchmark import Benchmark, Grading, Result
 from earmark.errors import InputError, name_some
 from earmark.joining import Joined, is_self_contained, join
 from earmark.loaders.source import Source
-from earmark.loaders.tables import fold_key, read_records
+from earmark.loaders.tables import Row, fold_key, read_records
 from earmark.registry import BUILT_IN, benchmark_class, load_benchmark
-from earmark.runner.folder import RunFolder, merge_shards
+from earmark.runner.folder import Manifest, RunFolder, merge_shards
 from earmark.runner.usage import usage_warnings
 from earmark.verdicts import Verdict
 from earmark.version import __version__
@@ -78,6 +78,7 @@ def evaluate_rows(benchmark: Benchmark, joined: Joined, grading: Grading) -> Eva
         "unread": counts["unread"],
         "failed": failed,
         "missing": counts["missing"],
+        "unscored": counts["unscored"],
         "sample": is_sample,
         "partial": bool(is_sample or shortfall or failed or counts["missing"]),
         "warnings": [
@@ -146,14 +147,18 @@ def evaluate_paths(
     if not manifest:
         records = [record for path in paths for record in benchmark.read_predictions(path, grading.options)]
         benchmark = benchmark if config else benchmark.for_config(benchmark.config_of(records, paths[0]))
-    needs_data = not source.is_default or not (manifest or is_self_contained(benchmark, records))
-    data = source.mark(benchmark.references(source)) if needs_data else None
+    if source.is_default and manifest and benchmark.scored_audio:
+        data = _rows_of_run(benchmark, manifest, source)
+    elif source.is_default and (manifest or is_self_contained(benchmark, records)):
+        data = None
+    else:
+        data = source.mark(benchmark.references(source))
     evaluation = evaluate_rows(
         benchmark, join(benchmark, records, data, manifest["uids"] if manifest else ()), grading
     )
     evaluation.result["warnings"] += notes
     evaluation.name = paths[0].resolve().name if paths[0].is_dir() else paths[0].stem
-    evaluation.source = source if needs_data else None
+    evaluation.source = None if data is None else source
     if manifest:
         _describe_run(evaluation, manifest, source)
         if not grading.judge and (judge := folders[0].judge_used()):
@@ -178,7 +183,19 @@ def _recognise(path: Path) -> str:
     return fitting[0]
 
 
-def _describe_run(evaluation: Evaluation, manifest: dict[str, Any], source: Source) -> None:
+def _source_of_run(manifest: Manifest, source: Source) -> Source:
+    data = manifest["data"]
+    folder = Path(data["data_dir"]) if data["data_dir"] else None
+    return replace(source, data_dir=folder, sample=data["sample"], revision=data["revision"])
+
+
+def _rows_of_run(benchmark: Benchmark, manifest: Manifest, source: Source) -> Iterator[Row]:
+    """The run's own rows, from where it found them, for scoring that must hear the input."""
+    source, planned = _source_of_run(manifest, source), set(manifest["uids"])
+    return (row for row in source.mark(benchmark.references(source)) if row["uid"] in planned)
+
+
+def _describe_run(evaluation: Evaluation, manifest: Manifest, source: Source) -> None:
     result, data = evaluation.result, manifest["data"]
     result["model"] = manifest["model"]
     if manifest["settings"].get("no_audio"):
@@ -189,8 +206,7 @@ def _describe_run(evaluation: Evaluation, manifest: dict[str, Any], source: Sour
             f"Partial: the run covers {len(manifest['uids']):,} of {data['rows']:,} rows."
         )
     if source.is_default:
-        folder = Path(data["data_dir"]) if data["data_dir"] else None
-        evaluation.source = replace(source, data_dir=folder, sample=data["sample"], revision=data["revision"])
+        evaluation.source = _source_of_run(manifest, source)
 
 
 def evaluate_groups(name: str | None, paths: Sequence[Path], **settings: Any) -> list[Evaluation]:

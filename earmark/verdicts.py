@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from earmark.loaders.tables import Row
 
-Status = Literal["read", "unread", "missing", "failed"]
+Status = Literal["read", "unread", "missing", "failed", "unscored"]
 Summary = dict[str, Any]
 
 Z95 = 1.959963984540054
@@ -20,7 +20,7 @@ class Verdict:
     """What one row earned and why.
 
     `unread` (the reply picks nothing) and `missing` (there is no reply) earn nothing. `failed` (a model
-    or judge call failed) stays out of every score.
+    or judge call failed) and `unscored` (nothing was set up that could grade it) stay out of every score.
     """
 
     row: Row
@@ -47,7 +47,7 @@ class Verdict:
             "uid": self.uid,
             "task": self.task,
             "status": self.status,
-            "points": None if self.status == "failed" else self.points,
+            "points": self.points if scored([self]) else None,
             "read": self.read,
             "gold": self.gold,
             "reason": self.reason,
@@ -67,7 +67,7 @@ def start_verdict(row: Row, task: str, **fields: Any) -> Verdict:
 
 
 def scored(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    return [verdict for verdict in verdicts if verdict.status != "failed"]
+    return [verdict for verdict in verdicts if verdict.status not in ("failed", "unscored")]
 
 
 def group_by(verdicts: Iterable[Verdict], key: Callable[[Verdict], Any]) -> dict[str, list[Verdict]]:

@@ -111,12 +111,16 @@ def headline(benchmark: Benchmark, result: dict[str, Any]) -> dict[str, str]:
     caveat = f", {standing(result).upper()}" if standing(result) else ""
     notes = [f"95% interval {interval_label(result['ci95'])}"] if result["ci95"] else []
     notes += [f"chance {result['chance']:.2f}"] if result["chance"] is not None else []
-    figure = "none" if result["score"] is None else f"{result['score']:.2f}"
+    figure = (
+        "none; see the warnings"
+        if result["score"] is None
+        else f"{result['score']:.2f} {benchmark.score_name}"
+    )
     judge = result.get("judge")
     lines = {
         "Benchmark": benchmark.label + caveat,
         "Model": result.get("model"),
-        "Score": f"{figure} {benchmark.score_name}" + (f" ({'; '.join(notes)})" if notes else ""),
+        "Score": figure + (f" ({'; '.join(notes)})" if notes else ""),
         "Rows": "{n:,} scored, of which {unread:,} unread and {missing:,} missing; {failed:,} failed".format_map(
             result
         ),

@@ -8,7 +8,7 @@ import sys
 import types
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import datasets
@@ -59,8 +59,9 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             ),
         )
 
-    def reference_columns(self) -> Collection[str]:
-        return {"uid", "is_sample", *self.benchmark.columns, *self.benchmark.scored_audio}
+    def reference_rows(self, references: Any) -> Any:
+        benchmark = self.benchmark
+        return reference_rows(references, {"uid", "is_sample", *benchmark.columns, *benchmark.scored_audio})
 
     def add(self, *, prediction: Any = None, reference: Any = None, **combined: Any) -> None:
         """Add one reply and its row."""
@@ -76,7 +77,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             raise InputError(
                 "Pass `predictions` as a list with one reply per row, and the rows as `references`."
             )
-        replies, rows = list(predictions), reference_rows(references, self.reference_columns())
+        replies, rows = list(predictions), self.reference_rows(references)
         if len(replies) != len(rows):
             raise InputError(
                 f"There are {len(replies):,} predictions for {len(rows):,} references. "

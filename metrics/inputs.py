@@ -53,6 +53,8 @@ class Packer:
     def _portable(self, value: Any) -> Any:
         if hasattr(value, "get_all_samples"):  # torchcodec's decoder
             value = {"array": value["array"], "sampling_rate": value["sampling_rate"]}
+        if isinstance(value, list):
+            return [self._portable(inner) for inner in value]
         if not isinstance(value, Mapping):
             return value
         if "array" in value and "sampling_rate" in value:

@@ -62,7 +62,7 @@ class Session:
 
             self.template = Template(job.presentation.prompt_template, "The prompt template")
         self.caller = Caller(job.retries)
-        self.model = job.benchmark.open_model(job.spec, job.model_settings)
+        self.model = job.benchmark.open_model(job.spec, job.model_settings, job.presentation.options)
         self._turns = Journal(job.folder / "turns.jsonl")
         self._kept = {
             entry["key"]: entry["fields"] for _, entry in self._turns if entry and "fields" in entry

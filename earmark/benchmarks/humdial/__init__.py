@@ -1,0 +1,65 @@
+"""HumDial: full-duplex and emotional spoken dialogue. Each track is a declaration of its own."""
+
+from __future__ import annotations
+
+from earmark.benchmark import Benchmark, Option
+
+
+class HumDial(Benchmark):
+    name = "humdial"
+    title = "HumDial"
+    homepage = "https://github.com/ASLP-lab/HumDial-Challenge"
+    citation = """@misc{zhao2026humdial,
+  title={The ICASSP 2026 HumDial Challenge: Benchmarking Human-like Spoken Dialogue Systems in the LLM Era},
+  author={Zhao and others},
+  eprint={2601.05564},
+  archivePrefix={arXiv},
+  year={2026}
+}"""
+    configs = ("duplex", "emotion")
+    options = (
+        Option(
+            "chunk_seconds",
+            "run",
+            "duplex: the length of the chunks that a system is fed (default: 0.08)",
+            float,
+        ),
+        Option(
+            "count_compute_time", "run", "duplex: delay the system's speech by the time that it took", bool
+        ),
+        Option(
+            "vad",
+            "score",
+            "duplex: the speech detector (default: silero if installed)",
+            choices=("silero", "energy"),
+        ),
+        Option(
+            "asr",
+            "score",
+            "duplex: hf:REPO or openai:NAME, for outputs with no transcript file",
+            is_kept=False,
+        ),
+        Option("asr_base_url", "score", "duplex: the transcription endpoint", is_kept=False),
+        Option(
+            "task3_turn",
+            "score",
+            "emotion: the emotional turn that Task 3 rates (default: second)",
+            choices=("second", "last"),
+        ),
+        Option("audio_judge_model", "score", "emotion: a judge that hears the reply's voice", is_kept=False),
+        Option(
+            "audio_judge_base_url",
+            "score",
+            "emotion: its endpoint (default: the text judge's)",
+            is_kept=False,
+        ),
+        Option("ratings", "score", "emotion: a CSV of people's ratings", is_kept=False),
+        Option("rating_sheet", "score", "emotion: write a CSV for people to fill in", is_kept=False),
+    )
+
+    @classmethod
+    def for_config(cls, config: str | None) -> Benchmark:
+        from earmark.benchmarks.humdial.duplex import Duplex
+        from earmark.benchmarks.humdial.emotion import Emotion
+
+        return Emotion(config) if str(config).lower() == "emotion" else Duplex(config)

@@ -1,0 +1,199 @@
+"""HumDial's Track II: does the system yield when it should, carry on when it should, and answer promptly?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from earmark.benchmark import Grading, Result
+from earmark.benchmarks.humdial import HumDial
+from earmark.errors import InputError
+from earmark.loaders.clips import Clip, FileClip
+from earmark.loaders.humdial import duplex as loader
+from earmark.loaders.humdial.scenarios import COUNTS, DIRECTED
+from earmark.loaders.source import Source
+from earmark.loaders.tables import Record, Row, nested
+from earmark.loaders.trees import safe_relative
+from earmark.models import Model, ModelSettings, Request, Turn, spec_name
+from earmark.resampling import GroupMean, Statistic
+from earmark.scoring.humdial import duplex, duplex_totals
+from earmark.scoring.humdial.listening import output_path
+from earmark.storage import inside, write_bytes
+from earmark.verdicts import Verdict, group_by
+from earmark.views import (
+    Cell,
+    Chart,
+    Intervals,
+    Leaderboard,
+    Table,
+    Timeline,
+    cell_label,
+    figures,
+    published_rows,
+)
+
+if TYPE_CHECKING:
+    from earmark.runner.session import Session
+
+_OUTPUTS = ("audio", "clean_audio")
+_FIGURES = {
+    "final": "Final",
+    "interruption": "Interruption",
+    "rejection": "Rejection",
+    "delay_score": "Delay score",
+    "total_delay": "Total delay (s)",
+    "stop_latency": "Stop latency (s)",
+    "response_latency": "Response latency (s)",
+    "first_response_delay": "First response delay (s)",
+}
+
+
+class Duplex(HumDial):
+    licence = "Apache-2.0 (the Hub's test set); the dev set has its own terms"
+    score_name = "Final"
+    breakdowns = {"by_task": "Scenario"}
+    columns = loader.COLUMNS
+    task_column = "scenario"
+    scored_audio = ("audio",)
+
+    def rows(self, source: Source) -> list[Row]:
+        return loader.read_recordings(source)
+
+    def expected_counts(self) -> Mapping[str, int]:
+        return {
+            name: 2 * count - (name == DIRECTED) for name, count in COUNTS.items()
+        }  # one is officially excluded
+
+    def open_model(self, spec: Any, settings: ModelSettings, options: Mapping[str, Any]) -> Model:
+        from earmark.duplex.baseline import RandomTalker, TurnTaker
+        from earmark.duplex.streaming import DuplexSystem
+        from earmark.models.function import find_function
+
+        ours: dict[str, Any] = {"baseline": TurnTaker, "random": partial(RandomTalker, settings.seed)}
+        if spec_name(spec) not in ours and not spec_name(spec).startswith("python:"):
+            raise InputError(
+                "The duplex track needs a streaming system: python:module:Class, baseline or random."
+            )
+        target = ours.get(spec_name(spec)) or find_function(spec)
+        return DuplexSystem(
+            target, options.get("chunk_seconds", 0.08), bool(options.get("count_compute_time"))
+        )
+
+    def respond(self, rows: Sequence[Row], session: Session) -> list[Row]:
+        if session.presentation.no_audio:
+            raise InputError("a duplex system has nothing but audio to go on; drop --no-audio")
+        return [
+            {"prediction": {key: self._record(row, key, session) for key in _OUTPUTS if row[key]}}
+            for row in rows
+        ]
+
+    def _record(self, row: Row, key: str, session: Session) -> str:
+        name = f"{row['uid']}/{key}"
+        if not (kept := session.kept(name)):
+            reply = session.ask([Request(row["uid"], (Turn("user", "", row[key]),))])[0]
+            kept = session.keep(name, {"path": session.save_audio(name, reply.audio or b"")})
+        return str(kept["path"])
+
+    def read_predictions(self, path: Path, options: Mapping[str, Any]) -> list[Record]:
+        if path.is_dir():
+            if not (records := list(loader.read_outputs(path))):
+                raise InputError(
+                    f"{path} holds no run.json and no *_output.wav. Give a run folder or a folder of outputs."
+                )
+            return records
+        records = super().read_predictions(path, options)
+        for record in records:
+            if prediction := self.read_prediction(nested(record, "prediction"), record.where):
+                record["prediction"] = {**prediction, "folder": str(path.parent.absolute())}
+        return records
+
+    def read_prediction(self, value: Any, place: str) -> dict[str, Any] | None:
+        prediction = {"audio": value} if value and isinstance(value, str) else value or None
+        is_valid = isinstance(prediction, dict) and "audio" in prediction
+        if prediction and not (
+            is_valid and all(isinstance(prediction.get(key) or "", str) for key in _OUTPUTS)
+        ):
+            raise InputError(f"{place}: give the output audio, or a dict of `audio` and `clean_audio`.")
+        return prediction
+
+    def reference(self, record: Mapping[str, Any]) -> Row:
+        return loader.to_row(record)
+
+    def essence(self, row: Row) -> list[Any]:
+        return [row["speech_segments"]]
+
+    def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
+        return duplex.grade(rows, grading)
+
+    def aggregate(self, verdicts: Sequence[Verdict], grading: Grading) -> Result:
+        return duplex_totals.aggregate(verdicts)
+
+    def statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
+        return duplex_totals.Totals(verdicts)
+
+    def task_statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
+        return GroupMean([verdict.points for verdict in verdicts])
+
+    def official_label(self, result: Result) -> str:
+        counts = ", ".join(
+            f"{len(uids):,} {name.replace('_', ' ')}" for name, uids in result["differences"].items()
+        )
+        final = result["official"]["final"]
+        return f"{'no Final' if final is None else f'Final {final:.1f}'}; it leaves out {counts}"
+
+    def tables(self, result: Result) -> Iterator[Table]:
+        columns = {"Score": result, **result["by_language"], "Official": result["official"]}
+        rows: list[list[Cell]] = [
+            [title, *(column[key] for column in columns.values())] for key, title in _FIGURES.items()
+        ]
+        yield Table(
+            "Figure", ["Figure", *columns], rows, f"Speech detector: {cell_label(result['detector'])}."
+        )
+        yield from super().tables(result)
+
+    def charts(self, result: Result, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
+        yield Intervals("Success by scenario", result["by_task"])
+        for group in group_by(verdicts, lambda verdict: verdict.task).values():
+            if timeline := next(filter(None, map(self.timeline, group)), None):
+                yield timeline
+
+    def timeline(self, verdict: Verdict) -> Timeline | None:
+        if "user" not in verdict.detail:
+            return None
+        return Timeline(verdict.uid, {"User": verdict.detail["user"], "System": verdict.detail["system"]})
+
+    def transcript(self, verdict: Verdict) -> tuple[str, str]:
+        lines = (f"{s['xmin']:.1f} to {s['xmax']:.1f} s: {s['text']}" for s in verdict.row["speech_segments"])
+        return "\n".join(lines), verdict.detail.get("said") or (
+            "(not transcribed)" if verdict.detail.get("system") else ""
+        )
+
+    def recordings(self, row: Row, verdict: Verdict) -> Mapping[str, Clip]:
+        prediction = verdict.row["prediction"] or {}
+        path = output_path(prediction, prediction.get("audio"))
+        return {**super().recordings(row, verdict), **({"System": FileClip(path)} if path else {})}
+
+    def leaderboards(self) -> list[Leaderboard]:
+        keys = list(_FIGURES)[:5]
+        columns = [key.replace("total_delay", "total_delay_s") for key in keys]
+        rows: list[list[Cell]] = [
+            [row["team"] + (f" ({row['note']})" if row["note"] else ""), *figures(row, columns)]
+            for row in published_rows("humdial_track2_results")
+        ]
+        note = (
+            "Source: ASLP-lab's HumDial-Challenge and HumDial-FDBench. Earmark's rows use the authors' rules with its "
+            "own judge prompt, and the published delays include computing time on RTX A6000 machines."
+        )
+        table = Table("HumDial Track II", ["System", *(_FIGURES[key] for key in keys)], rows, note)
+        return [Leaderboard(table, lambda result: [result["official"][key] for key in keys])]
+
+    def write_submission(self, rows: Sequence[Row], out: Path) -> None:
+        for row in rows:
+            is_blind = row["scenario"] == loader.BLIND
+            folder = row["id"].partition("-")[0] if is_blind else f"{row['language']}/{row['scenario']}"
+            for key, prefix in zip(_OUTPUTS, ("", "clean_"), strict=True):
+                if path := output_path(row["prediction"], row["prediction"].get(key)):
+                    target = inside(out, safe_relative(f"HD-Track2/{folder}/{prefix}{row['id']}_output.wav"))
+                    write_bytes(target, FileClip(path).read())

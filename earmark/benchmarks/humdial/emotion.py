@@ -1,0 +1,194 @@
+"""HumDial's Track I: following, explaining and answering a user's emotions over several turns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from earmark.benchmark import Grading, Result
+from earmark.benchmarks.humdial import HumDial
+from earmark.errors import InputError
+from earmark.loaders.clips import Clip, FileClip
+from earmark.loaders.humdial import LANGUAGES
+from earmark.loaders.humdial import emotion as loader
+from earmark.loaders.source import Source
+from earmark.loaders.tables import Record, Row
+from earmark.loaders.trees import safe_relative
+from earmark.models import Turn
+from earmark.replies import reply_text
+from earmark.resampling import Statistic
+from earmark.scoring.humdial import emotion, emotion_totals
+from earmark.scoring.humdial.ratings import DIMENSIONS
+from earmark.storage import inside, json_bytes, write_bytes
+from earmark.verdicts import Verdict, mean
+from earmark.views import Cell, Chart, Intervals, Leaderboard, Table, figures, interval_label, published_rows
+
+if TYPE_CHECKING:
+    from earmark.runner.session import Session
+
+_STOCK_REPLIES = {
+    "en": ("I see.", "Tell me more.", "That sounds hard."),
+    "zh": ("我明白了。", "请再多说一些。", "听起来很不容易。"),
+}
+
+
+class Emotion(HumDial):
+    licence = "given to registered teams; terms unknown"
+    score_name = "final score, from 1 to 5"
+    scale = emotion_totals.SCALE
+    columns = loader.COLUMNS
+
+    def rows(self, source: Source) -> list[Row]:
+        return loader.read_dialogues(source)
+
+    def expected_counts(self) -> Mapping[str, int]:
+        # How many Task 2 dialogues the official exclusions remove is not known; this allows for ten.
+        full = len(LANGUAGES) * loader.DIALOGUES_PER_TASK_AND_LANGUAGE
+        return {task: full - 10 * (task == "task2") for task in loader.TASKS}
+
+    def may_redistribute(self, task: str) -> bool:
+        return False
+
+    def respond(self, rows: Sequence[Row], session: Session) -> list[Row]:
+        return [self._converse(row, session) for row in rows]
+
+    def _converse(self, row: Row, session: Session) -> Row:
+        history: tuple[Turn, ...] = ()
+        answered: list[Row] = []
+        for turn in row["turns"]:
+            name = f"{row['uid']}_{turn['turn_id']}"
+            # The text-only control reads the transcript in place of the speech.
+            words = turn["input_text"] or "" if session.presentation.no_audio else ""
+            spoken = {"uid": name, "prompt": words, "audio": turn["audio"], "language": row["language"]}
+            request = session.request(spoken, _STOCK_REPLIES[row["language"]], history)
+            if not (kept := session.kept(name)):
+                reply = session.ask([request])[0]
+                audio = session.save_audio(name, reply.audio) if reply.audio else None
+                kept = session.keep(
+                    name,
+                    {
+                        "turn_id": turn["turn_id"],
+                        "response_text": reply.text,
+                        "response_audio": audio,
+                        **reply.facts(),
+                    },
+                )
+            answered.append(kept)
+            history = (*request.turns, Turn("assistant", kept["response_text"] or ""))
+        last = {key: answered[-1][key] for key in ("usage", "finish_reason") if key in answered[-1]}
+        return {"prediction": {"turns": answered}, **last}
+
+    def read_predictions(self, path: Path, options: Mapping[str, Any]) -> list[Record]:
+        return loader.read_submission(path)
+
+    def read_prediction(self, value: Any, place: str) -> dict[str, Any] | None:
+        """A dict of `turns`, or their list, in which a turn may be just the reply's text."""
+        if value is None:
+            return None
+        prediction = value if isinstance(value, dict) else {"turns": value}
+        if not isinstance(prediction.get("turns"), list):
+            raise InputError(f"{place}: give a list with one reply per turn.")
+        listed = [turn if isinstance(turn, dict) else {"response_text": turn} for turn in prediction["turns"]]
+        turns = []
+        for number, turn in loader.numbered_turns(listed, place):
+            text = reply_text(turn.get("response_text"), place)
+            if "response_text" in turn or turn.get("response_audio"):
+                turns.append(
+                    {**turn, "turn_id": number, "response_text": None if text is None else str(text)}
+                )
+        return {**prediction, "turns": turns}
+
+    def reference(self, record: Mapping[str, Any]) -> Row:
+        return loader.to_row(record)
+
+    def essence(self, row: Row) -> list[Any]:
+        return [[turn["input_text"], turn["input_emotion"]] for turn in row["turns"]]
+
+    def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
+        return emotion.grade(rows, grading)
+
+    def aggregate(self, verdicts: Sequence[Verdict], grading: Grading) -> Result:
+        return emotion_totals.aggregate(verdicts)
+
+    def statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
+        return emotion_totals.Totals(verdicts)
+
+    def task_statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
+        return emotion_totals.Totals(verdicts, DIMENSIONS[verdicts[0].task])
+
+    def official_label(self, result: Result) -> str | None:
+        final = result["official"]["final"]
+        return None if final is None else f"{final:.2f}, rated by {result['rated_by']}"
+
+    def tables(self, result: Result) -> Iterator[Table]:
+        for key, title in (("by_language", "Language"), ("by_task", "Task"), ("by_dimension", "Dimension")):
+            rows: list[list[Cell]] = [
+                [
+                    name,
+                    summary["score"],
+                    interval_label(summary["ci95"]),
+                    summary["n"],
+                    summary["rated_by"] or "nobody",
+                ]
+                for name, summary in result[key].items()
+            ]
+            if rows:
+                yield Table(title, [title, "Score", "95% interval", "Dialogues", "Rated by"], rows)
+
+    def charts(self, result: Result, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
+        yield Intervals("Score by dimension", result["by_dimension"], self.scale)
+
+    def transcript(self, verdict: Verdict) -> tuple[str, str]:
+        turns = emotion.exchanges(verdict.row)[: verdict.detail.get("turn", len(verdict.row["turns"])) + 1]
+        return emotion.dialogue_text(turns), turns[-1]["reply"]
+
+    def recordings(self, row: Row, verdict: Verdict) -> Mapping[str, Clip]:
+        index = verdict.detail.get("turn", -1)
+        heard = row["turns"][index].get("audio") if "turns" in row else None
+        spoken = emotion.exchanges(verdict.row)[index]["audio"]
+        return {**({"User": heard} if heard else {}), **({"System": FileClip(spoken)} if spoken else {})}
+
+    def leaderboards(self) -> list[Leaderboard]:
+        columns = ("final_language", "task1_avg", "task2_avg", "task3_d1", "task3_d2_human", "task3_d3_human")
+        titles = ["Team", "Final", "Task 1", "Task 2", "Text empathy", "Vocal empathy", "Naturalness"]
+        note = (
+            "Source: ASLP-lab's HumDial-Challenge. There Qwen3-Omni rated the text and people rated the voice; "
+            "Earmark's rows use its own prompts and the raters named in each run's tables."
+        )
+
+        def board(language: str) -> Leaderboard:
+            def place(result: Mapping[str, Any]) -> list[Cell]:
+                own = result["official"]["by_language"].get(language, {})
+                tasks = [mean(own.get(name) for name in DIMENSIONS[task]) for task in ("task1", "task2")]
+                return [own.get("final"), *tasks, *(own.get(name) for name in DIMENSIONS["task3"])]
+
+            published = [
+                row for row in published_rows("humdial_track1_results") if row["language"] == language
+            ]
+            rows: list[list[Cell]] = [[row["team"], *figures(row, columns)] for row in published]
+            return Leaderboard(Table(f"HumDial Track I, {language}", titles, rows, note), place)
+
+        return [board(language) for language in LANGUAGES]
+
+    def write_submission(self, rows: Sequence[Row], out: Path) -> None:
+        tables: dict[str, list[bytes]] = {}
+        for row in rows:
+            name, turns = f"HD-Track1-T{row['task'][-1]}", []
+            for turn, exchange in zip(row["turns"], emotion.exchanges(row), strict=True):
+                stem = f"{name}/{row['dialogue_id']}_{turn['turn_id']}"
+                turns.append(
+                    {
+                        "turn_id": turn["turn_id"],
+                        "input_audio": turn["input_audio"] or f"{stem}.wav",
+                        "response_text": exchange["reply"],
+                    }
+                )
+                if exchange["audio"] and row["task"] == "task3":
+                    turns[-1]["response_audio"] = f"{stem}_response.wav"
+                    target = inside(out, safe_relative(f"HD-Track1/{row['language']}/{stem}_response.wav"))
+                    write_bytes(target, FileClip(exchange["audio"]).read())
+            line = json_bytes({"dialogue_id": row["dialogue_id"], "turns": turns})
+            tables.setdefault(f"HD-Track1/{row['language']}/{name}.jsonl", []).append(line)
+        for name, lines in tables.items():
+            write_bytes(inside(out, safe_relative(name)), b"".join(lines))

@@ -1,0 +1,1 @@
+"""HumDial: action labels, the full-duplex track and the emotion track."""

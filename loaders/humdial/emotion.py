@@ -1,0 +1,157 @@
+"""The emotion track's dialogues, and the challenge's submission files for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from posixpath import dirname, join
+from typing import Any
+
+from earmark.errors import InputError
+from earmark.loaders.humdial import language_in, language_of
+from earmark.loaders.source import SAMPLES, Source
+from earmark.loaders.tables import Record, Row, cell_text, id_text, nested, read_records, require, where
+from earmark.loaders.trees import LocalTree, safe_relative
+
+COLUMNS = ("dialogue_id", "language", "task", "turns")
+TASKS = ("task1", "task2", "task3")
+DIALOGUES_PER_TASK_AND_LANGUAGE = 150
+
+_TASK_FILE = re.compile(r"(?:^|/)(?:task|HD-Track1-T)([123])\.jsonl$", re.I)
+_EXCLUDED = re.compile(r"task2_4_en_0002_0014$|task2_[345]_zh_0015")
+_HOW_TO_OBTAIN = (
+    "HumDial's Track I dialogues are not public: the organisers sent them to registered teams. Ask them through "
+    "https://github.com/ASLP-lab/HumDial-Challenge, then give the folder with --data DIR (data_dir= in Python). "
+    "To try the track meanwhile, use --sample."
+)
+
+
+def _task_files(tree: LocalTree) -> Iterator[tuple[str, str]]:
+    return ((name, f"task{found[1]}") for name in sorted(tree.names) if (found := _TASK_FILE.search(name)))
+
+
+def is_excluded(dialogue_id: str) -> bool:
+    return bool(_EXCLUDED.match(dialogue_id))
+
+
+def read_dialogues(source: Source) -> list[Row]:
+    folder = SAMPLES / "humdial" / "emotion" if source.sample else source.data_dir
+    if folder is None:
+        raise InputError(_HOW_TO_OBTAIN)
+    tree, rows = LocalTree(folder), dict[str, Record]()
+    by_base: dict[str, list[str]] = {}
+    for name in sorted(tree.names):
+        by_base.setdefault(name.rpartition("/")[2], []).append(name)
+    for name, task in _task_files(tree):
+        for record in read_records(tree.path(name), COLUMNS):
+            row = to_row(
+                Record(
+                    {**record, "task": task, "language": language_in(f"{folder.name}/{name}")}, record.where
+                )
+            )
+            if row["uid"] in rows:
+                raise InputError(
+                    f"{row.where}: {row['uid']} is also at {rows[row['uid']].where}. Give one set's folder."
+                )
+            for turn in row["turns"]:
+                turn["audio"] = tree.clip(_audio_name(row, turn, name, by_base), row.where)
+            rows[row["uid"]] = row
+            row["audio"] = row["turns"][-1]["audio"]
+    if not rows:
+        raise InputError(f"{folder} holds no task1.jsonl or HD-Track1-T1.jsonl. {_HOW_TO_OBTAIN}")
+    return [row for uid, row in rows.items() if not is_excluded(uid)]
+
+
+def _audio_name(row: Record, turn: Row, table: str, by_base: Mapping[str, list[str]]) -> str:
+    """Recorded paths often begin on the authors' machine, so files are found by the longest matching end."""
+    usual = f"{row['dialogue_id']}_{turn['turn_id']}.wav"
+    parts = (turn["input_audio"] or usual).replace("\\", "/").split("/")
+    found = by_base.get(parts[-1]) or by_base.get(usual, [])
+    found = [name for name in found if name.startswith(dirname(table))] or found
+    for count in range(2, len(parts) + 1):
+        found = [name for name in found if name.split("/")[-count:] == parts[-count:]] or found
+    if len(found) > 1:
+        raise InputError(
+            f"{row.where}: the audio of turn {turn['turn_id']} could be {found[0]} or {found[1]}. Remove one."
+        )
+    return found[0] if found else join(table.removesuffix(".jsonl"), parts[-1])
+
+
+def to_row(record: Mapping[str, Any]) -> Record:
+    require(record, "dialogue_id", "turns", "task")
+    uid = id_text(record["dialogue_id"])
+    turns = [
+        {
+            "turn_id": number,
+            "input_text": cell_text(turn.get("input_text") or turn.get("text")),
+            "input_emotion": cell_text(turn.get("input_emotion") or turn.get("emotion")),
+            "input_audio": cell_text(turn.get("split_audio_file") or turn.get("input_audio")),
+        }
+        for number, turn in numbered_turns(nested(record, "turns"), where(record))
+    ]
+    spoken = " ".join(str(turn["input_text"] or "") for turn in turns)
+    language = language_in(uid) or record.get("language") or language_of(spoken)
+    if not language or record["task"] not in TASKS:
+        raise InputError(
+            f"{where(record)}: the dialogue needs a language, en or zh, and one of {', '.join(TASKS)}."
+        )
+    fields = {
+        "uid": uid,
+        "dialogue_id": uid,
+        "language": language,
+        "task": record["task"],
+        "turns": turns,
+        "prompt": "",
+    }
+    return Record(fields, where(record))
+
+
+def numbered_turns(turns: Any, place: str) -> list[tuple[int, Mapping[str, Any]]]:
+    """Turns in order, each with its `turn_id`, or its position if it has none."""
+    try:
+        numbers = [int(turn.get("turn_id") or position) for position, turn in enumerate(turns, 1)]
+    except (AttributeError, TypeError, ValueError):
+        numbers = []
+    if not numbers or len(set(numbers)) < len(numbers):
+        raise InputError(f"{place}: turns must be a list of objects, each with its own whole-number turn_id.")
+    return sorted(zip(numbers, turns, strict=True), key=lambda pair: pair[0])
+
+
+def read_submission(path: Path) -> list[Record]:
+    """Predictions from one of the challenge's JSON Lines files, or a folder of them."""
+    tables = [path / name for name, _ in _task_files(LocalTree(path))] if path.is_dir() else [path]
+    if not tables:
+        raise InputError(
+            f"{path} holds no run.json and no HD-Track1-T1.jsonl. Give a run folder or a submission."
+        )
+    predictions = []
+    for table in tables:
+        for record in read_records(table, (*COLUMNS, "uid", "prediction")):
+            uid = id_text(record.get("uid") or record.get("dialogue_id") or "")
+            require(record, "uid" if record.get("uid") else "dialogue_id")
+            given = nested(record, "prediction" if "prediction" in record else "turns")
+            turns = given.get("turns") if isinstance(given, dict) else given
+            for turn in turns if isinstance(turns, list) else []:
+                if isinstance(turn, dict):
+                    turn["response_audio"] = _reply_audio(table, uid, turn, record.where)
+            if not is_excluded(uid):
+                predictions.append(
+                    Record({"uid": uid, "prediction": turns, "error": record.get("error")}, record.where)
+                )
+    return predictions
+
+
+def _reply_audio(table: Path, dialogue_id: str, turn: Mapping[str, Any], place: str) -> str | None:
+    named = cell_text(turn.get("response_audio"))
+    parts = (named or f"{dialogue_id}_{turn.get('turn_id')}_response.wav").replace("\\", "/").split("/")
+    ends = [
+        "/".join(parts[start:]) for start in range(len(parts)) if ".." not in parts[start:] and parts[start]
+    ]
+    places = [
+        folder / safe_relative(end, place)
+        for end in ends[-3:]
+        for folder in (table.parent, table.with_suffix(""))
+    ]
+    found = next((path for path in places if path.is_file()), places[-1] if named and places else None)
+    return str(found.absolute()) if found else None

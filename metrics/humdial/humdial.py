@@ -1,0 +1,39 @@
+"""`evaluate.load("humdial")`, with the configs `actions` (the default), `duplex` and `emotion`."""
+
+from typing import Any
+
+from earmark.benchmark import Benchmark, Result
+from earmark.metrics.base import BenchmarkMetric
+from earmark.metrics.inputs import reference_rows
+from earmark.registry import load_benchmark
+from earmark.scoring.humdial.actions import score_actions
+
+
+class Humdial(BenchmarkMetric):
+    """HumDial's scores: from action labels, from a duplex system's audio, or from emotional dialogues."""
+
+    benchmark_name = "humdial"
+
+    @property
+    def takes_actions(self) -> bool:
+        return self.config_name in ("default", "actions")
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return load_benchmark("humdial", None if self.takes_actions else self.config_name)
+
+    def reference_rows(self, references: Any) -> Any:
+        if not self.takes_actions:
+            return super().reference_rows(references)
+        is_labels = isinstance(references, (list, tuple)) and all(
+            isinstance(label, str) for label in references
+        )
+        return reference_rows(
+            [{"action": label} for label in references] if is_labels else references, ["action"]
+        )
+
+    def score(self, predictions: Any, references: Any, settings: dict[str, Any]) -> Result:
+        if not self.takes_actions:
+            return super().score(predictions, references, settings)
+        self.benchmark.refuse_unknown(settings)
+        return score_actions(predictions, references)
