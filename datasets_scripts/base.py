@@ -6,6 +6,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import datasets
@@ -15,7 +16,7 @@ from earmark.datasets_scripts.audio_fallback import install_if_needed
 from earmark.errors import EarmarkError, InputError
 from earmark.loaders.clips import fetch_ahead, map_clips
 from earmark.loaders.tables import Row
-from earmark.registry import load_benchmark
+from earmark.registry import builder_module, load_benchmark
 from earmark.storage import digest
 
 _STOCK_ARGUMENTS = frozenset(inspect.signature(datasets.DatasetBuilder.__init__).parameters)
@@ -65,6 +66,20 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
         """A loader's row in the form that `columns` declares."""
         return row
 
+    def source_rows(self) -> Iterator[Row]:
+        return self.source.mark(row for part in self.parts for row in part.load())
+
+    def portable_features(self) -> datasets.Features:
+        """The columns of an export, which may use no feature of our own."""
+        return self.info.features
+
+    def portable_example(self, row: Row) -> Row:
+        """A row of an export, with its audio embedded and no path of this machine."""
+        embedded: Row = map_clips(
+            self.example(row), lambda clip: {"bytes": clip.read(), "path": clip.file_name()}
+        )
+        return embedded
+
     def _info(self) -> datasets.DatasetInfo:
         ours = {**texts("prompt"), "audio": datasets.Audio(), "is_sample": datasets.Value("bool")}
         return datasets.DatasetInfo(
@@ -95,3 +110,13 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
             if isinstance(error.__cause__, EarmarkError):  # ours names the file; the wrapper does not
                 raise error.__cause__ from None
             raise
+
+
+def find_builder(benchmark: str) -> type[BenchmarkBuilder]:
+    module = import_module(builder_module(benchmark))
+    builders: list[type[BenchmarkBuilder]] = [
+        found
+        for found in vars(module).values()
+        if inspect.isclass(found) and found.__module__ == module.__name__
+    ]
+    return builders[0]

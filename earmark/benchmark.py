@@ -82,6 +82,7 @@ class Benchmark(ABC):
 
     configs: ClassVar[tuple[str, ...]] = ("default",)
     options: ClassVar[tuple[Option, ...]] = ()
+    baselines: ClassVar[tuple[str, ...]] = ("random",)  # models that run with nothing to download
     # Result keys that hold a summary per name, and their titles.
     breakdowns: ClassVar[Mapping[str, str]] = {"by_task": "Task"}
 
@@ -178,6 +179,14 @@ class Benchmark(ABC):
 
     def may_redistribute(self, task: str) -> bool:
         return True
+
+    def exported_configs(self, is_sample: bool) -> Sequence[str]:
+        """What `earmark export` writes when no config is named."""
+        return self.configs[:1]
+
+    def subsets(self) -> Mapping[str, Sequence[str]]:
+        """Configs that are just some of the tasks, so that an export need not hold their rows twice."""
+        return {}
 
     # Running
 
@@ -303,6 +312,11 @@ class Benchmark(ABC):
         """What was asked and what was answered, for the row browser."""
         reply = verdict.row.get("prediction")
         return str(verdict.row.get("prompt") or ""), "" if reply is None else str(reply)
+
+    def preview(self, row: Row) -> tuple[str, str]:
+        """An unanswered row's prompt and true answer."""
+        verdict = self.grade([{**row, "prediction": None, "missing": True}], Grading())[0]
+        return self.transcript(verdict)[0], verdict.gold or ""
 
     def timeline(self, verdict: Verdict) -> Timeline | None:
         return None

@@ -159,6 +159,8 @@ def evaluate_paths(
     evaluation.result["warnings"] += notes
     evaluation.name = paths[0].resolve().name if paths[0].is_dir() else paths[0].stem
     evaluation.source = None if data is None else source
+    if len(models := {str(record.get("model") or "") for record in records}) == 1 and (model := models.pop()):
+        evaluation.result["model"] = model
     if manifest:
         _describe_run(evaluation, manifest, source)
         if not grading.judge and (judge := folders[0].judge_used()):

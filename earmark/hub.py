@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from earmark.errors import EarmarkError
-from earmark.registry import BUILT_IN, METRIC_NAMES, WITH_SAMPLES, plugins
+from earmark.registry import BUILT_IN, METRIC_NAMES, builder_module, plugins
 from earmark.storage import digest
 from earmark.version import __version__
 
@@ -27,9 +27,8 @@ def register() -> None:
     def find_dataset(name: str, settings: dict[str, Any]) -> Any:
         if name not in BUILT_IN and name not in plugins():
             return None
-        folder = name if name in WITH_SAMPLES else "choices"
         arguments = {"dataset_name": name, "benchmark": name, "revision": settings.get("revision")}
-        return dataset_module(f"earmark.datasets_scripts.{folder}.{folder}", digest(__version__), arguments)
+        return dataset_module(builder_module(name), digest(__version__), arguments)
 
     def find_metric(name: str, settings: dict[str, Any]) -> Any:
         benchmark = {metric: benchmark for benchmark, metric in METRIC_NAMES.items()}.get(name, name)

@@ -55,3 +55,9 @@ def benchmark_class(name: str) -> type[Benchmark]:
 
 def load_benchmark(name: str, config: str | None = None) -> Benchmark:
     return benchmark_class(name).for_config(config)
+
+
+def builder_module(name: str) -> str:
+    """Benchmarks without a builder of their own share one that infers its columns."""
+    folder = name if name in WITH_SAMPLES else "choices"
+    return f"earmark.datasets_scripts.{folder}.{folder}"

@@ -31,12 +31,11 @@ class Table:
 class Leaderboard:
     """A published table, and how to read a result into its columns.
 
-    A row is a name followed by figures. `rank_by` is the index of the figure that orders the rows.
+    A row is a name followed by figures, the first of which ranks it.
     """
 
     table: Table
     figures: Callable[[Mapping[str, Any]], list[Cell]]
-    rank_by: int = 0
 
 
 @dataclass

@@ -56,7 +56,10 @@ class Clip(ABC):
 
     def encoded(self) -> dict[str, Any]:
         """The form that `datasets.Audio` stores."""
-        return {"bytes": self.read(), "path": os.path.basename(self.name)}
+        return {"bytes": self.read(), "path": self.file_name()}
+
+    def file_name(self) -> str:
+        return os.path.basename(self.name)
 
 
 @dataclass(frozen=True)
@@ -179,6 +182,9 @@ class ParquetClip(Clip):
 
     def stamp(self) -> str:
         return f"{file_stamp(self.path)}:{self.index}"
+
+    def file_name(self) -> str:
+        return os.path.basename(self.encoded()["path"] or f"{self.index}")
 
     def encoded(self) -> dict[str, Any]:
         import pyarrow

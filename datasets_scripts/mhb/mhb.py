@@ -6,13 +6,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from datasets import List, Value
+from datasets import Features, List, Value
 
 from earmark.benchmarks.mhb import MHB
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 from earmark.datasets_scripts.mhb.signal import EarmarkSignal
 from earmark.errors import InputError
 from earmark.loaders.mhb.reconstruct import reconstruct
+from earmark.loaders.mhb.signals import is_sound
 from earmark.loaders.tables import Row
 
 
@@ -66,6 +67,23 @@ class Mhb(BenchmarkBuilder):
                 "channels": shape.channels,
                 "is_iq": shape.is_iq,
             },
+        }
+
+    def portable_features(self) -> Features:
+        return Features(
+            {
+                **self.info.features,
+                "signal": {"values": List(Value("float64")), "shape": List(Value("int64"))},
+            }
+        )
+
+    def portable_example(self, row: Row) -> Row:
+        """`signal` is flat with its shape, and null where `audio` is itself the lossless file."""
+        example = super().portable_example(row)
+        signal = None if is_sound(row["audio"].name) else EarmarkSignal().decode_example(example["signal"])
+        return {
+            **example,
+            "signal": None if signal is None else {"values": signal.ravel(), "shape": signal.shape},
         }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from earmark.benchmark import Benchmark, Grading, Option, Result
 from earmark.errors import InputError
@@ -70,7 +70,7 @@ class HPSU(Benchmark):
         Option("audio_column", "data", "hpsc: the column of audio (default: audio)"),
         Option("text_column", "data", "hpsc: the column of descriptions (default: description)"),
     )
-    breakdowns = {"by_language": "Language", "by_category": "Category", "by_task": "Task"}
+    breakdowns: ClassVar = {"by_language": "Language", "by_category": "Category", "by_task": "Task"}
     columns = records.COLUMNS
     task_column = "sub-category"
     gold_columns = ("answer",)
@@ -93,6 +93,9 @@ class HPSU(Benchmark):
         return [
             {**row, "audio": None, "absent": "metadata_only is set, so there is no audio."} for row in rows
         ]
+
+    def exported_configs(self, is_sample: bool) -> Sequence[str]:
+        return self.configs[:3]
 
     def valid_replies(self, row: Row) -> Sequence[str]:
         letters = list(lettered(records.shown_options(row)))

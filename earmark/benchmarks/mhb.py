@@ -102,6 +102,10 @@ class MHB(Benchmark):
     def may_redistribute(self, task: str) -> bool:
         return task in TASKS and not TASKS[task].source
 
+    def subsets(self) -> Mapping[str, Sequence[str]]:
+        narrower = self.configs[1:] if self.config == "all" else ()
+        return {config: [task for task in TASKS if in_config(task, config)] for config in narrower}
+
     def valid_replies(self, row: Row) -> Sequence[str]:
         return list(row["gt_result"]["class_list"])
 

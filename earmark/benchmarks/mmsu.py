@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from earmark.benchmark import Benchmark, Grading, Part, Result
 from earmark.loaders import mmsu as loader
@@ -30,7 +30,7 @@ class MMSU(Benchmark):
   journal={arXiv:2506.04779},
   year={2025}
 }"""
-    breakdowns = {
+    breakdowns: ClassVar = {
         "by_cell": "Leaderboard cell",
         "by_category": "Category",
         "by_sub_category": "Sub-category",

@@ -76,7 +76,8 @@ def is_negated(text: str, start: int, end: int) -> bool:
     """Whether the clause denies, doubts or rules out the mention at `start:end`."""
     before = text[sentence_start(text, start) : start]
     clause = _CLAUSE_END.split(before)[-1]
-    return bool(_NEGATION.search(clause) or _REJECTED_AFTER.match(text, end))
+    is_asked = text[end : end + 3].lstrip(")\"'").startswith("?")
+    return bool(is_asked or _NEGATION.search(clause) or _REJECTED_AFTER.match(text, end))
 
 
 def is_endorsed(text: str, end: int) -> bool:

@@ -196,8 +196,6 @@ class Prose:
         mention = self.mentions[position]
         if mention.kind in ("text", "bare letter") and not _LETTER_ENDS.match(self.text, mention.end):
             return None
-        if self.text[mention.end : mention.end + 2].lstrip(")").startswith("?"):
-            return None
         line_openers = (
             m
             for m in self.mentions[1:]

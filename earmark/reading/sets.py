@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 
 from earmark.loaders.prompts import LETTERS
 from earmark.reading import cues
@@ -49,7 +50,7 @@ def _read_list(text: str, options: Sequence[str], is_stated: bool) -> tuple[froz
     mentions = [prose.mentions[position] for position in prose.standing(range(count))]
     if not mentions or cues.is_undecided(text[: mentions[-1].end]):
         return frozenset(), "no option named"
-    if any(_HEDGE.fullmatch(text, a.end, b.start) for a, b in zip(mentions, mentions[1:], strict=False)):
+    if any(_HEDGE.fullmatch(text, a.end, b.start) for a, b in pairwise(mentions)):
         return frozenset(), "hedges between options"
     # In a bare list, a word that is no option is a wrong pick or a synonym. Only a judge can tell which.
     items = [item for item in _SEPARATOR.split(bare) if words(item)]

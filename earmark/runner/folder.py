@@ -10,7 +10,7 @@ from typing import Any
 
 from earmark.errors import InputError, name_some
 from earmark.loaders.tables import Record, read_json
-from earmark.storage import Journal, exclusive, json_bytes, replacing
+from earmark.storage import Journal, exclusive, replacing
 
 FORMAT_VERSION = 1
 _MANIFEST_KEYS = (
@@ -96,10 +96,6 @@ class RunFolder:
                     if uid in wanted:
                         old.seek(offsets[wanted[uid]])
                         new.write(old.readline().rstrip(b"\r\n") + b"\n")
-
-    def write_predictions(self, records: Sequence[dict[str, Any]]) -> None:
-        with replacing(self.predictions.path) as scratch, scratch.open("wb") as file:
-            file.writelines(json_bytes(record) for record in records)
 
     def locked(self) -> AbstractContextManager[None]:
         refusal = f"Another process is running in {self.path}. Wait for it, or choose another --out."

@@ -8,9 +8,9 @@ from typing import Any
 
 from earmark.benchmark import Grading
 from earmark.errors import name_some
+from earmark.loaders.prompts import LETTERS, lettered
 from earmark.loaders.tables import Row
 from earmark.reading.choice import explain_choice
-from earmark.loaders.prompts import LETTERS, lettered
 from earmark.verdicts import Verdict, start_verdict
 
 Options = Sequence[str | None]

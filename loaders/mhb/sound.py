@@ -100,4 +100,8 @@ class SignalClip(Clip):
         content = self.read()
         if is_sound(self.name):
             return self.file.encoded()
-        return {"bytes": content, "path": self.name.rpartition("/")[2].rpartition(".")[0] + ".wav"}
+        return {"bytes": content, "path": self.file_name()}
+
+    def file_name(self) -> str:
+        name = super().file_name()
+        return name if is_sound(name) else name.rpartition(".")[0] + ".wav"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from earmark.benchmark import Benchmark, Option
 
 
@@ -17,6 +19,7 @@ class HumDial(Benchmark):
   year={2026}
 }"""
     configs = ("duplex", "emotion")
+    baselines = ("random", "baseline")
     options = (
         Option(
             "chunk_seconds",
@@ -63,3 +66,6 @@ class HumDial(Benchmark):
         from earmark.benchmarks.humdial.emotion import Emotion
 
         return Emotion(config) if str(config).lower() == "emotion" else Duplex(config)
+
+    def exported_configs(self, is_sample: bool) -> Sequence[str]:
+        return self.configs if is_sample else self.configs[:1]  # the real tracks come from different places

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from earmark.benchmark import Grading, Result
 from earmark.benchmarks.humdial import HumDial
 from earmark.errors import InputError
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import duplex as loader
-from earmark.loaders.humdial.scenarios import COUNTS, DIRECTED
+from earmark.loaders.humdial.scenarios import COUNTS, DIRECTED, SCENARIOS
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, Row, nested
 from earmark.loaders.trees import safe_relative
@@ -53,7 +53,7 @@ _FIGURES = {
 class Duplex(HumDial):
     licence = "Apache-2.0 (the Hub's test set); the dev set has its own terms"
     score_name = "Final"
-    breakdowns = {"by_task": "Scenario"}
+    breakdowns: ClassVar = {"by_task": "Scenario"}
     columns = loader.COLUMNS
     task_column = "scenario"
     scored_audio = ("audio",)
@@ -169,6 +169,9 @@ class Duplex(HumDial):
         return "\n".join(lines), verdict.detail.get("said") or (
             "(not transcribed)" if verdict.detail.get("system") else ""
         )
+
+    def preview(self, row: Row) -> tuple[str, str]:
+        return self.transcript(Verdict(row, row["scenario"]))[0], SCENARIOS[row["scenario"]].wanted or "waits"
 
     def recordings(self, row: Row, verdict: Verdict) -> Mapping[str, Clip]:
         prediction = verdict.row["prediction"] or {}

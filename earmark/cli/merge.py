@@ -1,0 +1,23 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from earmark.benchmark import Benchmark
+from earmark.cli import flags
+from earmark.cli.output import output_reserved, show_result
+from earmark.runner.merge import merge
+
+
+def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
+    parser.add_argument("paths", metavar="SHARD", nargs="+", type=Path, help="each shard's run folder")
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="the merged run folder")
+    flags.add_json(parser)
+    flags.add_judge(parser)
+
+
+def main(as_json: bool, **settings: Any) -> int:
+    with output_reserved():
+        evaluation = merge(progress=True, **settings)
+    return show_result(evaluation.benchmark, evaluation.result, as_json)

@@ -1,0 +1,1 @@
+"""Writing datasets, results and apps in the forms that the Hub takes."""

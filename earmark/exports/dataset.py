@@ -1,0 +1,207 @@
+"""A benchmark as Parquet with embedded audio and a card, which stock `datasets` opens without Earmark."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+from huggingface_hub import DatasetCardData, HfApi
+
+from earmark.benchmark import Benchmark
+from earmark.datasets_scripts.base import find_builder
+from earmark.errors import InputError
+from earmark.loaders.tables import Row, read_json
+from earmark.loaders.trees import safe_relative
+from earmark.registry import load_benchmark
+from earmark.reports.tables import markdown_table
+from earmark.storage import replacing, write_bytes, write_json
+from earmark.version import __version__
+from earmark.views import Table
+
+FORMAT_VERSION = 1
+MANIFEST = "earmark_export.json"
+
+_ROW_GROUP_BYTES = 16_000_000
+_SHARD_BYTES = 500_000_000
+
+
+@dataclass
+class Export:
+    folder: Path
+    configs: dict[str, list[str]] = field(default_factory=dict)
+    counts: Counter[tuple[str, str, str]] = field(default_factory=Counter)  # by config, task and licence
+    left_out: set[str] = field(default_factory=set)
+    restricted: set[str] = field(default_factory=set)
+
+    @property
+    def files(self) -> list[str]:
+        return sorted({"README.md", MANIFEST, *(name for names in self.configs.values() for name in names)})
+
+
+def export_dataset(
+    name: str, out: Path, config: str | None = None, for_upload: bool = False, **settings: Any
+) -> Export:
+    """`for_upload` leaves out the tasks that may not be redistributed."""
+    earlier = _earlier_files(out)
+    benchmark, export = load_benchmark(name, config), Export(out)
+    is_sample = bool(settings.get("sample"))
+    builder_class = find_builder(benchmark.name)
+    for each in [benchmark.config] if config else benchmark.exported_configs(is_sample):
+        builder = builder_class(benchmark=benchmark.name, config_name=each, **settings)
+        if not (out / MANIFEST).exists():  # so that an export cut short can be repeated
+            write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, "files": []})
+        _write_config(builder, export, for_upload)
+    if not export.configs:
+        raise InputError(f"No part of {benchmark.label} may be redistributed. Export it without --push.")
+    write_bytes(out / "README.md", _card(benchmark, export, is_sample).encode())
+    for stale in set(earlier) - set(export.files):
+        (out / stale).unlink(missing_ok=True)
+    facts = {
+        "format_version": FORMAT_VERSION,
+        "earmark_version": __version__,
+        "benchmark": benchmark.name,
+        "sample": is_sample,
+    }
+    write_json(out / MANIFEST, {**facts, "left_out": sorted(export.left_out), "files": export.files})
+    return export
+
+
+def _earlier_files(out: Path) -> list[str]:
+    if (out / MANIFEST).exists():
+        return [
+            safe_relative(name, str(out / MANIFEST)) for name in read_json(out / MANIFEST).get("files", [])
+        ]
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty and is not an earlier export. Choose another --out.")
+    return []
+
+
+def _write_config(builder: Any, export: Export, for_upload: bool) -> None:
+    benchmark: Benchmark = builder.benchmark
+    subsets = benchmark.subsets()
+    groups: dict[str, list[Row]] = {}
+    for row in builder.source_rows():
+        task = benchmark.task_of(row)
+        if not benchmark.may_redistribute(task):
+            (export.left_out if for_upload else export.restricted).add(task)
+            if for_upload:
+                continue
+        export.counts[benchmark.config, task, benchmark.licence_of(task)] += 1
+        groups.setdefault(task if subsets else benchmark.config, []).append(row)
+    schema = builder.portable_features().arrow_schema
+    files = {
+        group: list(
+            _write_shards(
+                export.folder,
+                f"data/{number:02d}-{_file_name(group)}",
+                schema,
+                map(builder.portable_example, rows),
+            )
+        )
+        for number, (group, rows) in enumerate(groups.items())
+    }
+    for config, members in {benchmark.config: list(groups), **subsets}.items():
+        if names := [name for member in members for name in files.get(member, [])]:
+            export.configs[config] = names
+
+
+def _file_name(text: str) -> str:
+    return "".join(char if char.isalnum() else "_" for char in text)
+
+
+def _row_groups(examples: Iterable[Row], schema: Any) -> Iterator[Any]:
+    batches, size = [], 0
+    for example in examples:
+        batches.append(pyarrow.RecordBatch.from_pylist([example], schema))
+        size += batches[-1].nbytes
+        if size >= _ROW_GROUP_BYTES or len(batches) == 100:
+            yield pyarrow.Table.from_batches(batches)
+            batches, size = [], 0
+    if batches:
+        yield pyarrow.Table.from_batches(batches)
+
+
+def _write_shards(folder: Path, stem: str, schema: Any, examples: Iterable[Row]) -> Iterator[str]:
+    with ExitStack() as shard:
+        number, size = 0, _SHARD_BYTES
+        for group in _row_groups(examples, schema):
+            if size >= _SHARD_BYTES:
+                shard.close()
+                name, number, size = f"{stem}-{number:05d}.parquet", number + 1, 0
+                writer = shard.enter_context(
+                    pyarrow.parquet.ParquetWriter(shard.enter_context(replacing(folder / name)), schema)
+                )
+                yield name
+            writer.write_table(group)
+            size += group.nbytes
+
+
+def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
+    title = benchmark.title or benchmark.name
+    configs = [
+        {
+            "config_name": name,
+            "data_files": [{"split": "test", "path": files}],
+            **({"default": True} if not index else {}),
+        }
+        for index, (name, files) in enumerate(export.configs.items())
+    ]
+    header = DatasetCardData(
+        pretty_name=title + " sample" * is_sample,
+        license="apache-2.0" if is_sample else "other",
+        tags=["audio", "earmark"],
+        configs=configs,
+    )
+    rows = [
+        [config, task, count, "Apache-2.0" if is_sample else licence]
+        for (config, task, licence), count in export.counts.items()
+    ]
+    paragraphs = [
+        f"---\n{header.to_yaml()}\n---",
+        f"# {title}",
+        "**This is Earmark's synthetic sample, not the benchmark.**" if is_sample else "",
+        f"Exported by Earmark {__version__}, which adds the columns `uid`, `prompt`, `audio` and `is_sample`."
+        + (f" The benchmark's home is <{benchmark.homepage}>." if benchmark.homepage else ""),
+        f'```python\nfrom datasets import load_dataset\n\nds = load_dataset("<this folder or repository>", {json.dumps(configs[0]["config_name"])}, split="test")\n```',
+        'Decoding `audio` needs `datasets[audio]`; the bytes need nothing more: `ds.cast_column("audio", Audio(decode=False))`.',
+        f"Left out, because they may not be redistributed: {', '.join(sorted(export.left_out))}."
+        if export.left_out
+        else "",
+        f"**Do not share this folder:** {', '.join(sorted(export.restricted))} may not be redistributed."
+        if export.restricted and not is_sample
+        else "",
+        "## Contents and licences",
+        markdown_table(Table("", ["Config", "Task", "Rows", "Licence"], [list(row) for row in rows])),
+        f"## Citation\n\n```bibtex\n{benchmark.citation}\n```" if benchmark.citation else "",
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def push(export: Export, repo: str, public: bool = False) -> str:
+    """Upload exactly the files of this export, and return the repository's address."""
+    api = HfApi()
+    try:
+        address = api.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True)
+        is_exposed = not public and not api.dataset_info(address.repo_id).private
+        if not is_exposed:
+            api.upload_folder(
+                repo_id=address.repo_id, repo_type="dataset", folder_path=export.folder, allow_patterns=export.files,
+                commit_message=f"Export from Earmark {__version__}",
+            )  # fmt: skip
+    except Exception as error:  # the Hub client's errors vary by version
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(
+            f"Could not push to {repo}: {cause} Log in with `hf auth login`. The export is in {export.folder}."
+        ) from error
+    if is_exposed:
+        raise InputError(
+            f"{repo} exists and is public, so nothing was uploaded. Add --public, or choose another name."
+        )
+    return str(address)

@@ -1,0 +1,83 @@
+"""The report as one HTML file that needs no network."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from earmark.errors import InputError
+from earmark.evaluation import Evaluation
+from earmark.reports.contents import all_tables, model_name, overview, sections
+from earmark.reports.rows import RowBrowser
+from earmark.reports.tables import FORMATS
+from earmark.storage import write_bytes
+from earmark.templates import fence
+from earmark.version import __version__
+from earmark.views import cell_label, headline, interval_label, standing
+
+DEFAULT_AUDIO_MEGABYTES = 20.0
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters.update(cell=cell_label, interval=interval_label, kind=lambda value: type(value).__name__)
+    made.globals.update(headline=headline, standing=standing, model_name=model_name, zip=zip)
+    return made
+
+
+def piece(name: str, *arguments: Any) -> str:
+    """One macro of `pieces.j2` as HTML, for the apps."""
+    return str(getattr(environment().get_template("pieces.j2").module, name)(*arguments))
+
+
+def render_page(evaluations: Sequence[Evaluation], audio_megabytes: float, restricted_audio: bool) -> str:
+    browser = RowBrowser(evaluations, round(audio_megabytes * 1e6), restricted_audio)
+    data = browser.data()
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    return (
+        environment()
+        .get_template("report.j2")
+        .render(
+            overview=overview(evaluations),
+            sections=sections(evaluations),
+            data=fence(data),
+            row_count=len(data["rows"]),
+            rows_with_audio=sum(bool(row[9]) for row in data["rows"]),
+            audio_megabytes=audio_megabytes,
+            audio_notes=list(browser.notes),
+            style=(TEMPLATES / "report.css").read_text(encoding="utf-8"),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            version=__version__,
+        )
+    )
+
+
+def write_report(
+    evaluations: Sequence[Evaluation],
+    out: Path,
+    audio_megabytes: float = DEFAULT_AUDIO_MEGABYTES,
+    restricted_audio: bool = False,
+) -> None:
+    """The name's ending chooses the format."""
+    suffix = out.suffix.lower()
+    if suffix in (".html", ".htm"):
+        write_bytes(out, render_page(evaluations, audio_megabytes, restricted_audio).encode(errors="replace"))
+    elif suffix in FORMATS:
+        write_bytes(out, FORMATS[suffix](list(all_tables(evaluations))))
+    else:
+        raise InputError(f"{out} must end in .html, {', '.join(FORMATS)}.")
