@@ -111,11 +111,14 @@ def compare_evaluations(a: Evaluation, b: Evaluation) -> dict[str, Any]:
 def _verdict(overall: dict[str, Any], first: str, second: str) -> str:
     if overall["difference"] is None:
         return "The runs have no overall score to compare; see the warnings."
-    evidence = f"95% interval for B minus A {interval_label(overall['ci95'])}, p = {overall['p_value']:.2g}, {overall['n']:,} rows"
+    evidence = (
+        f"B minus A is {overall['difference']:+.2f} (95% interval {interval_label(overall['ci95'])}; "
+        f"p = {overall['p_value']:.2g}; {overall['n']:,} rows)"
+    )
     if overall["p_value"] >= SIGNIFICANCE:
-        return f"No clear difference: B minus A is {overall['difference']:+.2f} ({evidence})."
-    winner, loser = (f"B ({second})", f"A ({first})")[:: 1 if overall["difference"] > 0 else -1]
-    return f"{winner} is better than {loser} by {abs(overall['difference']):.2f} ({evidence})."
+        return f"No clear difference between {first} (A) and {second} (B): {evidence}."
+    winner, loser = (f"{second} (B)", f"{first} (A)")[:: 1 if overall["difference"] > 0 else -1]
+    return f"{winner} is better than {loser}: {evidence}."
 
 
 def comparison_table(comparison: dict[str, Any]) -> Table:

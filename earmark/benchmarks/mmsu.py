@@ -13,7 +13,7 @@ from earmark.loaders.source import Source
 from earmark.loaders.tables import Row
 from earmark.scoring import mmsu as scoring
 from earmark.verdicts import Verdict
-from earmark.views import Cell, Leaderboard, Table, figures, published_rows, score_of
+from earmark.views import Cell, Chart, Intervals, Leaderboard, Table, figures, published_rows, score_of
 
 _FIELDS = ("Semantics", "Phonology", "Paralinguistics")
 
@@ -83,6 +83,10 @@ class MMSU(Benchmark):
             f"accuracy {figure} over {official['n']:,} rows ({official['dropped']:,} dropped); "
             f"{result['differs_from_official']:,} rows are treated differently"
         )
+
+    def charts(self, result: Result, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
+        yield Intervals("Score by leaderboard cell", {**result["by_cell"], **result["by_category"]})
+        yield from super().charts(result, verdicts)
 
     def leaderboards(self) -> list[Leaderboard]:
         cells = [name for c in ("Perception", "Reasoning") for name in (*(f"{c}/{f}" for f in _FIELDS), c)]

@@ -64,7 +64,7 @@ def add_judge(parser: ArgumentParser) -> None:
     )
     group = parser.add_argument_group("calls")
     group.add_argument(
-        "--concurrency", metavar="N", type=positive, help="calls in flight (default: 8 for an endpoint)"
+        "--concurrency", metavar="N", type=positive, help="calls in flight to an endpoint (default: 8; judge 32)"
     )
     group.add_argument(
         "--timeout", metavar="SECONDS", type=seconds, help="for one call to an endpoint (default: 120)"

@@ -23,6 +23,8 @@ from earmark.verdicts import Verdict
 
 PROMPTS = Path(__file__).parent / "prompts"
 
+_ENDPOINT_CONCURRENCY = 32  # more than for a model under test, as these calls are small
+
 
 @dataclass(frozen=True)
 class Case:
@@ -90,6 +92,7 @@ class Judge:
         fresh = list({request.uid: request for request in requests if request.uid not in outcomes}.values())
         if fresh:
             model = self._model = self._model or open_model(self.spec, self.settings)
+            threads = model.threads(self.concurrency or (_ENDPOINT_CONCURRENCY if model.endpoint else None))
             caller = Caller(self.retries, self.retry_wait)
             with progress_bar("Judging", len(fresh), self.progress) as advance:
 
@@ -99,7 +102,7 @@ class Judge:
                         cache.put(request.uid, outcome)
                     advance()
 
-                for_each(fresh, work, min(model.threads(self.concurrency), len(fresh)), caller.stopped)
+                for_each(fresh, work, min(threads, len(fresh)), caller.stopped)
         return [outcomes[request.uid] for request in requests]
 
     def settle(self, pairs: Sequence[tuple[Verdict, Case]], apply: Callable[[Verdict, Ruling], None]) -> None:

@@ -121,10 +121,10 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
     ]
 
 
-def merge_shards(folders: Sequence[RunFolder]) -> tuple[Manifest, list[Record], list[str]]:
+def merge_shards(folders: Sequence[RunFolder], must_be_whole: bool = False) -> tuple[Manifest, list[Record], list[str]]:
     """The manifest, records and warnings of one run, or of all the shards of one."""
     manifests = [folder.manifest() for folder in folders]
-    if len(folders) > 1:
+    if len(folders) > 1 or must_be_whole:
         _refuse_gaps_and_overlaps(folders, manifests)
     records = [
         r for folder, m in zip(folders, manifests, strict=True) for r in folder.records(m["reply_column"])

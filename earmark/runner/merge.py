@@ -21,7 +21,7 @@ def merge(paths: Sequence[Path], out: Path, **settings: Any) -> Evaluation:
             f"{paths[folders.index(None)]} is not a run folder. Give the --out folder of each shard."
         )
     shards, merged = [folder for folder in folders if folder], RunFolder(out)
-    manifest = merge_shards(shards)[0]
+    manifest = merge_shards(shards, must_be_whole=True)[0]
     with merged.locked():
         if merged.manifest_path.exists():
             raise InputError(f"{out} already holds a run. Choose another --out.")

@@ -138,7 +138,7 @@ class Duplex(HumDial):
 
     def official_label(self, result: Result) -> str:
         counts = ", ".join(
-            f"{len(uids):,} {name.replace('_', ' ')}" for name, uids in result["differences"].items()
+            f"{name.replace('_', ' ')} ({len(uids):,})" for name, uids in result["differences"].items()
         )
         final = result["official"]["final"]
         return f"{'no Final' if final is None else f'Final {final:.1f}'}; it leaves out {counts}"

@@ -84,7 +84,7 @@ def aggregate(verdicts: Sequence[Verdict], has_judge: bool) -> Result:
     result["score_upper_bound"] = accuracy(hopeful, over_tasks=True)["score"] if hopeful else result["score"]
     if hopeful:
         result["warnings"].append(
-            f"{unread:,} replies could not be read and score zero. With a judge (--judge-model) the score could "
+            f"Unread replies ({unread:,}) score zero. With a judge (--judge-model) the score could "
             f"rise to {result['score_upper_bound']:.2f} at most."
         )
     return result

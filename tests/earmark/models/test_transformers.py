@@ -1,0 +1,84 @@
+import sys
+
+import pytest
+
+import earmark
+from earmark.demo import RECORDED
+from tests.support import commands
+from tests.support.data import hpsu_record, read_jsonl, write_jsonl
+
+pytestmark = pytest.mark.extras
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def tiny_qwen2_audio(tmp_path_factory):
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("qwen2-audio")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
+    tokenizer.add_special_tokens({"additional_special_tokens": ["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"]})
+    transformers.Qwen2AudioProcessor(transformers.WhisperFeatureExtractor(feature_size=16), tokenizer).save_pretrained(folder)
+    config = transformers.Qwen2AudioConfig(
+        audio_config={"num_mel_bins": 16, "d_model": 16, "encoder_layers": 1, "encoder_attention_heads": 2, "encoder_ffn_dim": 16},
+        text_config={"model_type": "qwen2", "vocab_size": len(tokenizer), "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2, "initializer_range": 0.5},
+        audio_token_index=tokenizer.convert_tokens_to_ids("<|AUDIO|>"),
+    )
+    torch.manual_seed(0)
+    transformers.Qwen2AudioForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
+def test_an_audio_chat_model_hears_the_audio_and_batching_changes_nothing(tiny_qwen2_audio, tmp_path):
+    def rows(name, **settings):
+        result = earmark.run("mmsu", f"hf:{tiny_qwen2_audio}", tmp_path / name, sample=True, limit=6, max_tokens=4, **settings)
+        assert result["failed"] == 0, result["warnings"]
+        return read_jsonl(tmp_path / name / "predictions.jsonl")
+
+    batched, single, deaf = rows("batched"), rows("single", batch_size=1), rows("deaf", no_audio=True)
+    assert batched == single and all(row["response"] for row in batched)
+    assert all(a["usage"]["prompt_tokens"] > b["usage"]["prompt_tokens"] + 10 for a, b in zip(batched, deaf, strict=True))
+
+
+def test_an_audio_chat_model_holds_a_conversation(tiny_qwen2_audio, tmp_path):
+    assert earmark.run("humdial", f"hf:{tiny_qwen2_audio}", tmp_path, config="emotion", sample=True, limit=1, max_tokens=2)["failed"] == 0
+    counts = [turn["usage"]["prompt_tokens"] for turn in read_jsonl(tmp_path / "predictions.jsonl")[0]["prediction"]["turns"]]
+    assert len(counts) == 4 and counts == sorted(set(counts))
+
+
+def test_the_cascade_runs_on_the_sample(tmp_path):
+    result = earmark.run("mmsu", f"cascade:openai/whisper-tiny+{SMOL}", tmp_path, sample=True, max_tokens=12)
+    rows, recorded = read_jsonl(tmp_path / "predictions.jsonl"), read_jsonl(RECORDED / "mmsu-default.jsonl")
+    assert (result["n"], result["failed"]) == (18, 0) and result["unread"] < 18
+    assert "ferry" in rows[0]["transcript"]
+    assert sum(a["transcript"] == b["transcript"] for a, b in zip(rows, recorded, strict=True)) >= 15
+
+
+def test_a_text_model_is_not_quietly_run_without_the_audio(tmp_path, cli):
+    outcome = cli("run", "mmsu", "--sample", "--model", f"hf:{SMOL}", "--out", tmp_path)
+    assert outcome.status == 2 and "takes no audio" in outcome.err
+
+
+@pytest.fixture
+def unread(tmp_path):
+    return write_jsonl(tmp_path / "p.jsonl", [hpsu_record(n, prediction=f"grumbling about bill {n}") for n in range(3)])
+
+
+def test_a_local_judge_can_give_only_valid_verdicts(unread):
+    result = earmark.score("hpsu", unread, judge_model=f"hf:{SMOL}")
+    assert (result["failed"], result["judge"]["rows"]) == (0, 3)
+    assert earmark.score("hpsu", unread, judge_model=f"hf:{SMOL}")["judge"]["calls"] == 0
+
+
+def test_a_real_server_as_judge(unread, tmp_path):
+    """The server ignores the schema, so a tiny model's rambling must come back as failed, never as wrong."""
+    port = commands.free_port()
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", SMOL, "--host", "127.0.0.1", "--port", port]
+    with commands.serving(command, port, tmp_path / "server.log") as address:
+        result = earmark.score("hpsu", unread, judge_model=SMOL, judge_base_url=f"{address}/v1", judge_generation={"max_tokens": 24}, concurrency=1)
+    print(result["judge"], result["warnings"])
+    assert result["judge"]["prompt_tokens"] > 300 and result["judge"]["completion_tokens"] > 0
+    assert result["n"] == result["judge"]["rows"] == 3 - result["failed"]
+    assert all("malformed verdict" in warning for warning in result["warnings"] if warning.startswith("Incomplete"))

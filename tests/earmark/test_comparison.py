@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import earmark
+from earmark.paired import difference_interval, holm, p_value
+from earmark.resampling import GroupMean, student_quantile
+from earmark.verdicts import Verdict, accuracy
+from tests.support.data import question, write_jsonl
+from tests.support.servers import Raw
+
+
+def verdicts(points, clusters=None):
+    return [Verdict({"uid": f"{n:04d}"}, "t", points=float(p), cluster=clusters and str(clusters[n])) for n, p in enumerate(points)]
+
+
+def mean_of(graded):
+    return GroupMean([verdict.points for verdict in graded])
+
+
+def run(folder, name, replies, **fields):
+    return write_jsonl(folder / f"{name}.jsonl", [question(n, response=reply, **fields) for n, reply in enumerate(replies)])
+
+
+def test_a_clear_win(tmp_path, cli):
+    paths = run(tmp_path, "old", "B" + "A" * 20 + "B" * 9), run(tmp_path, "new", "A" + "B" * 28)
+    result = cli("compare", *paths, "--json").json
+    assert (result["n"], result["difference"], result["left_out"]) == (29, pytest.approx(1900 / 29), {"a": 1, "b": 0})
+    assert result["p_value"] == pytest.approx(stats.binomtest(1, 21).pvalue)
+    assert (result["flipped"]["a_better"], len(result["flipped"]["b_better"])) == (["q0000"], 20)
+    assert all(task["p_corrected"] >= task["p_value"] for task in result["by_task"].values())
+    assert "new (B) is better than old (A)" in cli("compare", *paths).out
+
+
+def test_a_run_does_not_differ_from_itself(tmp_path):
+    result = earmark.compare(*[run(tmp_path, "a", "ABAB")] * 2)
+    assert (result["difference"], result["p_value"]) == (0, 1) and result["ci95"][0] < 0 < result["ci95"][1]
+    assert result["verdict"].startswith("No clear difference")
+
+
+def test_another_option_order_or_benchmark_is_refused(tmp_path):
+    with pytest.raises(earmark.InputError, match="different option order in 2 rows"):
+        earmark.compare(run(tmp_path, "a", "AB"), run(tmp_path, "b", "AB", choice_a="dog", choice_b="cat"))
+    earmark.run("mhb", "random", tmp_path / "mhb", sample=True)
+    with pytest.raises(earmark.InputError, match="like with like"):
+        earmark.compare(tmp_path / "a.jsonl", tmp_path / "mhb")
+
+
+@pytest.mark.parametrize(("name", "config"), [("hpsu", None), ("mhb", None), ("humdial", "emotion"), ("humdial", "duplex")])
+def test_the_difference_is_that_of_the_two_scores(tmp_path, name, config, endpoint):
+    def reply(call):
+        if "transcriptions" in call.path:
+            return Raw(body={"text": "hi", "words": [{"word": "hi", "start": 0, "end": 0.2}]})
+        return {key: values[len(call.text) % len(values)] for key, values in call.fields.items()}
+
+    endpoint.reply = reply
+    judged = {"judge_model": "j", "judge_base_url": endpoint.url}
+    more = {"duplex": {"vad": "energy", "asr": "openai:w", "asr_base_url": endpoint.url}, "emotion": {"audio_judge_model": "j"}}.get(config, {})
+    for seed in (0, 1):
+        text = ("I see, " if seed else "") + "go on 请继续说下去吧"[: 5 + 9 * seed]
+        model = (lambda prompt, text=text: {"text": text, "audio": {"array": np.zeros(99), "sampling_rate": 8000}}) if config == "emotion" else "random"
+        earmark.run(name, model, tmp_path / str(seed), config=config, sample=True, seed=seed, **judged, **more)
+    scores = [earmark.score(name, tmp_path / seed, **judged, **more)["score"] for seed in "01"]
+    result = earmark.compare(tmp_path / "0", tmp_path / "1", **judged, **more)
+    assert [result["a"], result["b"]] == pytest.approx(scores) and 0 < result["p_value"] <= 1
+
+
+@pytest.mark.parametrize(("rows", "tolerance"), [(10, 1e-9), (60, 0.02)])
+def test_the_permutation_test_equals_scipys(rows, tolerance):
+    a, b = np.random.default_rng(1).choice([0, 0.5, 1], (2, rows))
+    theirs = stats.permutation_test((a, b), lambda x, y: np.mean(y - x), permutation_type="samples", random_state=0)
+    assert p_value(mean_of, verdicts(a), verdicts(b)) == pytest.approx(theirs.pvalue, abs=tolerance)
+
+
+def test_rows_of_one_clip_count_once():
+    clips = [number // 10 for number in range(40)]
+    assert p_value(mean_of, verdicts([0] * 40, clips), verdicts([1] * 40, clips)) == stats.binomtest(0, 4).pvalue
+
+
+def test_holm_and_students_quantile():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert [student_quantile(n) for n in (1, 2, 3, 10, 500)] == pytest.approx(stats.t.ppf(0.975, [1, 2, 3, 10, 500]), rel=2e-3)
+
+
+@pytest.mark.parametrize("rows_per_clip", [1, 4])
+def test_intervals_cover_about_95_percent(rows_per_clip):
+    rng, clips, trials = np.random.default_rng(0), [n // rows_per_clip for n in range(160)], 400
+    covered = np.zeros(2)
+    for _ in range(trials):
+        # Each clip is easy or hard, for each model apart: 50% right for A and 60% for B.
+        ease = rng.choice([-0.3, 0.3], (2, clips[-1] + 1))[:, clips] + [[0.5], [0.6]]
+        a, b = (verdicts(points, clips) for points in rng.random((2, 160)) < ease)
+        (low, high), (own_low, own_high) = difference_interval(mean_of, a, b), accuracy(a)["ci95"]
+        covered += [low <= 10 <= high, own_low <= 50 <= own_high]
+    print("coverage", covered / trials)
+    assert covered / trials == pytest.approx([0.95, 0.95], abs=0.03)

@@ -1,0 +1,136 @@
+import csv
+import io
+import json
+import tempfile
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import earmark
+from earmark.loaders import text
+from earmark.loaders.tables import read_records
+from tests.support.data import mmsu_folder, question, write, write_jsonl
+
+ROWS = [
+    question(0, response="答案是B。"),
+    question(1, response='I\'d say "dog";\nsurely, a dog.'),
+    question(2, choice_b="None", answer_gt="None", response="None"),
+    question(3, choice_a="NA", choice_c=None, choice_d=None, response="NA"),
+    question(4, response=""),
+]
+
+
+def table(rows=ROWS, delimiter=",", rename=str, above=(), newline="\n"):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator=newline).writerows([*above, map(rename, rows[0]), *(r.values() for r in rows)])
+    return file.getvalue()
+
+
+def lines(rows=ROWS, end="\n"):
+    return "".join(json.dumps(row, ensure_ascii=False) + end for row in rows)
+
+
+def parquet():
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), file)
+    return file.getvalue()
+
+
+FORMS = {
+    "array.json": json.dumps(ROWS, indent=2),
+    "wrapped.json": json.dumps({"model": "m", "results": ROWS}),
+    "lines-named.json": lines(),
+    "blank-lines.jsonl": "\n" + lines(end="\r\n\r\n"),
+    "bom.jsonl": lines().encode("utf-8-sig"),
+    "utf16.jsonl": lines().encode("utf-16"),
+    "utf16-no-mark.jsonl": lines().encode("utf-16-le"),
+    "gb18030.jsonl": lines().encode("gb18030"),
+    "plain.csv": table(),
+    "excel.csv": table(delimiter=";", newline="\r\n").encode("utf-8-sig"),
+    "gb18030.csv": table().encode("gb18030"),
+    "unicode.txt": table(delimiter="\t").encode("utf-16"),
+    "tabs.tsv": table(delimiter="\t"),
+    "titled.csv": table(above=[["Run 3, final"], []]) + ",,,\n\n",
+    "shouting.csv": table(rename=lambda key: f" {key.upper().replace('-', '_')}"),
+    "other-column.csv": table(rename=lambda key: "Model Output" if key == "response" else key),
+    "预测 结果.parquet": parquet(),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_file_saved_another_way_gives_the_same_result(tmp_path, name):
+    clean = earmark.score("mmsu", write_jsonl(tmp_path / "clean.jsonl", ROWS))
+    assert clean["score"] == 60
+    assert earmark.score("mmsu", write(tmp_path / name, FORMS[name])) == clean
+
+
+def test_western_legacy_text_is_not_taken_for_chinese():
+    assert text.decode_text("it’s a café, déjà vu".encode("cp1252"), "f") == "it’s a café, déjà vu"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("torn.jsonl", lines()[:-20], "torn.jsonl, line 5: not valid JSON"),
+        ("middle.jsonl", '{"id": 1\n' + lines(), "middle.jsonl, line 1: not valid JSON"),
+        ("empty.csv", "", "holds no rows"),
+        ("ragged.csv", "id,response\n1,a,b\n", "ragged.csv, line 2: 3 cells under a header of 2"),
+        ("quote.csv", 'id,response\n1,"a\n2,b\n', "quote.csv, line 2: broken quoting"),
+        ("two.csv", "id,response,prediction\n1,A,B\n", "line 2: response, prediction could each be the reply"),
+        ("twice.csv", "id,Response,response\n1,A,B\n", "name the same column"),
+        ("none.csv", "id,words\n1,A\n", "--reply-column"),
+        ("deep.json", "[" * 100_000, "nested deeper"),
+        ("nested.json", '[{"id": ' + "[" * 80 + "]" * 80 + "}]", "nested deeper"),
+        ("long.jsonl", lines([question(response="x" * 1_000_001)]), "line 1: the reply has 1,000,001 characters"),
+        ("pointer.jsonl", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("book.xlsx", b"PK\x03\x04", "workbook"),
+        ("cut.parquet", parquet()[:-30], "not a readable Parquet"),
+        ("damaged.jsonl", lines([question(response="答案是乙选项无疑了吧")]).encode() + b"\xff\n", "line 2: not valid utf-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 16 else "",
+)
+def test_bad_files_name_their_cause(tmp_path, cli, name, content, message):
+    outcome = cli("score", "mmsu", write(tmp_path / name, content), "--json")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_a_file_beyond_the_size_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.jsonl").open("wb") as file:
+        file.truncate(3 * 1024**3)
+    with pytest.raises(earmark.InputError, match="the limit is"):
+        read_records(tmp_path / "huge.jsonl")
+
+
+def test_ids_that_a_spreadsheet_took_for_numbers(tmp_path):
+    data = mmsu_folder(tmp_path / "data", [question(0, id="007"), question(1, id="0120")])
+    path = write_jsonl(tmp_path / "p.jsonl", [{"id": 7, "response": "B"}, {"id": 120.0, "response": "B"}])
+    assert earmark.score("mmsu", path, data_dir=data)["score"] == 100
+    mmsu_folder(data, [question(0, id="007"), question(1, id="07")])
+    with pytest.raises(earmark.InputError, match="line 1: the id '7' could be any of 007, 07"):
+        earmark.score("mmsu", path, data_dir=data)
+
+
+@given(
+    st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_reply_survives_a_csv(replies, delimiter, encoding):
+    rows = [{"id": str(number), "response": reply} for number, reply in enumerate(replies)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = write(Path(folder, "p.csv"), table(rows, delimiter, newline="\r\n").encode(encoding))
+        assert read_records(path, ("id", "response")) == rows
+
+
+@given(st.binary(max_size=200), st.sampled_from(["p.csv", "p.json", "p"]))
+def test_any_bytes_are_read_or_refused_in_words(content, name):
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            assert read_records(write(Path(folder, name), content), ("id",))
+        except earmark.InputError as error:
+            assert name in str(error)
