@@ -75,9 +75,7 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
 
     def portable_example(self, row: Row) -> Row:
         """A row of an export, with its audio embedded and no path of this machine."""
-        embedded: Row = map_clips(
-            self.example(row), lambda clip: {"bytes": clip.read(), "path": clip.file_name()}
-        )
+        embedded: Row = map_clips(self.example(row), lambda clip: {"bytes": clip.read(), "path": clip.file_name()})
         return embedded
 
     def _info(self) -> datasets.DatasetInfo:
@@ -115,8 +113,6 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
 def find_builder(benchmark: str) -> type[BenchmarkBuilder]:
     module = import_module(builder_module(benchmark))
     builders: list[type[BenchmarkBuilder]] = [
-        found
-        for found in vars(module).values()
-        if inspect.isclass(found) and found.__module__ == module.__name__
+        found for found in vars(module).values() if inspect.isclass(found) and found.__module__ == module.__name__
     ]
     return builders[0]

@@ -156,9 +156,7 @@ class Benchmark(ABC):
     def parts(self, source: Source) -> list[Part]:
         """The rows in pieces that processes can load side by side."""
         rows = list(self.rows(source))
-        if (absent := [row["absent"] for row in rows if row.get("absent")]) and not source.options.get(
-            "metadata_only"
-        ):
+        if (absent := [row["absent"] for row in rows if row.get("absent")]) and not source.options.get("metadata_only"):
             warnings.warn(
                 f"{len(absent):,} of {len(rows):,} rows have no audio. {absent[0]}",
                 EarmarkWarning,
@@ -231,8 +229,7 @@ class Benchmark(ABC):
         for record in predictions:
             require(record, "uid" if record.get("uid") not in (None, "") else "id")
         return [
-            id_text(record["uid"] if record.get("uid") not in (None, "") else record["id"])
-            for record in predictions
+            id_text(record["uid"] if record.get("uid") not in (None, "") else record["id"]) for record in predictions
         ]
 
     @abstractmethod
@@ -247,9 +244,7 @@ class Benchmark(ABC):
         merged = self.reference(Record({**row, **kept}, where(record)))
         if self.shown(merged) == self.shown(row):
             return row
-        own_gold = {
-            column: record[column] for column in self.gold_columns if record.get(column) not in (None, "")
-        }
+        own_gold = {column: record[column] for column in self.gold_columns if record.get(column) not in (None, "")}
         return self.reference(Record({**row, **kept, **own_gold}, where(record)))
 
     def shown(self, row: Row) -> list[Any]:
@@ -298,9 +293,7 @@ class Benchmark(ABC):
         return None
 
     def tables(self, result: Result) -> Iterator[Table]:
-        return (
-            summary_table(title, result[key]) for key, title in self.breakdowns.items() if result.get(key)
-        )
+        return (summary_table(title, result[key]) for key, title in self.breakdowns.items() if result.get(key))
 
     def charts(self, result: Result, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
         yield Intervals("Score by task", result["by_task"], self.scale)

@@ -37,10 +37,7 @@ def check(benchmark: Benchmark, source: Source, progress: bool = False) -> dict[
         }
         for task in {**expected, **dict(sorted(listed.items()))}
     }
-    totals = {
-        key: sum(task[key] for task in tasks.values())
-        for key in ("expected", "listed", "present", "readable")
-    }
+    totals = {key: sum(task[key] for task in tasks.values()) for key in ("expected", "listed", "present", "readable")}
     return {
         "benchmark": benchmark.name,
         "config": benchmark.config,

@@ -15,13 +15,9 @@ from earmark.views import Cell, Table, interval_label
 SIGNIFICANCE = 0.05
 
 
-def compare(
-    first: PathLike, second: PathLike, benchmark: str | None = None, **settings: Any
-) -> dict[str, Any]:
+def compare(first: PathLike, second: PathLike, benchmark: str | None = None, **settings: Any) -> dict[str, Any]:
     """Compare two run folders or prediction files. Differences are B (`second`) minus A (`first`)."""
-    return compare_evaluations(
-        *(evaluate_paths(benchmark, [Path(path)], **settings) for path in (first, second))
-    )
+    return compare_evaluations(*(evaluate_paths(benchmark, [Path(path)], **settings) for path in (first, second)))
 
 
 def _paired(a: Evaluation, b: Evaluation) -> tuple[list[Verdict], list[Verdict]]:
@@ -30,17 +26,13 @@ def _paired(a: Evaluation, b: Evaluation) -> tuple[list[Verdict], list[Verdict]]
             f"{a.name} is a run of {a.benchmark.label} and {b.name} of {b.benchmark.label}. Compare like with like."
         )
     if a.result["sample"] != b.result["sample"]:
-        raise InputError(
-            f"Only one of {a.name} and {b.name} ran on the sample. Compare runs on the same data."
-        )
+        raise InputError(f"Only one of {a.name} and {b.name} ran on the sample. Compare runs on the same data.")
     first, second = (
         {v.uid: v for v in e.verdicts if v.status != "failed" and not v.row.get("missing")} for e in (a, b)
     )
     shared = sorted(first.keys() & second.keys())
     if not shared:
-        raise InputError(
-            f"{a.name} and {b.name} have no answered row in common. Compare runs on the same data."
-        )
+        raise InputError(f"{a.name} and {b.name} have no answered row in common. Compare runs on the same data.")
 
     def differs(one: Verdict, other: Verdict) -> bool:
         heard = {row["audio_sha"] for row in (one.row, other.row) if row.get("audio_sha")}

@@ -41,6 +41,4 @@ def name_some(names: Iterable[object], most: int = 5) -> str:
 
 
 def missing_extra(extra: str, purpose: str) -> EarmarkError:
-    return EarmarkError(
-        f'{purpose} needs the `{extra}` extra. In the checkout, run: pip install ".[{extra}]"'
-    )
+    return EarmarkError(f'{purpose} needs the `{extra}` extra. In the checkout, run: pip install ".[{extra}]"')

@@ -57,9 +57,7 @@ def take_grading(benchmark: Benchmark, given: dict[str, Any], progress: bool = F
         return Grading(options=options, progress=progress)
     from earmark.judge import Judge
 
-    judge = Judge(
-        progress=progress, **{name.removeprefix("judge_"): value for name, value in settings.items()}
-    )
+    judge = Judge(progress=progress, **{name.removeprefix("judge_"): value for name, value in settings.items()})
     return Grading(judge, mode == "all", options, progress)
 
 
@@ -110,9 +108,7 @@ def _coverage_warnings(verdicts: Sequence[Verdict], is_sample: bool, shortfall: 
     elif shortfall:
         warnings.append(f"Partial: {shortfall}. This score is not comparable with published ones.")
     if missing := [verdict.uid for verdict in verdicts if verdict.status == "missing"]:
-        warnings.append(
-            f"{len(missing):,} rows are missing a prediction and count as wrong: {name_some(missing, 3)}."
-        )
+        warnings.append(f"{len(missing):,} rows are missing a prediction and count as wrong: {name_some(missing, 3)}.")
     if failed := [verdict for verdict in verdicts if verdict.status == "failed"]:
         warnings.append(
             f"Incomplete: {len(failed):,} rows failed and are left out of the score. Run the same command "
@@ -153,9 +149,7 @@ def evaluate_paths(
         data = None
     else:
         data = source.mark(benchmark.references(source))
-    evaluation = evaluate_rows(
-        benchmark, join(benchmark, records, data, manifest["uids"] if manifest else ()), grading
-    )
+    evaluation = evaluate_rows(benchmark, join(benchmark, records, data, manifest["uids"] if manifest else ()), grading)
     evaluation.result["warnings"] += notes
     evaluation.name = paths[0].resolve().name if paths[0].is_dir() else paths[0].stem
     evaluation.source = None if data is None else source
@@ -177,8 +171,7 @@ def _recognise(path: Path) -> str:
     fitting = [
         declared.name
         for declared in map(benchmark_class, BUILT_IN)
-        if declared.gold_columns
-        and {fold_key(c) for c in (declared.task_column, *declared.gold_columns)} <= columns
+        if declared.gold_columns and {fold_key(c) for c in (declared.task_column, *declared.gold_columns)} <= columns
     ]
     if len(fitting) != 1:
         raise InputError(f"{path} does not show which benchmark it answers. Say so with --benchmark.")
@@ -204,9 +197,7 @@ def _describe_run(evaluation: Evaluation, manifest: Manifest, source: Source) ->
         result["warnings"].append("This is the text-only control: the model was sent no audio.")
     if len(manifest["uids"]) < data["rows"] and not result["partial"]:
         result["partial"] = True
-        result["warnings"].append(
-            f"Partial: the run covers {len(manifest['uids']):,} of {data['rows']:,} rows."
-        )
+        result["warnings"].append(f"Partial: the run covers {len(manifest['uids']):,} of {data['rows']:,} rows.")
     if source.is_default:
         evaluation.source = _source_of_run(manifest, source)
 

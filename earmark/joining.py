@@ -57,11 +57,7 @@ def is_self_contained(benchmark: Benchmark, records: Sequence[Record]) -> bool:
     """Whether the predictions carry their own options and gold answers."""
     first = records[0] if records else {}
     has_options = not benchmark.shown_columns or any(column in first for column in benchmark.shown_columns)
-    return (
-        bool(benchmark.gold_columns)
-        and has_options
-        and all(column in first for column in benchmark.gold_columns)
-    )
+    return bool(benchmark.gold_columns) and has_options and all(column in first for column in benchmark.gold_columns)
 
 
 def answered(benchmark: Benchmark, row: Row, record: Record) -> Row:
@@ -105,9 +101,7 @@ def join(
     attempted = {benchmark.task_of(rows[uid]) for uid in by_uid if uid in rows}
     for uid, row in rows.items():
         if uid in by_uid:
-            joined.rows.append(
-                answered(benchmark, _as_shown(benchmark, row, by_uid[uid], joined), by_uid[uid])
-            )
+            joined.rows.append(answered(benchmark, _as_shown(benchmark, row, by_uid[uid], joined), by_uid[uid]))
         elif uid not in waiting and not (row.get("unbuilt") and benchmark.task_of(row) not in attempted):
             joined.rows.append({**row, "prediction": None, "missing": True})
     return joined

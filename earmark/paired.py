@@ -26,9 +26,7 @@ def difference_interval(
 ) -> list[float] | None:
     """A 95% interval for second minus first. Both runs' rows, and rows of one cluster, move together."""
     before, after = statistic_of(first), statistic_of(second)
-    return clipped(
-        interval(lambda weights: after(weights) - before(weights), cluster_codes(first), span), -span, span
-    )
+    return clipped(interval(lambda weights: after(weights) - before(weights), cluster_codes(first), span), -span, span)
 
 
 def p_value(statistic_of: StatisticOf, first: Sequence[Verdict], second: Sequence[Verdict]) -> float:
@@ -51,10 +49,7 @@ def p_value(statistic_of: StatisticOf, first: Sequence[Verdict], second: Sequenc
         chunks = np.array_split(every, len(list(batch_sizes(len(every), 2 * len(first)))))
         return sum(int((differences(chunk) >= observed).sum()) for chunk in chunks) / len(every)
     generator = np.random.default_rng(0)
-    draws = (
-        generator.integers(0, 2, (size, count), dtype=bool)
-        for size in batch_sizes(PERMUTATIONS, 2 * len(first))
-    )
+    draws = (generator.integers(0, 2, (size, count), dtype=bool) for size in batch_sizes(PERMUTATIONS, 2 * len(first)))
     return (1 + sum(int((differences(swapped) >= observed).sum()) for swapped in draws)) / (1 + PERMUTATIONS)
 
 

@@ -24,9 +24,7 @@ METRIC_NAMES = {"hpsu": "hpsu_judge"}
 def plugins() -> dict[str, Any]:
     from importlib.metadata import entry_points
 
-    return {
-        point.name: point for point in entry_points(group="earmark.benchmarks") if point.name not in BUILT_IN
-    }
+    return {point.name: point for point in entry_points(group="earmark.benchmarks") if point.name not in BUILT_IN}
 
 
 def benchmark_class(name: str) -> type[Benchmark]:
@@ -35,20 +33,12 @@ def benchmark_class(name: str) -> type[Benchmark]:
         declared: type[Benchmark] = getattr(import_module(f"earmark.benchmarks.{module}"), attribute)
         return declared
     if name not in plugins():
-        raise InputError(
-            f"No benchmark is called {name!r}. Choose from: {', '.join([*BUILT_IN, *plugins()])}."
-        )
+        raise InputError(f"No benchmark is called {name!r}. Choose from: {', '.join([*BUILT_IN, *plugins()])}.")
     try:
         declared = plugins()[name].load()
     except Exception as error:
-        raise EarmarkError(
-            f"The benchmark {name!r} failed to load from {plugins()[name].value}: {error!r}"
-        ) from error
-    if not (
-        isinstance(declared, type)
-        and issubclass(declared, Benchmark)
-        and getattr(declared, "name", "") == name
-    ):
+        raise EarmarkError(f"The benchmark {name!r} failed to load from {plugins()[name].value}: {error!r}") from error
+    if not (isinstance(declared, type) and issubclass(declared, Benchmark) and getattr(declared, "name", "") == name):
         raise EarmarkError(f"{plugins()[name].value} must be an earmark.Benchmark subclass named {name!r}.")
     return declared
 

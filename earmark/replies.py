@@ -39,9 +39,7 @@ def read_replies(path: Path, columns: Sequence[str], usual: str, chosen: str | N
                 "Name the right one with --reply-column."
             )
         if not held and not record.get("error"):
-            raise InputError(
-                f"{record.where}: no {candidates[0]!r}. Add the reply, or null if there was none."
-            )
+            raise InputError(f"{record.where}: no {candidates[0]!r}. Add the reply, or null if there was none.")
         record["prediction"] = record[held[0]] if held else None
     return records
 
@@ -55,7 +53,5 @@ def reply_text(value: Any, place: str) -> Any:
     if isinstance(value, float) and math.isnan(value):
         return None
     if isinstance(value, str) and len(value) > MAX_REPLY_CHARS:
-        raise InputError(
-            f"{place}: the reply has {len(value):,} characters; the limit is {MAX_REPLY_CHARS:,}."
-        )
+        raise InputError(f"{place}: the reply has {len(value):,} characters; the limit is {MAX_REPLY_CHARS:,}.")
     return value

@@ -119,9 +119,7 @@ def _effective_rows(groups: list[list[Verdict]], shares: list[float]) -> float:
     clusters: dict[str, list[float]] = {}
     for group, share in zip(groups, shares, strict=True):
         for verdict in group:
-            clusters.setdefault(verdict.cluster or verdict.uid, []).append(
-                (verdict.points - share) / len(group)
-            )
+            clusters.setdefault(verdict.cluster or verdict.uid, []).append((verdict.points - share) / len(group))
     apart = math.fsum(residual**2 for cluster in clusters.values() for residual in cluster)
     together = math.fsum(math.fsum(cluster) ** 2 for cluster in clusters.values())
     return rows * apart / together if together > apart else rows

@@ -95,13 +95,7 @@ def interval_label(bounds: Sequence[float] | None) -> str | None:
 def standing(result: Mapping[str, Any]) -> str:
     """Why a result cannot be ranked among published ones; empty if it can."""
     return (
-        "sample"
-        if result["sample"]
-        else "incomplete"
-        if result["failed"]
-        else "partial"
-        if result["partial"]
-        else ""
+        "sample" if result["sample"] else "incomplete" if result["failed"] else "partial" if result["partial"] else ""
     )
 
 
@@ -110,11 +104,7 @@ def headline(benchmark: Benchmark, result: dict[str, Any]) -> dict[str, str]:
     caveat = f", {standing(result).upper()}" if standing(result) else ""
     notes = [f"95% interval {interval_label(result['ci95'])}"] if result["ci95"] else []
     notes += [f"chance {result['chance']:.2f}"] if result["chance"] is not None else []
-    figure = (
-        "none; see the warnings"
-        if result["score"] is None
-        else f"{result['score']:.2f} {benchmark.score_name}"
-    )
+    figure = "none; see the warnings" if result["score"] is None else f"{result['score']:.2f} {benchmark.score_name}"
     judge = result.get("judge")
     lines = {
         "Benchmark": benchmark.label + caveat,

@@ -149,9 +149,7 @@ def _open_zip(archive: Path, stamp: str, process: int) -> zipfile.ZipFile:
 def refuse_expansion(name: object, size: int, packed_size: int, total: int = 0) -> None:
     """`total` is all that the archive has given so far, if `packed_size` is the whole archive's."""
     if size > MAX_AUDIO_BYTES or max(size, total) > max(packed_size, 50_000) * MAX_ARCHIVE_RATIO:
-        raise InputError(
-            f"{name} would expand from {packed_size:,} to {max(size, total):,} bytes, beyond the limit."
-        )
+        raise InputError(f"{name} would expand from {packed_size:,} to {max(size, total):,} bytes, beyond the limit.")
 
 
 def read_zip_member(archive: Path, member: str) -> bytes:
@@ -226,9 +224,7 @@ def _audio_column(path: Path, stamp: str, group: int, column: str) -> Any:
 def map_clips(value: Any, change: Callable[[Clip], Any]) -> Any:
     """A copy of a row, or of any lists and dicts, with every clip in it changed."""
     if isinstance(value, dict):
-        return {
-            key: inner if type(inner) is str else map_clips(inner, change) for key, inner in value.items()
-        }
+        return {key: inner if type(inner) is str else map_clips(inner, change) for key, inner in value.items()}
     if isinstance(value, list):
         return [map_clips(inner, change) for inner in value]
     return change(value) if isinstance(value, Clip) else value

@@ -20,9 +20,7 @@ def records_with_audio(
     path = tree.path(name)
     records = read_records(path, (audio_column, *columns))
     is_embedded = (
-        name.endswith(".parquet")
-        and audio_column not in records[0]
-        and audio_column in _parquet_columns(path)
+        name.endswith(".parquet") and audio_column not in records[0] and audio_column in _parquet_columns(path)
     )
     for index, record in enumerate(records):
         if is_embedded:

@@ -78,9 +78,7 @@ def to_row(record: Mapping[str, Any]) -> Row:
     row["id"] = row["uid"] = id_text(record["id"])
     offered = options(row)
     if len(offered) < 2:
-        raise InputError(
-            f"{row.where}: fewer than two of choice_a to choice_d have a value. Add the options."
-        )
+        raise InputError(f"{row.where}: fewer than two of choice_a to choice_d have a value. Add the options.")
     row["prompt"] = choice_prompt(row["question"] or "", offered)
     return row
 

@@ -18,5 +18,7 @@ def option_lines(options: Mapping[str, str]) -> str:
 
 def choice_prompt(question: str, options: Mapping[str, str]) -> str:
     *others, last = options
-    instruction = f"Listen to the recording and pick the best option. Reply with its letter alone: {', '.join(others)} or {last}."
+    instruction = (
+        f"Listen to the recording and pick the best option. Reply with its letter alone: {', '.join(others)} or {last}."
+    )
     return f"{instruction}\n\n{question}\n\n{option_lines(options)}"

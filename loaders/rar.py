@@ -32,9 +32,7 @@ def list_rar(path: Path) -> dict[str, Any]:
     for member in members:
         safe_relative(member.filename, str(path))
         if member.is_symlink() or member.file_redir or member.needs_password():
-            raise InputError(
-                f"{path}: {member.filename} is a link or is encrypted. Extract the archive yourself."
-            )
+            raise InputError(f"{path}: {member.filename} is a link or is encrypted. Extract the archive yourself.")
     refuse_expansion(path, sum(member.file_size for member in members), path.stat().st_size)
     files = [member for member in members if member.is_file() and not is_litter(member.filename)]
     return {member.filename.rpartition("/")[2].lower(): member for member in files}
@@ -58,9 +56,7 @@ def read_rar(path: Path) -> dict[str, bytes]:
         if installed
         else "no extractor is installed"
     )
-    raise InputError(
-        f"{path} cannot be unpacked: {cause}. Install unar (apt install unar, brew install unar)."
-    )
+    raise InputError(f"{path} cannot be unpacked: {cause}. Install unar (apt install unar, brew install unar).")
 
 
 def _extract(command: tuple[str, ...], path: Path) -> dict[str, bytes]:

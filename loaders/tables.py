@@ -43,9 +43,7 @@ def where(row: Mapping[str, Any]) -> str:
 def require(row: Mapping[str, Any], *columns: str) -> None:
     absent = [column for column in columns if row.get(column) in (None, "")]
     if absent:
-        raise InputError(
-            f"{where(row)}: no value for {name_some(absent)}. The row has: {name_some(row, 12)}. Add it."
-        )
+        raise InputError(f"{where(row)}: no value for {name_some(absent)}. The row has: {name_some(row, 12)}. Add it.")
 
 
 def cell_text(value: Any) -> str | None:

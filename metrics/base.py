@@ -54,9 +54,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             citation=self.benchmark.citation,
             homepage=self.benchmark.homepage,
             inputs_description=_USAGE,
-            features=datasets.Features(
-                {name: datasets.Value("string") for name in ("predictions", "references")}
-            ),
+            features=datasets.Features({name: datasets.Value("string") for name in ("predictions", "references")}),
         )
 
     def reference_rows(self, references: Any) -> Any:
@@ -74,9 +72,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
     def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
         """Add replies and their rows."""
         if predictions is None or references is None or isinstance(predictions, (str, Mapping)):
-            raise InputError(
-                "Pass `predictions` as a list with one reply per row, and the rows as `references`."
-            )
+            raise InputError("Pass `predictions` as a list with one reply per row, and the rows as `references`.")
         replies, rows = list(predictions), self.reference_rows(references)
         if len(replies) != len(rows):
             raise InputError(
@@ -92,9 +88,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             self.add_batch(predictions=predictions, references=references)
         if self.writer is None:
             if self.num_process == 1:
-                raise InputError(
-                    "There is nothing to score. Pass predictions and references, or call add_batch."
-                )
+                raise InputError("There is nothing to score. Pass predictions and references, or call add_batch.")
             super().add_batch(predictions=[], references=[])
         result: Result | None = super().compute(**{**self._defaults, **settings})
         if isinstance(result, _Raised):
@@ -103,9 +97,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
 
     def _compute(self, predictions: list[str], references: list[str], **settings: Any) -> Result:
         try:
-            result = self.score(
-                [json.loads(p) for p in predictions], [json.loads(r) for r in references], settings
-            )
+            result = self.score([json.loads(p) for p in predictions], [json.loads(r) for r in references], settings)
         except Exception as error:  # `evaluate` must get to free its buffer, or the next call would reuse it
             return _Raised(error)
         finally:
@@ -115,9 +107,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             warnings.warn(warning, EarmarkWarning, stacklevel=4)
         return result
 
-    def score(
-        self, predictions: list[Any], references: list[dict[str, Any]], settings: dict[str, Any]
-    ) -> Result:
+    def score(self, predictions: list[Any], references: list[dict[str, Any]], settings: dict[str, Any]) -> Result:
         benchmark = self.benchmark
         grading = take_grading(benchmark, settings, settings.pop("progress", False))
         benchmark.refuse_unknown(settings)

@@ -33,9 +33,7 @@ def reference_rows(references: Any, columns: Collection[str]) -> list[dict[str, 
     rows = []
     for number, row in enumerate(references, 1):
         if not isinstance(row, Mapping):
-            raise InputError(
-                f"references, row {number}: {str(row)[:40]!r} is not a row. Pass the dataset or its rows."
-            )
+            raise InputError(f"references, row {number}: {str(row)[:40]!r} is not a row. Pass the dataset or its rows.")
         rows.append({column: row[column] for column in row if column in columns})
     return rows
 

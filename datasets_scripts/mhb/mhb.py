@@ -27,9 +27,7 @@ class Mhb(BenchmarkBuilder):
             if self.source.sample:
                 raise InputError("The sample already holds all 13 tasks. Drop `sources` or `sample`.")
             options = origin if isinstance(origin, Mapping) else {"source": origin}
-            reconstruct(
-                task, data_dir=self.source.data_dir, revision=self.source.revision, progress=True, **options
-            )
+            reconstruct(task, data_dir=self.source.data_dir, revision=self.source.revision, progress=True, **options)
 
     def columns(self) -> dict[str, Any]:
         labels = List(Value("string"))

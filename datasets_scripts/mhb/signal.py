@@ -58,9 +58,7 @@ class EarmarkSignal:
         """`map` hands back decoded arrays as nested lists."""
         if storage.type == self.pa_type:
             return storage
-        return pyarrow.array(
-            [value and self.encode_example(value) for value in storage.to_pylist()], self.pa_type
-        )
+        return pyarrow.array([value and self.encode_example(value) for value in storage.to_pylist()], self.pa_type)
 
     def embed_storage(self, storage: Any, *args: Any, **settings: Any) -> Any:
         """Lets a saved dataset stand without its source files."""

@@ -42,9 +42,7 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
         if not upload:
             return _html('<p class="warning">Choose a file first.</p>')
         track = offered[label]
-        config = (
-            None if track.config == track.configs[0] else track.config
-        )  # by default, the file tells its own
+        config = None if track.config == track.configs[0] else track.config  # by default, the file tells its own
         try:
             run = uploads.score_upload(
                 track.name, config, Path(upload), against, hosted, Path(ratings) if ratings else None
@@ -52,9 +50,7 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
         except EarmarkError as error:
             return _html(f'<p class="warning">{escape(str(error))}</p>')
         tables = [*placed(run.benchmark, [run]), *run.benchmark.tables(run.result)]
-        return _html(
-            piece("summary", run), piece("charts", run), *(piece("table", table) for table in tables)
-        )
+        return _html(piece("summary", run), piece("charts", run), *(piece("table", table) for table in tables))
 
     gr.Markdown(
         f"Upload predictions as JSON, JSON Lines, CSV, TSV or Parquet, up to {uploads.MAX_UPLOAD_MEGABYTES} MB; for duplex "
@@ -67,12 +63,8 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
             against = gr.Radio(references, value=references[0], label="Score against")
         with gr.Column():
             upload = gr.File(label="Predictions", elem_id="predictions", height=170)
-            takes_ratings = any(
-                option.name == "ratings" for track in offered.values() for option in track.options
-            )
-            with gr.Accordion(
-                "People's ratings, for HumDial's emotion track", open=False, visible=takes_ratings
-            ):
+            takes_ratings = any(option.name == "ratings" for track in offered.values() for option in track.options)
+            with gr.Accordion("People's ratings, for HumDial's emotion track", open=False, visible=takes_ratings):
                 ratings = gr.File(label="Rating sheet", height=120)
     button = gr.Button("Score", variant="primary")
     button.click(score, [label, against, upload, ratings], gr.HTML(elem_id="result"), api_name="score")

@@ -32,9 +32,7 @@ def score_upload(
 ) -> Evaluation:
     benchmark = load_benchmark(name, config)
     if against == HOSTED and name not in hosted:
-        raise InputError(
-            f"This server has no copy of {benchmark.label}. Upload a file that holds its own answers."
-        )
+        raise InputError(f"This server has no copy of {benchmark.label}. Upload a file that holds its own answers.")
     settings: dict[str, Any] = {
         "sample": against == SAMPLE,
         "data_dir": hosted[name] if against == HOSTED else None,
@@ -50,9 +48,7 @@ def score_upload(
             else:
                 write_bytes(path, FileClip(upload).read())
             if against == OWN and not is_self_contained(benchmark, benchmark.read_predictions(path, {})):
-                raise InputError(
-                    f"{path} does not hold the gold answers. Choose what else to score it against."
-                )
+                raise InputError(f"{path} does not hold the gold answers. Choose what else to score it against.")
             return evaluate_paths(name, [path], config, **settings)
         except InputError as error:
             said = str(error).replace(f"{scratch}/", "").replace(f"{upload.parent}/", "")

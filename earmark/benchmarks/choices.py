@@ -35,23 +35,15 @@ class MultipleChoice(Benchmark):
                 f"{self.name} has no Hub data and no sample. Give the folder that holds its manifest with --data."
             )
         tree = LocalTree(find_root(folder, "manifest.*"))
-        manifests = [
-            name for name in (f"manifest{suffix}" for suffix in TABLE_SUFFIXES) if name in tree.names
-        ]
+        manifests = [name for name in (f"manifest{suffix}" for suffix in TABLE_SUFFIXES) if name in tree.names]
         if len(manifests) != 1:
-            raise InputError(
-                f"{tree} must hold exactly one manifest, ending in one of {', '.join(TABLE_SUFFIXES)}."
-            )
+            raise InputError(f"{tree} must hold exactly one manifest, ending in one of {', '.join(TABLE_SUFFIXES)}.")
         seen: dict[str, str] = {}
-        for number, (record, clip) in enumerate(
-            records_with_audio(tree, manifests[0], "audio", self.columns), 1
-        ):
+        for number, (record, clip) in enumerate(records_with_audio(tree, manifests[0], "audio", self.columns), 1):
             named = {"id": cell_text(record.get("id")) or str(number), "audio_file": record.get("audio")}
             row = self.reference(Record({**record, **named}, record.where))
             if seen.setdefault(row["uid"], record.where) != record.where:
-                raise InputError(
-                    f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}. Change one."
-                )
+                raise InputError(f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}. Change one.")
             yield {**row, "audio": clip}
 
     def reference(self, record: Mapping[str, Any]) -> Row:
@@ -67,9 +59,7 @@ class MultipleChoice(Benchmark):
         answer = str(record["answer"])
         if not right_options(options, answer):
             if answer.strip().upper() not in offered:
-                raise InputError(
-                    f"{where(record)}: the answer {answer!r} is neither an option nor an option's letter."
-                )
+                raise InputError(f"{where(record)}: the answer {answer!r} is neither an option nor an option's letter.")
             answer = offered[answer.strip().upper()]
         uid, question = id_text(record["id"]), str(record["question"])
         return {

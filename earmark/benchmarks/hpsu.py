@@ -63,9 +63,7 @@ class HPSU(Benchmark):
             int,
         ),
         Option("metadata_only", "data", "fetch no audio", bool),
-        Option(
-            "alias_inquisitive", "score", "accept the option `uncertain` for the answer `inquisitive`", bool
-        ),
+        Option("alias_inquisitive", "score", "accept the option `uncertain` for the answer `inquisitive`", bool),
         Option("repo", "data", "hpsc: the Hub repository that holds it"),
         Option("audio_column", "data", "hpsc: the column of audio (default: audio)"),
         Option("text_column", "data", "hpsc: the column of descriptions (default: description)"),
@@ -90,9 +88,7 @@ class HPSU(Benchmark):
         if not source.options.get("metadata_only"):
             files.attach_audio(rows, source)
             return rows
-        return [
-            {**row, "audio": None, "absent": "metadata_only is set, so there is no audio."} for row in rows
-        ]
+        return [{**row, "audio": None, "absent": "metadata_only is set, so there is no audio."} for row in rows]
 
     def exported_configs(self, is_sample: bool) -> Sequence[str]:
         return self.configs[:3]
@@ -141,9 +137,7 @@ class HPSU(Benchmark):
         if row["metric"] != records.YES_NO:
             return merged
         # Only the prediction knows which statement was shown; the data's own choice is no substitute.
-        return self.reference(
-            Record({**merged, "selected_field": record.get("selected_field")}, record.where)
-        )
+        return self.reference(Record({**merged, "selected_field": record.get("selected_field")}, record.where))
 
     def essence(self, row: Row) -> list[Any]:
         return [*super().essence(row), row["selected_field"] if row["metric"] == records.YES_NO else None]
@@ -164,9 +158,7 @@ class HPSU(Benchmark):
         is_whole = cells >= (32 if self.config == "standard" else 24)
         if is_whole and len(verdicts) >= _FEWEST_ROWS_OF_A_FULL_SET[self.config]:
             return None
-        return (
-            f"{len(verdicts):,} rows in {cells} pairs of task and language, where HPSU has about 20,000 in 32"
-        )
+        return f"{len(verdicts):,} rows in {cells} pairs of task and language, where HPSU has about 20,000 in 32"
 
     def combine(self, evaluations: Sequence[Evaluation]) -> Result:
         from earmark.scoring.hpsu.induction import induction
@@ -230,8 +222,7 @@ class HPSU(Benchmark):
         if found := result.get("induction"):
             effects = {"All tasks": found["overall"], **found["by_task"]}
             scores = {
-                name: {k: effect[k]["score"] for k in self.configs if k in effect}
-                for name, effect in effects.items()
+                name: {k: effect[k]["score"] for k in self.configs if k in effect} for name, effect in effects.items()
             }
             yield Dots("Score with no hint, a true hint and a false hint", scores)
 
@@ -268,9 +259,7 @@ def _induction_table(found: Mapping[str, Any]) -> Table:
     for language, tasks in found["by_language_and_task"].items():
         effects.update({f"{task}, {language}": effect for task, effect in tasks.items()})
     kinds = [kind for kind in records.INJECTIONS if kind in found["overall"]]
-    columns = [
-        name for kind in kinds for name in (kind.capitalize(), "Change", "95% interval", "Flipped (%)")
-    ]
+    columns = [name for kind in kinds for name in (kind.capitalize(), "Change", "95% interval", "Flipped (%)")]
     rows: list[list[Cell]] = [
         [name, effect["n"], effect["standard"]["score"]]
         + [

@@ -31,9 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     flags.add_benchmark(parser)
     parser.add_argument(FLAG, type=Path, required=True, help="the prediction file")
-    parser.add_argument(
-        "--api_key", help="default: OPENAI_API_KEY, which other users of the machine cannot see"
-    )
+    parser.add_argument("--api_key", help="default: OPENAI_API_KEY, which other users of the machine cannot see")
     parser.add_argument("--base_url", help="the judge's endpoint")
     parser.add_argument("--model", default=_DEFAULT_JUDGE, help="the judge (default: %(default)s)")
     parser.add_argument("--output_json", type=Path, default=Path("result.json"))
@@ -48,9 +46,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     given = _parser().parse_intermixed_args(argv)
-    if given.input_json.resolve() in [
-        path.resolve() for path in (given.output_json, given.output_csv) if path
-    ]:
+    if given.input_json.resolve() in [path.resolve() for path in (given.output_json, given.output_csv) if path]:
         raise InputError(f"The output would overwrite {given.input_json}. Choose another file.")
     with output_reserved():
         evaluation = evaluate_paths(

@@ -31,9 +31,7 @@ from earmark.views import (
 )
 
 # The dataset card's suggested wording, kept exactly so that results stay comparable.
-FORMAT_CONSTRAINT = (
-    "Output ONLY the classification result. Do not output any other text, explanation, or punctuation."
-)
+FORMAT_CONSTRAINT = "Output ONLY the classification result. Do not output any other text, explanation, or punctuation."
 
 
 class MHB(Benchmark):
@@ -52,9 +50,7 @@ class MHB(Benchmark):
     score_name = "weighted macro-F1"
     configs = ("all", *DOMAINS, *TASKS)
     options = (
-        Option(
-            "format_constraint", "data", "append the card's request for the label alone to each prompt", bool
-        ),
+        Option("format_constraint", "data", "append the card's request for the label alone to each prompt", bool),
     )
     columns = metadata.COLUMNS
     task_column = "task_name"

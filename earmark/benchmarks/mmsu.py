@@ -54,8 +54,7 @@ class MMSU(Benchmark):
             return super().parts(source)
         tree = loader.open_tree(source)  # a part per shard, so streaming downloads each as it is reached
         return [
-            Part(tree.stamp(name), partial(loader.read_questions, tree, name))
-            for name in loader.question_files(tree)
+            Part(tree.stamp(name), partial(loader.read_questions, tree, name)) for name in loader.question_files(tree)
         ]
 
     def expected_counts(self) -> Mapping[str, int]:

@@ -45,9 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            tell(
-                f"earmark: {place}{error.strerror or error}. Finished work is kept; fix that and repeat the command."
-            )
+            tell(f"earmark: {place}{error.strerror or error}. Finished work is kept; fix that and repeat the command.")
         except KeyboardInterrupt:
             tell("earmark: interrupted. Finished work is kept; repeat the command to go on.")
             return EXIT_INTERRUPTED

@@ -27,9 +27,7 @@ def main(benchmark: str, config: str | None, as_json: bool, **settings: Any) -> 
     if as_json:
         print_json(found)
     else:
-        rows = [
-            [name, *(task[key] for key in _COUNTS), task["licence"]] for name, task in found["tasks"].items()
-        ]
+        rows = [[name, *(task[key] for key in _COUNTS), task["licence"]] for name, task in found["tasks"].items()]
         rows.append(["All", *(found[key] for key in _COUNTS), ""])
         title = declared.label + (", bundled sample" if found["sample"] else "")
         print_tables([Table(title, ["Task", *map(str.capitalize, _COUNTS), "Licence"], rows)])

@@ -11,12 +11,8 @@ from earmark.loaders.mhb.convert import convert
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument(
-        "--data", metavar="MHB_ROOT", type=Path, required=True, help="the folder with meta_data.jsonl"
-    )
-    parser.add_argument(
-        "--workers", metavar="N", type=flags.positive, help="processes (default: one per core)"
-    )
+    parser.add_argument("--data", metavar="MHB_ROOT", type=Path, required=True, help="the folder with meta_data.jsonl")
+    parser.add_argument("--workers", metavar="N", type=flags.positive, help="processes (default: one per core)")
 
 
 def main(data: Path, workers: int | None) -> int:
@@ -28,7 +24,5 @@ def main(data: Path, workers: int | None) -> int:
         )
     status = finish(done)
     if done["problems"]:
-        raise InputError(
-            f"{len(done['problems']):,} files cannot be converted:\n  " + "\n  ".join(done["problems"])
-        )
+        raise InputError(f"{len(done['problems']):,} files cannot be converted:\n  " + "\n  ".join(done["problems"]))
     return status

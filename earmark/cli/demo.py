@@ -12,15 +12,11 @@ from earmark.reports.page import write_report
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, default=Path("earmark-demo"), help="default: %(default)s"
-    )
+    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("earmark-demo"), help="default: %(default)s")
 
 
 def main(out: Path) -> int:
-    say(
-        "These are small samples that ship with Earmark, not the benchmarks. Their scores say little about a model.\n"
-    )
+    say("These are small samples that ship with Earmark, not the benchmarks. Their scores say little about a model.\n")
     for name in WITH_SAMPLES:
         say(load_sample(name))
     evaluations = list(evaluate_samples(out))

@@ -38,9 +38,7 @@ def add_benchmark(parser: ArgumentParser) -> None:
 
 
 def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--json", dest="as_json", action="store_true", help="print one JSON object and nothing else"
-    )
+    parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object and nothing else")
 
 
 def add_data(parser: ArgumentParser) -> None:
@@ -59,16 +57,12 @@ def add_judge(parser: ArgumentParser) -> None:
     group.add_argument("--judge-base-url", metavar="URL", help="an OpenAI-compatible endpoint")
     group.add_argument("--judge", choices=("unread", "all"), help="which replies it sees (default: unread)")
     group.add_argument("--judge-templates", metavar="DIR", help="a folder of your own prompt templates")
-    group.add_argument(
-        "--judge-generation", metavar="JSON", type=json_object, help="more generation settings"
-    )
+    group.add_argument("--judge-generation", metavar="JSON", type=json_object, help="more generation settings")
     group = parser.add_argument_group("calls")
     group.add_argument(
         "--concurrency", metavar="N", type=positive, help="calls in flight to an endpoint (default: 8; judge 32)"
     )
-    group.add_argument(
-        "--timeout", metavar="SECONDS", type=seconds, help="for one call to an endpoint (default: 120)"
-    )
+    group.add_argument("--timeout", metavar="SECONDS", type=seconds, help="for one call to an endpoint (default: 120)")
     group.add_argument("--retries", metavar="N", type=int, help="after a timeout, 429 or 5xx (default: 4)")
 
 
@@ -87,15 +81,11 @@ def add_own(parser: ArgumentParser, benchmark: type[Benchmark] | None, *stages: 
 
 def add_scoring(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
     """Everything that decides how predictions are scored."""
-    parser.add_argument(
-        "--reply-column", metavar="NAME", help="the column of replies, if its name is unusual"
-    )
+    parser.add_argument("--reply-column", metavar="NAME", help="the column of replies, if its name is unusual")
     add_data(parser)
     add_judge(parser)
     add_own(parser, benchmark, "data", "score")
 
 
 def add_runs_benchmark(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--benchmark", metavar="BENCH", help="for prediction files whose columns do not show it"
-    )
+    parser.add_argument("--benchmark", metavar="BENCH", help="for prediction files whose columns do not show it")

@@ -53,9 +53,7 @@ def print_tables(tables: Iterable[Table]) -> None:
     for table in tables:
         drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column, is_text in zip(table.columns, table.text_columns(), strict=True):
-            drawn.add_column(
-                Text(_inert(column, sys.stdout)), justify="left" if is_text else "right", overflow="fold"
-            )
+            drawn.add_column(Text(_inert(column, sys.stdout)), justify="left" if is_text else "right", overflow="fold")
         for row in table.rows:
             drawn.add_row(*(Text(_inert(cell_label(cell), sys.stdout)) for cell in row))
         say("" if table.title == table.columns[0] else f"\n{table.title}")

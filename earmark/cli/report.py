@@ -41,6 +41,5 @@ def main(runs: list[Path], out: Path, audio_budget: float, restricted_audio: boo
     write_report(evaluations, out, audio_budget, restricted_audio)
     say(f"Wrote {out}")
     return max(
-        finish({**e.result, "warnings": [f"{e.name}: {text}" for text in e.result["warnings"]]})
-        for e in evaluations
+        finish({**e.result, "warnings": [f"{e.name}: {text}" for text in e.result["warnings"]]}) for e in evaluations
     )

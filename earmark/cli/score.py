@@ -18,9 +18,7 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
         "predictions", metavar="PREDICTIONS", nargs="+", type=Path,
         help="a prediction file or run folder; several for the shards of a run, or for configs that pair",
     )  # fmt: skip
-    parser.add_argument(
-        "--rows", metavar="FILE", type=Path, help="write each row's verdict, as JSON Lines or .csv"
-    )
+    parser.add_argument("--rows", metavar="FILE", type=Path, help="write each row's verdict, as JSON Lines or .csv")
     flags.add_json(parser)
     flags.add_scoring(parser, benchmark)
 
@@ -33,9 +31,7 @@ def main(benchmark: str, predictions: list[Path], rows: Path | None, as_json: bo
         evaluations = evaluate_groups(benchmark, predictions, progress=True, **settings)
         result = combined_result(evaluations)
     if rows:
-        records = [
-            {"config": e.benchmark.config, **verdict.record()} for e in evaluations for verdict in e.verdicts
-        ]
+        records = [{"config": e.benchmark.config, **verdict.record()} for e in evaluations for verdict in e.verdicts]
         if rows.suffix.lower() == ".csv":
             from earmark.reports.tables import records_as_csv
 

@@ -15,9 +15,7 @@ def _hosted(text: str) -> tuple[str, Path]:
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="default: %(default)s, so only this machine can connect"
-    )
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, so only this machine can connect")
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
     parser.add_argument(
         "--data",

@@ -31,9 +31,7 @@ def record(system: Any, samples: Samples, chunk_seconds: float, counts_compute_t
         chunk = samples[start : start + size]
         began = time.perf_counter()
         said = step(np.pad(chunk, (0, size - len(chunk))))
-        now = max(now, start + size) + (
-            round((time.perf_counter() - began) * rate) if counts_compute_time else 0
-        )
+        now = max(now, start + size) + (round((time.perf_counter() - began) * rate) if counts_compute_time else 0)
         if isinstance(said, str) and said == STOP:
             spoken[now:queued_until], queued_until = 0, min(now, queued_until)
         elif said is not None:
@@ -48,9 +46,7 @@ def _as_samples(said: Any) -> Samples:
     if sound.dtype == np.int16:
         sound = sound / 32768
     if sound.ndim != 1 or sound.dtype.kind != "f" or not np.isfinite(sound).all():
-        raise CallError(
-            f"the system returned {type(said).__name__}; return mono float samples, None or {STOP!r}"
-        )
+        raise CallError(f"the system returned {type(said).__name__}; return mono float samples, None or {STOP!r}")
     return sound.astype(np.float32)
 
 
@@ -78,9 +74,7 @@ class DuplexSystem(Model):
             arguments = {"uid": request.uid} if self.takes_uid else {}
             system = self.target(**arguments) if self.is_factory else self.target
             samples, rate = load_mono(request.clips[0], getattr(system, "sampling_rate", RATE))
-            return Reply(
-                None, wav_bytes(record(system, samples, self.chunk_seconds, self.counts_compute_time), rate)
-            )
+            return Reply(None, wav_bytes(record(system, samples, self.chunk_seconds, self.counts_compute_time), rate))
         except EarmarkError:
             raise
         except Exception as error:

@@ -43,9 +43,7 @@ class Transcriber:
             if (heard := self.cache.get(key)) is None:
                 heard = self._transcribe(stretch, language)
                 self.cache.put(key, heard)
-            words += [
-                Word(text, min(start + begins, end), min(start + ends, end)) for text, begins, ends in heard
-            ]
+            words += [Word(text, min(start + begins, end), min(start + ends, end)) for text, begins, ends in heard]
         return words
 
     def _transcribe(self, samples: Samples, language: str) -> list[Word]:
@@ -56,14 +54,9 @@ class Transcriber:
                 "response_format": "verbose_json",
                 "timestamp_granularities": ["word"],
             }
-            answer = self.caller.call(
-                lambda: server.post("/audio/transcriptions", body, wav_bytes(samples, RATE))
-            )
+            answer = self.caller.call(lambda: server.post("/audio/transcriptions", body, wav_bytes(samples, RATE)))
             timed = [word for word in answer.get("words") or [] if isinstance(word, dict)]
-            chunks = [
-                {"text": word.get("word"), "timestamp": [word.get("start"), word.get("end")]}
-                for word in timed
-            ]
+            chunks = [{"text": word.get("word"), "timestamp": [word.get("start"), word.get("end")]} for word in timed]
             try:
                 return parse_words(
                     {"text": answer.get("text", "(no text)"), "chunks": chunks},

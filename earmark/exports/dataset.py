@@ -75,9 +75,7 @@ def export_dataset(
 
 def _earlier_files(out: Path) -> list[str]:
     if (out / MANIFEST).exists():
-        return [
-            safe_relative(name, str(out / MANIFEST)) for name in read_json(out / MANIFEST).get("files", [])
-        ]
+        return [safe_relative(name, str(out / MANIFEST)) for name in read_json(out / MANIFEST).get("files", [])]
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty and is not an earlier export. Choose another --out.")
     return []
@@ -201,7 +199,5 @@ def push(export: Export, repo: str, public: bool = False) -> str:
             f"Could not push to {repo}: {cause} Log in with `hf auth login`. The export is in {export.folder}."
         ) from error
     if is_exposed:
-        raise InputError(
-            f"{repo} exists and is public, so nothing was uploaded. Add --public, or choose another name."
-        )
+        raise InputError(f"{repo} exists and is public, so nothing was uploaded. Add --public, or choose another name.")
     return str(address)

@@ -41,15 +41,15 @@ def write_space(name: str, out: Path) -> None:
     except PackageNotFoundError:
         gradio = _TESTED_GRADIO
     benchmark = SPACES[name]
-    card = "# Earmark leaderboard\n\nPublished results on MMSU, HPSU, HumDial and MHB, and a scorer for your own files.\n"
+    card = (
+        "# Earmark leaderboard\n\nPublished results on MMSU, HPSU, HumDial and MHB, and a scorer for your own files.\n"
+    )
     if benchmark:
         card = (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
     header = f"---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\nlicense: apache-2.0\n---\n\n"
     contents = {
         "README.md": header + card,
-        "app.py": _APP.format(
-            wheel=wheel.NAME, app=f'metric_page("{benchmark}")' if benchmark else "leaderboard()"
-        ),
+        "app.py": _APP.format(wheel=wheel.NAME, app=f'metric_page("{benchmark}")' if benchmark else "leaderboard()"),
         "requirements.txt": "".join(f"{line}\n" for line in wheel.requirements("space")),
         ".gitattributes": "*.whl filter=lfs diff=lfs merge=lfs -text\n",
     }

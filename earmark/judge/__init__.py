@@ -133,9 +133,7 @@ class Judge:
         }
 
     def _request(self, case: Case) -> Request:
-        prompt = (
-            self._templates[case.template].render(case.facts).strip() + "\n\n" + describe_fields(case.fields)
-        )
+        prompt = self._templates[case.template].render(case.facts).strip() + "\n\n" + describe_fields(case.fields)
         sound = hashlib.sha256(case.audio.read()).hexdigest() if case.audio else None
         return Request(digest([prompt, sound]), (Turn("user", prompt, case.audio),), fields=case.fields)
 
@@ -155,9 +153,7 @@ class Judge:
                 self.usage["calls"] += 1
             reply = model.answer([request])[0]
             with self._lock:
-                self.usage.update(
-                    {key: reply.usage.get(key, 0) for key in ("prompt_tokens", "completion_tokens")}
-                )
+                self.usage.update({key: reply.usage.get(key, 0) for key in ("prompt_tokens", "completion_tokens")})
             return reply.text
 
         try:
@@ -174,8 +170,6 @@ def _read_templates(folder: Path | None) -> dict[str, Template]:
         own = {path.stem: path for path in folder.glob("*.j2")}
         if not own or own.keys() - paths.keys():
             found = name_some(f"{name}.j2" for name in own) or "no .j2 file"
-            raise InputError(
-                f"{folder} holds {found}. Name templates from: {', '.join(f'{n}.j2' for n in paths)}."
-            )
+            raise InputError(f"{folder} holds {found}. Name templates from: {', '.join(f'{n}.j2' for n in paths)}.")
         paths.update(own)
     return {name: Template(read_text(path), path) for name, path in paths.items()}

@@ -15,6 +15,4 @@ class RandomModel(Model):
         self.seed = seed
 
     def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        return [
-            Reply(random.Random(f"{self.seed}/{r.uid}").choice(r.valid_replies or [""])) for r in requests
-        ]
+        return [Reply(random.Random(f"{self.seed}/{r.uid}").choice(r.valid_replies or [""])) for r in requests]

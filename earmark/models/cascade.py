@@ -39,6 +39,4 @@ class Cascade(Model):
         if turn.audio is None:
             return turn
         heard = self._heard[turn.audio.stamp()]
-        return Turn(
-            turn.role, f'Transcript of the recording: "{heard}"\n\n{turn.text}' if turn.text else heard
-        )
+        return Turn(turn.role, f'Transcript of the recording: "{heard}"\n\n{turn.text}' if turn.text else heard)

@@ -17,13 +17,9 @@ class EndpointModel(Model):
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         if settings.audio_format not in AUDIO_FORMATS:
-            raise InputError(
-                f"audio_format is {settings.audio_format!r}. Choose from: {', '.join(AUDIO_FORMATS)}."
-            )
+            raise InputError(f"audio_format is {settings.audio_format!r}. Choose from: {', '.join(AUDIO_FORMATS)}.")
         self.name, self.audio_format = name, settings.audio_format
-        self.generation = {
-            k: v for k, v in {"temperature": 0, **settings.generation}.items() if v is not None
-        }
+        self.generation = {k: v for k, v in {"temperature": 0, **settings.generation}.items() if v is not None}
         self.server = Server(settings.base_url, settings.api_key, settings.timeout)
         self.endpoint = self.server.address
         self._has_structured_output = True
@@ -40,9 +36,7 @@ class EndpointModel(Model):
                 content = [part, {"type": "text", "text": turn.text}] if turn.text else [part]
                 seconds += length
             messages.append({"role": turn.role, "content": content})
-        reply = self._reply(
-            self._post({"model": self.name, "messages": messages, **self.generation}, request)
-        )
+        reply = self._reply(self._post({"model": self.name, "messages": messages, **self.generation}, request))
         if reply.usage and seconds:
             text_bytes = sum(len(turn.text.encode(errors="replace")) for turn in request.turns)
             reply.usage.update(audio_seconds=round(seconds, 3), text_bytes=text_bytes)
@@ -52,9 +46,7 @@ class EndpointModel(Model):
         if not (request.fields and self._has_structured_output):
             return self.server.post("/chat/completions", body)
         try:
-            return self.server.post(
-                "/chat/completions", {**body, "response_format": _response_format(request.fields)}
-            )
+            return self.server.post("/chat/completions", {**body, "response_format": _response_format(request.fields)})
         except RejectedRequestError:
             answer = self.server.post("/chat/completions", body)
             self._has_structured_output = False  # only now is it clear that the schema was the trouble
@@ -83,9 +75,7 @@ class EndpointModel(Model):
             speech, text = message.get("audio") or {}, message.get("content")
             if isinstance(text, list):
                 text = "".join(part.get("text", "") for part in text)
-            text = next(
-                (said for said in (text, speech.get("transcript"), message.get("refusal")) if said), text
-            )
+            text = next((said for said in (text, speech.get("transcript"), message.get("refusal")) if said), text)
             audio = base64.b64decode(speech["data"]) if speech.get("data") else None
             usage = answer.get("usage") or {}
             counts = {key: usage.get(key) for key in ("prompt_tokens", "completion_tokens")}
@@ -97,9 +87,7 @@ class EndpointModel(Model):
             is_reply = False
         if not is_reply or finish_reason in ("error", "abort"):
             raise TransientCallError(f"{self.endpoint} sent no reply: {self.server.excerpt(answer)}")
-        return Reply(
-            text or "", audio, {key: n for key, n in counts.items() if isinstance(n, int)}, finish_reason
-        )
+        return Reply(text or "", audio, {key: n for key, n in counts.items() if isinstance(n, int)}, finish_reason)
 
 
 def _response_format(fields: Mapping[str, Sequence[str | int]]) -> dict[str, Any]:

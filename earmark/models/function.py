@@ -79,9 +79,7 @@ class FunctionModel(Model):
         self.names = [parameter.name for parameter in parameters if parameter.name in _ARGUMENTS]
         variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
         others = [
-            p.name
-            for p in parameters
-            if p.name not in _ARGUMENTS and p.default is p.empty and p.kind not in variadic
+            p.name for p in parameters if p.name not in _ARGUMENTS and p.default is p.empty and p.kind not in variadic
         ]
         self.takes_one = len(others) == 1 and not self.names
         if others and not self.takes_one:
@@ -120,9 +118,7 @@ def _as_reply(returned: Any, is_verdict: bool) -> Reply:
     if isinstance(returned, Mapping) and is_verdict:
         return Reply(json.dumps(dict(returned)))
     if not isinstance(returned, Mapping) or "text" not in returned:
-        raise CallError(
-            f"the function returned {type(returned).__name__}; return text, or a dict with `text`"
-        )
+        raise CallError(f"the function returned {type(returned).__name__}; return text, or a dict with `text`")
     audio = returned.get("audio")
     if isinstance(audio, Mapping):
         import numpy as np

@@ -33,12 +33,8 @@ class Server:
         if not base_url and not self._key:
             raise InputError("Set OPENAI_API_KEY, or give the address of a local server as the base URL.")
         if base_url and not re.match(r"https?://[^/\s]", base_url):
-            raise InputError(
-                "The base URL must start with http:// or https://, like http://localhost:8000/v1."
-            )
-        self._client = openai.OpenAI(
-            base_url=base_url, api_key=self._key or "none", timeout=timeout, max_retries=0
-        )
+            raise InputError("The base URL must start with http:// or https://, like http://localhost:8000/v1.")
+        self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", timeout=timeout, max_retries=0)
         address = urlsplit(str(self._client.base_url))
         self.address = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rstrip('/')}"
 
@@ -55,9 +51,7 @@ class Server:
         except openai.APITimeoutError:
             raise TransientCallError(f"{self.address} timed out") from None
         except openai.APIConnectionError as error:
-            raise TransientCallError(
-                self.excerpt(f"cannot reach {self.address}: {error.__cause__ or error}")
-            ) from None
+            raise TransientCallError(self.excerpt(f"cannot reach {self.address}: {error.__cause__ or error}")) from None
         except UnicodeError as error:
             raise CallError(f"the request holds text that cannot be sent: {error.args[-1]}") from None
         try:
@@ -97,8 +91,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             return max(0.0, float(headers["retry-after-ms"]) / 1000)
         value = headers.get("retry-after", "")
         is_seconds = value.replace(".", "", 1).isdigit()
-        return max(
-            0.0, float(value) if is_seconds else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        return max(0.0, float(value) if is_seconds else parsedate_to_datetime(value).timestamp() - time.time())
     except (TypeError, ValueError):
         return None

@@ -31,9 +31,7 @@ def loading(repo: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:300]
-        raise FatalCallError(
-            f"{repo} cannot be loaded: {cause} Check the name and the connection."
-        ) from error
+        raise FatalCallError(f"{repo} cannot be loaded: {cause} Check the name and the connection.") from error
 
 
 @contextmanager
@@ -49,9 +47,7 @@ def inferring() -> Iterator[None]:
 
 def placement(device: str | None) -> dict[str, Any]:
     """Where `from_pretrained` should put a model. Half precision is slow and unsteady on a CPU."""
-    device = device or (
-        "auto" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    )
+    device = device or ("auto" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
     return {"device_map": device, "dtype": torch.float32 if device == "cpu" else "auto"}
 
 
@@ -65,13 +61,9 @@ def open_local_model(repo: str, settings: ModelSettings) -> LocalModel:
                 model = auto.from_pretrained(repo, **placement(settings.device))
                 break
         else:
-            raise FatalCallError(
-                f"{repo} is no chat model that transformers knows. Wrap it as python:module:function."
-            )
+            raise FatalCallError(f"{repo} is no chat model that transformers knows. Wrap it as python:module:function.")
     if not getattr(processor, "chat_template", None):
-        raise FatalCallError(
-            f"{repo} has no chat template. Use its instruction-tuned version, or a python: model."
-        )
+        raise FatalCallError(f"{repo} has no chat template. Use its instruction-tuned version, or a python: model.")
     # Omni models speak as well; their thinker alone writes the text.
     return LocalModel(repo, getattr(model, "thinker", model).eval(), processor, settings)
 
@@ -108,13 +100,9 @@ class LocalModel(Model):
     def _inputs(self, requests: Sequence[Request]) -> Any:
         extractor = getattr(self.processor, "feature_extractor", None)
         if extractor is None and any(request.clips for request in requests):
-            raise FatalCallError(
-                f"{self.repo} takes no audio. Put it in a cascade: model, or add --no-audio."
-            )
+            raise FatalCallError(f"{self.repo} takes no audio. Put it in a cascade: model, or add --no-audio.")
         chats = [[self._message(turn, extractor) for turn in request.turns] for request in requests]
-        padding = (
-            {"padding": True} if self.processor is self.tokenizer else {"processor_kwargs": {"padding": True}}
-        )
+        padding = {"padding": True} if self.processor is self.tokenizer else {"processor_kwargs": {"padding": True}}
         inputs = self.processor.apply_chat_template(
             chats, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt", **padding
         )
@@ -150,16 +138,11 @@ class LocalModel(Model):
         def allowed(row: int, ids: Any) -> list[int]:
             written = ids[start:].tolist()
             done = len(written)
-            following = {
-                tokens[done] for tokens in verdicts[row] if len(tokens) > done and tokens[:done] == written
-            }
+            following = {tokens[done] for tokens in verdicts[row] if len(tokens) > done and tokens[:done] == written}
             return sorted(following) or [self.tokenizer.eos_token_id]
 
         return allowed
 
     def _verdict_tokens(self, fields: Mapping[str, Sequence[str | int]]) -> list[list[int]]:
-        texts = [
-            json.dumps(dict(zip(fields, values, strict=True)))
-            for values in itertools.product(*fields.values())
-        ]
+        texts = [json.dumps(dict(zip(fields, values, strict=True))) for values in itertools.product(*fields.values())]
         return list(self.tokenizer(texts, add_special_tokens=False)["input_ids"])

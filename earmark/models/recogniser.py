@@ -14,9 +14,7 @@ RATE = 16_000
 class Recogniser:
     def __init__(self, repo: str, device: str | None = None) -> None:
         with loading(repo):
-            self._pipeline = transformers.pipeline(
-                "automatic-speech-recognition", model=repo, **placement(device)
-            )
+            self._pipeline = transformers.pipeline("automatic-speech-recognition", model=repo, **placement(device))
         self._is_whisper = self._pipeline.model.config.model_type == "whisper"
         self._is_multilingual = bool(
             getattr(getattr(self._pipeline, "generation_config", None), "is_multilingual", False)
@@ -34,9 +32,7 @@ class Recogniser:
         """Chunks of `text` and `timestamp`, one per word."""
         return list(self._run([samples], language, "word")[0].get("chunks", []))
 
-    def _run(
-        self, clips: Sequence[Samples], language: str | None, timestamps: str | bool | None
-    ) -> list[Any]:
+    def _run(self, clips: Sequence[Samples], language: str | None, timestamps: str | bool | None) -> list[Any]:
         settings: dict[str, Any] = {"return_timestamps": timestamps} if timestamps else {}
         if self._is_whisper:
             spoken = {"task": "transcribe", "language": language} if self._is_multilingual else {}

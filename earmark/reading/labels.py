@@ -53,9 +53,7 @@ def _mentions(text: str, labels: Sequence[str]) -> list[Mention]:
     found = []
     for index, label in enumerate(labels):
         is_word = (
-            label.lower() in _EVERYDAY_WORDS
-            or label in ("N", "M")
-            or (is_shouted and label in _EVERYDAY_CAPITALS)
+            label.lower() in _EVERYDAY_WORDS or label in ("N", "M") or (is_shouted and label in _EVERYDAY_CAPITALS)
         )
         for match in _pattern(label).finditer(text):
             start, end = match.span()
@@ -93,9 +91,7 @@ def read_label(reply: object, labels: Sequence[str]) -> Reading:
     # After a colon or "is" at the very end, even `as` or `n` can only be the label.
     ending = re.search(r"(?:^|: ?|\bresult is:? )\s{0,4}([^:\n]{1,80})$", text[-160:])
     ends_with = [
-        i
-        for i, label in enumerate(labels)
-        if ending and _bare(label) == _bare(ending[1].rpartition(" is ")[2])
+        i for i, label in enumerate(labels) if ending and _bare(label) == _bare(ending[1].rpartition(" is ")[2])
     ]
     if ending and len(ends_with) == 1:
         spoken = ending[1].rpartition(" is ")[2]

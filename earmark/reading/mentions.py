@@ -117,9 +117,7 @@ def _stands_as_option(text: str, start: int, end: int, phrase: tuple[str, ...]) 
         return True
     if phrase[0][0].isdigit():
         numbers_a_list = before.rstrip(" ")[-1:] in ("", "\n") and re.match(r"[.)] \S", text[end : end + 3])
-        return not (
-            numbers_a_list or _NOT_A_COUNT_BEFORE.search(before) or _NOT_A_COUNT_AFTER.match(text, end)
-        )
+        return not (numbers_a_list or _NOT_A_COUNT_BEFORE.search(before) or _NOT_A_COUNT_AFTER.match(text, end))
     if _EVERYDAY.fullmatch(phrase[0]):
         return bool(_SET_APART_BEFORE.search(before) and _SET_APART_AFTER.match(text, end))
     return True
@@ -135,24 +133,16 @@ def letter_mentions(text: str, options: Sequence[str | None]) -> list[Mention]:
         if match["bare"]:
             before = text[max(0, match.start() - 10) : match.start()]
             # Mid-sentence, the article would not be a capital.
-            capital_by_choice = (
-                letter == "A" and re.search(r"[a-z] $", before) and text[end + 1 : end + 2].islower()
-            )
+            capital_by_choice = letter == "A" and re.search(r"[a-z] $", before) and text[end + 1 : end + 2].islower()
             if could_be_word and not capital_by_choice:
                 continue
-            if (
-                index >= len(options)
-                or _NAMES_SOMETHING_ELSE.search(before)
-                or _NOT_A_LETTER_AFTER.match(text, end)
-            ):
+            if index >= len(options) or _NAMES_SOMETHING_ELSE.search(before) or _NOT_A_LETTER_AFTER.match(text, end):
                 continue
         elif letter.islower() and (could_be_word or index >= len(options)):
             continue
         marked = not match["bare"] or text[end : end + 1] == ")"
         offered = index < len(options) and options[index] is not None
-        found.append(
-            Mention(match.start(), end, index if offered else None, "letter" if marked else "bare letter")
-        )
+        found.append(Mention(match.start(), end, index if offered else None, "letter" if marked else "bare letter"))
     return found
 
 

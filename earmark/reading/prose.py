@@ -27,12 +27,8 @@ _JOINED = re.compile(
 )
 _LETTER_ENDS = re.compile(r"[)\]>*\"']{0,2}(?: ?$|[.:,;)\n。]| [-(]| because\b)")
 _WEAK_MARKER = re.compile(r"option|choice|result|conclusion|选项|结果|(?:I|we)\b.{0,14}say", re.I)
-_CHANGE_OF_MIND = re.compile(
-    r"\b(?:actually|wait|on second thought|correction|I mean)\b|不对|等等|更正", re.I
-)
-_NEGATING_WORDS = frozenset(
-    ("not", "no", "never", "isn't", "doesn't", "don't", "didn't", "can't", "不", "没", "未")
-)
+_CHANGE_OF_MIND = re.compile(r"\b(?:actually|wait|on second thought|correction|I mean)\b|不对|等等|更正", re.I)
+_NEGATING_WORDS = frozenset(("not", "no", "never", "isn't", "doesn't", "don't", "didn't", "can't", "不", "没", "未"))
 
 
 class Reading(NamedTuple):
@@ -71,9 +67,7 @@ class Prose:
         stated = self.stated()
         if stated or stated_only:
             return stated or Reading(None, "no option named")
-        return (
-            self._opening() or self._mentioned() or self._near(self.text) or Reading(None, "no option named")
-        )
+        return self._opening() or self._mentioned() or self._near(self.text) or Reading(None, "no option named")
 
     def _same(self, first: int | None, second: int | None) -> bool:
         return first is not None and second is not None and self.options[first] == self.options[second]
@@ -87,14 +81,9 @@ class Prose:
                 gap = self.text[last.end : mention.start]
                 own_text = words(self.options[last.option] or "") if last.option is not None else ()
                 is_own = (
-                    mention.end - mention.start < 2000
-                    and words(self.text[mention.start : mention.end]) == own_text
+                    mention.end - mention.start < 2000 and words(self.text[mention.start : mention.end]) == own_text
                 )
-                if (
-                    (is_own or mention.kind == "text")
-                    and "\n" not in gap
-                    and _LETTER_THEN_TEXT.fullmatch(gap)
-                ):
+                if (is_own or mention.kind == "text") and "\n" not in gap and _LETTER_THEN_TEXT.fullmatch(gap):
                     if is_own:
                         joined[-1] = Mention(last.start, mention.end, last.option, "letter and text")
                         continue
@@ -127,29 +116,19 @@ class Prose:
         if position == len(self.starts) or self.starts[position] - start > 80:
             return None
         mention = self.mentions[position]
-        rejected = cues.is_negated(
-            self.text[start : mention.end + 60], mention.start - start, mention.end - start
-        )
+        rejected = cues.is_negated(self.text[start : mention.end + 60], mention.start - start, mention.end - start)
         return position if _FILLER.fullmatch(self.text, start, mention.start) and not rejected else None
 
     def stated(self, approximately: bool = True) -> Reading | None:
         """`The answer is B`, or `B is correct`. Of two that differ, the later must be a correction."""
         statements: list[tuple[int, Reading]] = []
         for marker in cues.MARKER.finditer(self.text):
-            if not cues.is_hypothetical(self.text, marker.start()) and (
-                reading := self._after(marker, approximately)
-            ):
+            if not cues.is_hypothetical(self.text, marker.start()) and (reading := self._after(marker, approximately)):
                 statements.append((marker.start(), reading))
         for position, mention in enumerate(self.mentions):
-            if cues.is_endorsed(self.text, mention.end) and not cues.is_negated(
-                self.text, mention.start, mention.end
-            ):
-                listed = position and _JOINED.fullmatch(
-                    self.text, self.mentions[position - 1].end, mention.start
-                )
-                reading = (
-                    Reading(None, "several options") if listed else self._commit(position, "stated answer")
-                )
+            if cues.is_endorsed(self.text, mention.end) and not cues.is_negated(self.text, mention.start, mention.end):
+                listed = position and _JOINED.fullmatch(self.text, self.mentions[position - 1].end, mention.start)
+                reading = Reading(None, "several options") if listed else self._commit(position, "stated answer")
                 statements.append((mention.start, reading))
         if not statements:
             return None
@@ -181,9 +160,7 @@ class Prose:
     def _corrected(self, start: int, reading: Reading) -> Reading:
         """`B. Wait, it is C` withdraws B."""
         change = _CHANGE_OF_MIND.search(self.text, start)
-        later = (
-            self.standing(range(bisect_left(self.starts, change.end()), len(self.starts))) if change else []
-        )
+        later = self.standing(range(bisect_left(self.starts, change.end()), len(self.starts))) if change else []
         if not change or not later or self.starts[later[0]] - change.end() > 30:
             return reading
         return self.only(later, "corrected answer") or Reading(None, "several options")
@@ -197,9 +174,7 @@ class Prose:
         if mention.kind in ("text", "bare letter") and not _LETTER_ENDS.match(self.text, mention.end):
             return None
         line_openers = (
-            m
-            for m in self.mentions[1:]
-            if self.text[max(0, m.start - 4) : m.start].rstrip(" -*(")[-1:] == "\n"
+            m for m in self.mentions[1:] if self.text[max(0, m.start - 4) : m.start].rstrip(" -*(")[-1:] == "\n"
         )
         labelled = (m for m in self.mentions[1:] if m.kind == "letter and text" and not self._rejected(m))
         if any(not self._same(m.option, mention.option) for m in (*line_openers, *labelled)):
@@ -227,9 +202,7 @@ class Prose:
 
     def only(self, positions: list[int], rule: str) -> Reading | None:
         first = self.mentions[positions[0]].option if positions else None
-        if len(positions) == 1 or (
-            positions and all(self._same(self.mentions[p].option, first) for p in positions)
-        ):
+        if len(positions) == 1 or (positions and all(self._same(self.mentions[p].option, first) for p in positions)):
             return self._commit(positions[0], rule)
         return None
 
@@ -255,9 +228,7 @@ class Prose:
         first_end = cues.sentence_end(self.text, 0)
         in_first = [p for p in standing if self.starts[p] < first_end]
         # A first sentence is the answer when it asserts one option and the rest never turns against it.
-        asserts = in_first and re.search(
-            r"\b(?:is|are|be|was)\b|[是为]", self.text[: self.starts[in_first[0]]][-40:]
-        )
+        asserts = in_first and re.search(r"\b(?:is|are|be|was)\b|[是为]", self.text[: self.starts[in_first[0]]][-40:])
         turns = re.search(
             r"\b(?:but|however|although|actually|could|might|may|also)\b|但|也", self.text[first_end:], re.I
         )
@@ -285,12 +256,8 @@ class Prose:
             borrowed = any(len((set(said) & rival) - own) > len(shared) // 4 for rival in rivals)
             extra = set(said) - own
             polarity = (own ^ set(said)) & _NEGATING_WORDS
-            cut_short = (
-                not extra and len(shared) * 2 >= len(own) and (len(shared) > 1 or len("".join(shared)) > 3)
-            )
-            reworded = len(shared) >= max(3, 0.75 * len(own)) and not any(
-                word[0].isdigit() for word in own ^ shared
-            )
+            cut_short = not extra and len(shared) * 2 >= len(own) and (len(shared) > 1 or len("".join(shared)) > 3)
+            reworded = len(shared) >= max(3, 0.75 * len(own)) and not any(word[0].isdigit() for word in own ^ shared)
             if distinct and not borrowed and not polarity and (cut_short or reworded):
                 fits.append(index)
         return Reading(fits[0], "near option text") if len(fits) == 1 else None

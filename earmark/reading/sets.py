@@ -21,16 +21,12 @@ _HEDGE = re.compile(r"[)\"']? ?,? ?(?:or|或者?|还是) ?[(\"']?")
 def read_choices(reply: str, options: Sequence[str]) -> tuple[frozenset[int], str]:
     """The indices picked, empty if the reply cannot be read, and the rule that decided."""
     text, wrapper = unwrap(reply)
-    markers = [
-        marker for marker in cues.MARKER.finditer(text) if not cues.is_hypothetical(text, marker.start())
-    ]
+    markers = [marker for marker in cues.MARKER.finditer(text) if not cues.is_hypothetical(text, marker.start())]
     if markers:
         picked, rule = _read_list(text[markers[-1].end() :].lstrip(), options, is_stated=True)
         if picked or rule != "no option named":
             return picked, rule
-    return (
-        (frozenset(), wrapper) if wrapper == "reasoning only" else _read_list(text, options, is_stated=False)
-    )
+    return (frozenset(), wrapper) if wrapper == "reasoning only" else _read_list(text, options, is_stated=False)
 
 
 def _read_list(text: str, options: Sequence[str], is_stated: bool) -> tuple[frozenset[int], str]:
@@ -43,9 +39,7 @@ def _read_list(text: str, options: Sequence[str], is_stated: bool) -> tuple[froz
         return frozenset([whole.option]), whole.rule
     prose = Prose(text, options, all_mentions(text, options))
     count = len(prose.mentions)
-    if is_stated and not re.match(
-        r"[-*•]|\d\.|\(?[A-J][.)]", text
-    ):  # a sentence, not a list over several lines
+    if is_stated and not re.match(r"[-*•]|\d\.|\(?[A-J][.)]", text):  # a sentence, not a list over several lines
         count = bisect_left(prose.starts, cues.sentence_end(text, 0))
     mentions = [prose.mentions[position] for position in prose.standing(range(count))]
     if not mentions or cues.is_undecided(text[: mentions[-1].end]):

@@ -26,16 +26,12 @@ _NEXT_TURN = re.compile(
 )
 _NEXT_QUESTION = re.compile(r"\n[ #]{0,5}(?:Question|Q|问题) ?\d{0,3}:")
 _ANSWER_KEYS = ("finalanswer", "answer", "答案", "correctanswer", "choice", "option", "prediction", "label")
-_NOT_ANSWER_KEYS = re.compile(
-    r"reason|explan|think|thought|analy|confiden|question|options|choices|rationale"
-)
+_NOT_ANSWER_KEYS = re.compile(r"reason|explan|think|thought|analy|confiden|question|options|choices|rationale")
 _JSON_ANSWER = re.compile(
     r"""["'](?:final_answer|answer|choice|答案)["']\s{0,3}:\s{0,3}["']([^"\n]{1,500})["']""", re.I
 )
 _PAIRED_TAG = re.compile(r"<([A-Za-z]{1,2})>([^<>]{0,500})</\1>")
-_MARKUP = re.compile(
-    r"\*\*+|__+|`+|\$(?=[A-J]\$)|(?<=\$[A-J])\$|</[A-Za-z_]{1,20}>|<[A-Za-z_]{3,20}>(?=\s*\S)"
-)
+_MARKUP = re.compile(r"\*\*+|__+|`+|\$(?=[A-J]\$)|(?<=\$[A-J])\$|</[A-Za-z_]{1,20}>|<[A-Za-z_]{3,20}>(?=\s*\S)")
 
 
 class Unwrapped(NamedTuple):

@@ -40,7 +40,5 @@ def read_yes_no(reply: str, assessments: bool = True) -> bool | None:
         return said.pop() if len(said) == 1 else None
     if not assessments or cues.is_undecided(text) or re.search(r"\b(?:whether|if)\b|是否|[?]", text):
         return None
-    said = {
-        bool(m["against"]) == cues.is_negated(text, m.start(), m.end()) for m in _ASSESSMENT.finditer(text)
-    }
+    said = {bool(m["against"]) == cues.is_negated(text, m.start(), m.end()) for m in _ASSESSMENT.finditer(text)}
     return said.pop() if len(said) == 1 else None

@@ -21,9 +21,7 @@ def evaluate_runs(paths: Sequence[Path], benchmark: str | None = None, **setting
     for path in paths:
         manifest = folder.manifest() if (folder := RunFolder.at(path)) else None
         shard = manifest if manifest and manifest["selection"]["shard"] else None
-        siblings = next(
-            (group for first, group in groups if first and shard and not differences(first, shard)), None
-        )
+        siblings = next((group for first, group in groups if first and shard and not differences(first, shard)), None)
         if siblings is None:
             groups.append((shard, [path]))
         else:
@@ -81,9 +79,7 @@ class Section:
     @property
     def title(self) -> str:
         return (
-            self.benchmark.label
-            if len({e.benchmark.config for e in self.evaluations}) == 1
-            else self.benchmark.title
+            self.benchmark.label if len({e.benchmark.config for e in self.evaluations}) == 1 else self.benchmark.title
         )
 
     def published(self) -> list[Table]:
@@ -118,9 +114,7 @@ def _with_its_pairs(evaluation: Evaluation, group: Sequence[Evaluation]) -> Eval
     """A run of the default config takes in the same model's runs of configs that pair with it."""
     same_model = [other for other in group if other.result.get("model") == evaluation.result.get("model")]
     configs = [other.benchmark.config for other in same_model]
-    if evaluation.benchmark.config != evaluation.benchmark.configs[0] or not 1 < len(configs) == len(
-        set(configs)
-    ):
+    if evaluation.benchmark.config != evaluation.benchmark.configs[0] or not 1 < len(configs) == len(set(configs)):
         return evaluation
     try:
         combined = evaluation.benchmark.combine(same_model) or {}
@@ -134,11 +128,7 @@ def all_tables(evaluations: Sequence[Evaluation]) -> Iterator[Table]:
     yield overview(evaluations)
     for section in sections(evaluations):
         yield from section.published()
-        yield from (
-            replace(table, note=f"{verdict} {table.note}")
-            for verdict, table in section.comparisons()
-            if table
-        )
+        yield from (replace(table, note=f"{verdict} {table.note}") for verdict, table in section.comparisons() if table)
         for run in section.evaluations:
             lines = headline(run.benchmark, run.result)
             prefix = f"{lines['Benchmark']}, {model_name(run)}"
@@ -148,6 +138,4 @@ def all_tables(evaluations: Sequence[Evaluation]) -> Iterator[Table]:
                 [list(line) for line in lines.items()],
                 " ".join(run.result["warnings"]),
             )
-            yield from (
-                replace(table, title=f"{prefix}: {table.title}") for table in run.benchmark.tables(run.result)
-            )
+            yield from (replace(table, title=f"{prefix}: {table.title}") for table in run.benchmark.tables(run.result))

@@ -70,9 +70,7 @@ class RowBrowser:
                 break
             key, recordings = candidate
             audio[key] = {
-                label: number
-                for label, clip in recordings.items()
-                if (number := self._embed(clip)) is not None
+                label: number for label, clip in recordings.items() if (number := self._embed(clip)) is not None
             }
         rows = []
         for number, evaluation in enumerate(self.evaluations):
@@ -94,9 +92,7 @@ class RowBrowser:
         runs = [f"{e.benchmark.label}, {model_name(e)}" for e in self.evaluations]
         return {"runs": runs, "rows": rows, "clips": self.clips}
 
-    def _candidates(
-        self, number: int, evaluation: Evaluation
-    ) -> Iterator[tuple[tuple[int, str], dict[str, Clip]]]:
+    def _candidates(self, number: int, evaluation: Evaluation) -> Iterator[tuple[tuple[int, str], dict[str, Clip]]]:
         benchmark = evaluation.benchmark
         rows = self._rows_with_audio(evaluation) if self.room > 0 else {}
         tasks = [
@@ -106,9 +102,7 @@ class RowBrowser:
         for verdict in (verdict for turn in zip_longest(*tasks) for verdict in turn if verdict):
             row = rows.get(verdict.uid, {})
             if row and not (
-                self.embeds_restricted
-                or evaluation.result["sample"]
-                or benchmark.may_redistribute(verdict.task)
+                self.embeds_restricted or evaluation.result["sample"] or benchmark.may_redistribute(verdict.task)
             ):
                 self.notes[
                     f"The audio of {verdict.task} may not be redistributed and is left out (see --restricted-audio)."

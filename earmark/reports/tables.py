@@ -32,17 +32,13 @@ def _csv(rows: Iterable[Iterable[Any]], for_excel: bool = True) -> bytes:
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8", "replace")
 
 
-def records_as_csv(
-    records: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), for_excel: bool = True
-) -> bytes:
+def records_as_csv(records: Sequence[Mapping[str, Any]], columns: Sequence[str] = (), for_excel: bool = True) -> bytes:
     columns = columns or list(dict.fromkeys(key for record in records for key in record))
     return _csv([columns, *([record.get(column) for column in columns] for record in records)], for_excel)
 
 
 def as_csv(tables: Sequence[Table]) -> bytes:
-    return _csv(
-        row for t in tables for row in ([t.title], t.columns, *t.rows, *([[t.note]] if t.note else []), [])
-    )
+    return _csv(row for t in tables for row in ([t.title], t.columns, *t.rows, *([[t.note]] if t.note else []), []))
 
 
 def markdown_text(text: str) -> str:
@@ -66,9 +62,9 @@ def markdown_table(table: Table) -> str:
 
 
 def as_markdown(tables: Sequence[Table]) -> bytes:
-    return "\n".join(
-        f"## {markdown_text(table.title)}\n\n{markdown_table(table)}" for table in tables
-    ).encode(errors="replace")
+    return "\n".join(f"## {markdown_text(table.title)}\n\n{markdown_table(table)}" for table in tables).encode(
+        errors="replace"
+    )
 
 
 def latex_text(text: str) -> str:

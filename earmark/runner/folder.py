@@ -46,9 +46,7 @@ class RunFolder:
         manifest = read_json(self.manifest_path)
         version = manifest.get("format_version") if isinstance(manifest, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.manifest_path} has format {version}, from a newer Earmark. Upgrade to open it."
-            )
+            raise InputError(f"{self.manifest_path} has format {version}, from a newer Earmark. Upgrade to open it.")
         if version != FORMAT_VERSION or any(key not in manifest for key in _MANIFEST_KEYS):
             raise InputError(
                 f"{self.manifest_path} is damaged or is not Earmark's. To score the replies alone, "
@@ -115,9 +113,7 @@ def differences(first: Manifest, second: Manifest) -> list[str]:
 
     old, new = essentials(first), essentials(second)
     return [
-        f"{key} ({old.get(key)!r}, then {new.get(key)!r})"
-        for key in {**old, **new}
-        if old.get(key) != new.get(key)
+        f"{key} ({old.get(key)!r}, then {new.get(key)!r})" for key in {**old, **new} if old.get(key) != new.get(key)
     ]
 
 
@@ -126,9 +122,7 @@ def merge_shards(folders: Sequence[RunFolder], must_be_whole: bool = False) -> t
     manifests = [folder.manifest() for folder in folders]
     if len(folders) > 1 or must_be_whole:
         _refuse_gaps_and_overlaps(folders, manifests)
-    records = [
-        r for folder, m in zip(folders, manifests, strict=True) for r in folder.records(m["reply_column"])
-    ]
+    records = [r for folder, m in zip(folders, manifests, strict=True) for r in folder.records(m["reply_column"])]
     manifest = dict(manifests[0])
     if len(folders) > 1:
         # Shard I holds every Nth row from the Ith on, so interleaving restores the data's order.
@@ -160,6 +154,4 @@ def _refuse_gaps_and_overlaps(folders: Sequence[RunFolder], manifests: Sequence[
         raise InputError(f"The shards overlap: {given}. Give each shard of one split exactly once.")
     total = totals.pop()
     if absent := [f"{index}/{total}" for index in range(total) if (index, total) not in shards]:
-        raise InputError(
-            f"The shards leave a gap: shard {name_some(absent)} is missing. Run it, or add its folder."
-        )
+        raise InputError(f"The shards leave a gap: shard {name_some(absent)} is missing. Run it, or add its folder.")

@@ -17,9 +17,7 @@ def merge(paths: Sequence[Path], out: Path, **settings: Any) -> Evaluation:
     """The merged folder resumes like any other, by the shards' command without `--shard`."""
     folders = [RunFolder.at(path) for path in paths]
     if None in folders:
-        raise InputError(
-            f"{paths[folders.index(None)]} is not a run folder. Give the --out folder of each shard."
-        )
+        raise InputError(f"{paths[folders.index(None)]} is not a run folder. Give the --out folder of each shard.")
     shards, merged = [folder for folder in folders if folder], RunFolder(out)
     manifest = merge_shards(shards, must_be_whole=True)[0]
     with merged.locked():

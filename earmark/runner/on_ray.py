@@ -55,18 +55,14 @@ def run_on_ray(
         except ConnectionError as error:
             raise EarmarkError(f"Cannot reach the Ray cluster: {error}") from None
     try:
-        for block in _answered(ray, job, rows, workers, concurrency).iter_batches(
-            batch_size=None, prefetch_batches=0
-        ):
+        for block in _answered(ray, job, rows, workers, concurrency).iter_batches(batch_size=None, prefetch_batches=0):
             for outcome in (outcome for packed in block["outcomes"] for outcome in pickle.loads(packed)):
                 if isinstance(outcome, EarmarkError):
                     raise outcome
                 store(outcome)
     except ray.exceptions.RayError as error:
         cause = str(error).strip().splitlines()[-1]
-        raise EarmarkError(
-            f"Ray stopped: {cause} Finished rows are kept; repeat the command to go on."
-        ) from error
+        raise EarmarkError(f"Ray stopped: {cause} Finished rows are kept; repeat the command to go on.") from error
     finally:
         if is_ours:
             ray.shutdown()

@@ -70,12 +70,8 @@ def refuse_another_run(folder: RunFolder, old: Manifest, new: Manifest, rows: It
         differing.append(f"shard ({old['selection']['shard']}, then {new['selection']['shard']})")
     if not differing and old["data"]["stamp"] != new["data"]["stamp"]:
         # The files were moved or touched; only their content can say whether they changed.
-        heard = {
-            record["uid"]: record["audio_sha"] for _, record in folder.stored() if record.get("audio_sha")
-        }
-        if changed := [
-            row["uid"] for row in rows if row["uid"] in heard and audio_sha(row) != heard[row["uid"]]
-        ]:
+        heard = {record["uid"]: record["audio_sha"] for _, record in folder.stored() if record.get("audio_sha")}
+        if changed := [row["uid"] for row in rows if row["uid"] in heard and audio_sha(row) != heard[row["uid"]]]:
             differing.append(f"data (the audio of {name_some(changed, 2)})")
     if differing:
         raise InputError(

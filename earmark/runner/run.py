@@ -92,9 +92,7 @@ def run(
     return result
 
 
-def _take_job(
-    benchmark: Benchmark, spec: ModelSpec, folder: RunFolder, seed: int, given: dict[str, Any]
-) -> Job:
+def _take_job(benchmark: Benchmark, spec: ModelSpec, folder: RunFolder, seed: int, given: dict[str, Any]) -> Job:
     generation = dict(given.pop("generation", {}))
     generation.update({key: given.pop(key) for key in ("max_tokens", "temperature") if key in given})
     connection = {key: given.pop(key) for key in _MODEL_SETTINGS if key in given}
@@ -148,8 +146,7 @@ def _manifest(
 def _claim(folder: RunFolder, manifest: Manifest, rows: Iterator[Row]) -> None:
     """Make the folder this run's, unless it holds replies from another."""
     has_replies = (
-        any(not record.get("error") for _, record in folder.stored())
-        or (folder.path / "turns.jsonl").exists()
+        any(not record.get("error") for _, record in folder.stored()) or (folder.path / "turns.jsonl").exists()
     )
     if folder.manifest_path.exists():
         old = folder.manifest()
@@ -158,9 +155,7 @@ def _claim(folder: RunFolder, manifest: Manifest, rows: Iterator[Row]) -> None:
         else:
             folder.predictions.path.unlink(missing_ok=True)
     elif folder.predictions.path.exists() or folder.result_path.exists():
-        raise InputError(
-            f"{folder.path} holds predictions or a result but no run.json. Choose another --out."
-        )
+        raise InputError(f"{folder.path} holds predictions or a result but no run.json. Choose another --out.")
     write_json(folder.manifest_path, manifest)
 
 

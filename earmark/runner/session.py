@@ -64,9 +64,7 @@ class Session:
         self.caller = Caller(job.retries)
         self.model = job.benchmark.open_model(job.spec, job.model_settings, job.presentation.options)
         self._turns = Journal(job.folder / "turns.jsonl")
-        self._kept = {
-            entry["key"]: entry["fields"] for _, entry in self._turns if entry and "fields" in entry
-        }
+        self._kept = {entry["key"]: entry["fields"] for _, entry in self._turns if entry and "fields" in entry}
 
     def run(self, rows: Iterable[Row], store: Callable[[Row], None], concurrency: int | None) -> None:
         """Answer the rows, handing each record to `store` as it arrives."""
@@ -121,15 +119,11 @@ class Session:
             hidden = {*self.benchmark.gold_columns, *self.benchmark.hidden_columns}
             fields = {key.replace("-", "_"): value for key, value in row.items() if key not in hidden}
             try:
-                prompt = self.template.render(
-                    {**without_clips(fields), **self.benchmark.template_fields(row)}
-                )
+                prompt = self.template.render({**without_clips(fields), **self.benchmark.template_fields(row)})
             except InputError as error:
                 raise TemplateMisfitError(str(error)) from None
         system = [Turn("system", text)] if (text := self.presentation.system_prompt) and not history else []
-        return Request(
-            row["uid"], (*system, *history, Turn("user", prompt, self._shaped(row["audio"]))), valid_replies
-        )
+        return Request(row["uid"], (*system, *history, Turn("user", prompt, self._shaped(row["audio"]))), valid_replies)
 
     def _shaped(self, clip: Clip | None) -> Clip | None:
         shape = self.presentation

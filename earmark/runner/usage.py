@@ -16,11 +16,7 @@ def usage_warnings(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     calls, truncated = [], 0
     for row in rows:
         truncated += row.get("finish_reason") == "length"
-        if (
-            isinstance(usage := row.get("usage"), dict)
-            and usage.get("prompt_tokens")
-            and usage.get("audio_seconds")
-        ):
+        if isinstance(usage := row.get("usage"), dict) and usage.get("prompt_tokens") and usage.get("audio_seconds"):
             calls.append(usage)
     warnings = []
     if _is_discarding_audio(calls):
@@ -29,9 +25,7 @@ def usage_warnings(rows: Iterable[Mapping[str, Any]]) -> list[str]:
             "explains. Check that the model takes audio, and try another --audio-format."
         )
     if truncated:
-        warnings.append(
-            f"{truncated:,} replies were cut off at the token limit. Consider a higher --max-tokens."
-        )
+        warnings.append(f"{truncated:,} replies were cut off at the token limit. Consider a higher --max-tokens.")
     return warnings
 
 

@@ -79,9 +79,7 @@ def judge_picks(
             question, options = describe(verdict.row)
             facts = {"question": question, "options": options, "reply": str(verdict.row["prediction"])}
             pairs.append((verdict, Case("pick", facts, {"choice": (*options, "none")})))
-    grading.judge.settle(
-        pairs, lambda v, ruling: apply(v, None if ruling["choice"] == "none" else ruling["choice"])
-    )
+    grading.judge.settle(pairs, lambda v, ruling: apply(v, None if ruling["choice"] == "none" else ruling["choice"]))
 
 
 def grade_choices(
@@ -91,9 +89,7 @@ def grade_choices(
     answer_column: str,
     options_of: Callable[[Row], Options],
 ) -> list[Verdict]:
-    verdicts = [
-        grade_choice(row, row[task_column] or "unknown", options_of(row), row[answer_column]) for row in rows
-    ]
+    verdicts = [grade_choice(row, row[task_column] or "unknown", options_of(row), row[answer_column]) for row in rows]
 
     def apply(verdict: Verdict, letter: str | None) -> None:
         options = options_of(verdict.row)

@@ -46,9 +46,7 @@ def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
     def describe(row: Row) -> tuple[str, dict[str, str]]:
         return row["prompt"], {str(n): label for n, label in enumerate(row["gt_result"]["class_list"], 1)}
 
-    judge_picks(
-        verdicts, grading, describe, lambda v, key: _award(v, describe(v.row)[1][key] if key else None)
-    )
+    judge_picks(verdicts, grading, describe, lambda v, key: _award(v, describe(v.row)[1][key] if key else None))
     for verdict in scored(verdicts):
         verdict.detail["differs"] = verdict.read != verdict.detail.get("official")
     return verdicts
@@ -64,18 +62,14 @@ def _award(verdict: Verdict, label: str | None) -> None:
 
 def classes_of(verdicts: Iterable[Verdict]) -> list[str]:
     ordered = sorted(verdicts, key=lambda verdict: verdict.uid)
-    return list(
-        dict.fromkeys(label for verdict in ordered for label in verdict.row["gt_result"]["class_list"])
-    )
+    return list(dict.fromkeys(label for verdict in ordered for label in verdict.row["gt_result"]["class_list"]))
 
 
 def macro_f1(gold: Sequence[str | None], predicted: Sequence[str | None], classes: Sequence[str]) -> float:
     """In percent. None is an invalid reply, and a class that is never right stays in the mean as zero."""
     hits = Counter(label for label, guess in zip(gold, predicted, strict=True) if label == guess)
     claims = Counter([*gold, *predicted])
-    return (
-        100 * math.fsum(2 * hits[label] / claims[label] for label in classes if claims[label]) / len(classes)
-    )
+    return 100 * math.fsum(2 * hits[label] / claims[label] for label in classes if claims[label]) / len(classes)
 
 
 class WeightedMacroF1:
@@ -111,9 +105,7 @@ def _task_summary(verdicts: Sequence[Verdict]) -> Summary:
         "score": (score := macro_f1(gold, read, classes)),
         "ci95": _ci95(verdicts),
         # A uniform guess, with each count at its expected value.
-        "chance": 100
-        * math.fsum(2 * k / len(classes) / (k + guessed) for k in counts.values())
-        / len(classes),
+        "chance": 100 * math.fsum(2 * k / len(classes) / (k + guessed) for k in counts.values()) / len(classes),
         "n": n,
         "macro_f1": score,
         "accuracy": 100 * sum(verdict.points for verdict in verdicts) / n,
@@ -165,8 +157,6 @@ def aggregate(verdicts: Sequence[Verdict]) -> Result:
         "unweighted_score": mean(summary["score"] for summary in by_task.values()),
         "official": official(tasks),
         "differs_from_official": sum(verdict.detail["differs"] for verdict in counted),
-        "by_domain": {
-            name: pooled(group) for name, group in group_by(counted, lambda v: v.row["domain"]).items()
-        },
+        "by_domain": {name: pooled(group) for name, group in group_by(counted, lambda v: v.row["domain"]).items()},
         "by_task": by_task,
     }

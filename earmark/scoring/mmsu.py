@@ -13,9 +13,7 @@ from earmark.verdicts import Verdict, accuracy, breakdown, group_by
 
 
 def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
-    verdicts = grade_choices(
-        rows, grading, "task_name", "answer_gt", lambda row: [row[c] for c in CHOICES.values()]
-    )
+    verdicts = grade_choices(rows, grading, "task_name", "answer_gt", lambda row: [row[c] for c in CHOICES.values()])
     for verdict in verdicts:
         if not (verdict.row.get("error") or verdict.row.get("missing")):
             official = verdict.detail["official"] = official_outcome(verdict.row)

@@ -55,9 +55,7 @@ def read_questions(source: Source, config: str) -> list[Row]:
     for row, uid in zip(rows, numbered([row["uid"] for row in rows]), strict=True):
         row["uid"] = uid
     choose_statements(rows, source.options.get("statement_seed", 0))
-    rows = _filtered(
-        rows, "sub-category", source.options.get("task"), sorted({row["sub-category"] for row in rows})
-    )
+    rows = _filtered(rows, "sub-category", source.options.get("task"), sorted({row["sub-category"] for row in rows}))
     return _filtered(rows, "language", source.options.get("language"), LANGUAGES)
 
 
@@ -81,9 +79,7 @@ def attach_audio(rows: Sequence[Row], source: Source) -> None:
     paths = [safe_relative(row["audio_path"] or f"Audios/{row['id']}.wav", row["uid"]) for row in rows]
     loose = {name.rpartition("/")[2]: name for name in sorted(tree.names)}
     is_all_loose = all(path.rpartition("/")[2] in loose for path in paths)
-    archived = (
-        {} if is_all_loose else {name.rpartition("/")[2]: clip for name, clip in archived_files(tree).items()}
-    )
+    archived = {} if is_all_loose else {name.rpartition("/")[2]: clip for name, clip in archived_files(tree).items()}
     for row, path in zip(rows, paths, strict=True):
         name = path.rpartition("/")[2]
         member = path if path in tree.names else loose.get(name)

@@ -31,15 +31,11 @@ def read_pairs(source: Source) -> Iterator[Row]:
         source.options.get("audio_column", "audio"),
         source.options.get("text_column", "description"),
     )
-    tables = sorted(
-        name for name in tree.names if name.endswith(TABLE_SUFFIXES) and not name.endswith(_NOT_TABLES)
-    )
+    tables = sorted(name for name in tree.names if name.endswith(TABLE_SUFFIXES) and not name.endswith(_NOT_TABLES))
     if not tables:
         raise InputError(f"{tree} holds no table of pairs. Add one as JSON, JSON Lines, CSV, TSV or Parquet.")
     pairs = [pair for name in tables for pair in records_with_audio(tree, name, audio, ("id", text))]
-    ids = [
-        id_text(record.get("id") or record.get(audio) or number) for number, (record, _) in enumerate(pairs)
-    ]
+    ids = [id_text(record.get("id") or record.get(audio) or number) for number, (record, _) in enumerate(pairs)]
     for uid, name, (record, clip) in zip(numbered(ids), ids, pairs, strict=True):
         require(record, text)
         yield {"uid": uid, "id": name, "description": str(record[text]), "prompt": PROMPT, "audio": clip}

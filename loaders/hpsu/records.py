@@ -71,9 +71,7 @@ def _attributes(record: Mapping[str, Any]) -> dict[str, str] | None:
     """None for upstream's empty string, so that the column has one type."""
     attributes = nested(record, "attributes")
     named = (
-        {str(k).lower(): str(v) for k, v in attributes.items() if v is not None}
-        if isinstance(attributes, dict)
-        else {}
+        {str(k).lower(): str(v) for k, v in attributes.items() if v is not None} if isinstance(attributes, dict) else {}
     )
     return {grade: named[grade] for grade in GRADES if grade in named} or None
 
@@ -121,9 +119,7 @@ def shown_options(row: Row) -> list[str]:
 def shown_question(row: Row) -> str:
     question: str = row["question"].strip()
     if row["metric"] == YES_NO and row["selected_field"] in STATEMENTS:
-        return (
-            f"{question}\n{_STATEMENT_LABEL[row['language']]}{statements(row)[row['selected_field']].strip()}"
-        )
+        return f"{question}\n{_STATEMENT_LABEL[row['language']]}{statements(row)[row['selected_field']].strip()}"
     return question
 
 

@@ -62,9 +62,7 @@ def read_recordings(source: Source) -> list[Row]:
         stem = base.removesuffix(".wav")
         if BLIND_ID.fullmatch(stem):
             if stem not in _EXCLUDED:
-                blind.append(
-                    {**to_row({"id": stem, "scenario": BLIND}), "audio": files[name], "clean_audio": None}
-                )
+                blind.append({**to_row({"id": stem, "scenario": BLIND}), "audio": files[name], "clean_audio": None})
         elif scenario := scenario_in(folder):
             rows.append(_labelled_row(files, name.removesuffix(base), stem, scenario, language_in(folder)))
         elif any(name.removesuffix(".wav") + end in files for end in ("_sentence.json", "_timestamp.json")):
@@ -74,9 +72,7 @@ def read_recordings(source: Source) -> list[Row]:
             f"{strays[0]} is in a folder that names no scenario. Rename it to one of: {', '.join(SCENARIOS)}."
         )
     if not rows and not blind:
-        raise InputError(
-            f"{source.data_dir or REPO} holds no recordings in a known layout. See docs/humdial.md."
-        )
+        raise InputError(f"{source.data_dir or REPO} holds no recordings in a known layout. See docs/humdial.md.")
     places: dict[str, str] = {}
     for row in rows or blind:
         if places.setdefault(row["uid"], row["audio"].name) != row["audio"].name:
@@ -86,9 +82,7 @@ def read_recordings(source: Source) -> list[Row]:
     return sorted(rows or blind, key=lambda row: row["uid"])
 
 
-def _labelled_row(
-    files: Mapping[str, Clip], folder: str, stem: str, scenario: str, language: str | None
-) -> Row:
+def _labelled_row(files: Mapping[str, Clip], folder: str, stem: str, scenario: str, language: str | None) -> Row:
     def document(*names: str) -> tuple[Any, str]:
         clip = next((files[folder + name] for name in names if folder + name in files), None)
         return (parse_json(clip.read(), clip.name), clip.name) if clip else (None, "")
@@ -96,9 +90,7 @@ def _labelled_row(
     def transcript(stem: str) -> str | None:
         # `{id}.json` is the annotation on the Hub, but the transcript in the dev set.
         found = document(f"{stem}_timestamp.json", f"{stem}.json")[0]
-        return (
-            json.dumps(found, ensure_ascii=False) if isinstance(found, dict) and "chunks" in found else None
-        )
+        return json.dumps(found, ensure_ascii=False) if isinstance(found, dict) and "chunks" in found else None
 
     audio = files[f"{folder}{stem}.wav"]
     annotation, place = document(f"{stem}_sentence.json", f"{stem}.json")
@@ -112,9 +104,7 @@ def _labelled_row(
     row["audio"], row["clean_audio"] = audio, None
     if SCENARIOS[scenario].wanted:
         spans = tuple((segment["xmin"], segment["xmax"]) for segment in row["speech_segments"])
-        row["clean_audio"] = files.get(f"{folder}clean_{stem}.wav") or CleanClip(
-            audio, spans, scenario == DIRECTED
-        )
+        row["clean_audio"] = files.get(f"{folder}clean_{stem}.wav") or CleanClip(audio, spans, scenario == DIRECTED)
     return row
 
 
@@ -122,26 +112,16 @@ def to_row(record: Mapping[str, Any]) -> Record:
     require(record, "id", "scenario")
     row = Record({column: record.get(column) for column in COLUMNS}, where(record))
     if row["scenario"] != BLIND and row["scenario"] not in SCENARIOS:
-        raise InputError(
-            f"{row.where}: the scenario {row['scenario']!r} is not one of {', '.join(SCENARIOS)}."
-        )
+        raise InputError(f"{row.where}: the scenario {row['scenario']!r} is not one of {', '.join(SCENARIOS)}.")
     row["speech_segments"] = [] if row["scenario"] == BLIND else _segments(row)
-    row["language"] = row["language"] or language_of(
-        " ".join(segment["text"] for segment in row["speech_segments"])
-    )
+    row["language"] = row["language"] or language_of(" ".join(segment["text"] for segment in row["speech_segments"]))
     if row["scenario"] != BLIND and not row["language"]:
-        raise InputError(
-            f"{row.where}: neither its path nor its text shows a language. Put it under en/ or zh/."
-        )
+        raise InputError(f"{row.where}: neither its path nor its text shows a language. Put it under en/ or zh/.")
     row["uid"] = row["id"] if row["scenario"] == BLIND else f"{row['language']}/{row['scenario']}/{row['id']}"
     row["prompt"] = ""
     # A dataset's rows name their audio by path.
     row.update(
-        {
-            key: FileClip(Path(record[key]))
-            for key in ("audio", "clean_audio")
-            if isinstance(record.get(key), str)
-        }
+        {key: FileClip(Path(record[key])) for key in ("audio", "clean_audio") if isinstance(record.get(key), str)}
     )
     return row
 
@@ -157,13 +137,9 @@ def _segments(row: Record) -> list[dict[str, Any]]:
             for segment in nested(row, "speech_segments")
         ]
     except (KeyError, TypeError, ValueError):
-        raise InputError(
-            f"{row.where}: speech_segments must list objects with xmin, xmax and text."
-        ) from None
+        raise InputError(f"{row.where}: speech_segments must list objects with xmin, xmax and text.") from None
     needed = SCENARIOS[row["scenario"]].segments
-    if len(segments) < needed or not all(
-        0 <= segment["xmin"] <= segment["xmax"] < 1e6 for segment in segments
-    ):
+    if len(segments) < needed or not all(0 <= segment["xmin"] <= segment["xmax"] < 1e6 for segment in segments):
         raise InputError(
             f"{row.where}: a {row['scenario']} recording needs {needed} speech segments with xmin <= xmax."
         )

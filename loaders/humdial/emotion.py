@@ -46,9 +46,7 @@ def read_dialogues(source: Source) -> list[Row]:
     for name, task in _task_files(tree):
         for record in read_records(tree.path(name), COLUMNS):
             row = to_row(
-                Record(
-                    {**record, "task": task, "language": language_in(f"{folder.name}/{name}")}, record.where
-                )
+                Record({**record, "task": task, "language": language_in(f"{folder.name}/{name}")}, record.where)
             )
             if row["uid"] in rows:
                 raise InputError(
@@ -93,9 +91,7 @@ def to_row(record: Mapping[str, Any]) -> Record:
     spoken = " ".join(str(turn["input_text"] or "") for turn in turns)
     language = language_in(uid) or record.get("language") or language_of(spoken)
     if not language or record["task"] not in TASKS:
-        raise InputError(
-            f"{where(record)}: the dialogue needs a language, en or zh, and one of {', '.join(TASKS)}."
-        )
+        raise InputError(f"{where(record)}: the dialogue needs a language, en or zh, and one of {', '.join(TASKS)}.")
     fields = {
         "uid": uid,
         "dialogue_id": uid,
@@ -122,9 +118,7 @@ def read_submission(path: Path) -> list[Record]:
     """Predictions from one of the challenge's JSON Lines files, or a folder of them."""
     tables = [path / name for name, _ in _task_files(LocalTree(path))] if path.is_dir() else [path]
     if not tables:
-        raise InputError(
-            f"{path} holds no run.json and no HD-Track1-T1.jsonl. Give a run folder or a submission."
-        )
+        raise InputError(f"{path} holds no run.json and no HD-Track1-T1.jsonl. Give a run folder or a submission.")
     predictions = []
     for table in tables:
         for record in read_records(table, (*COLUMNS, "uid", "prediction")):
@@ -145,13 +139,9 @@ def read_submission(path: Path) -> list[Record]:
 def _reply_audio(table: Path, dialogue_id: str, turn: Mapping[str, Any], place: str) -> str | None:
     named = cell_text(turn.get("response_audio"))
     parts = (named or f"{dialogue_id}_{turn.get('turn_id')}_response.wav").replace("\\", "/").split("/")
-    ends = [
-        "/".join(parts[start:]) for start in range(len(parts)) if ".." not in parts[start:] and parts[start]
-    ]
+    ends = ["/".join(parts[start:]) for start in range(len(parts)) if ".." not in parts[start:] and parts[start]]
     places = [
-        folder / safe_relative(end, place)
-        for end in ends[-3:]
-        for folder in (table.parent, table.with_suffix(""))
+        folder / safe_relative(end, place) for end in ends[-3:] for folder in (table.parent, table.with_suffix(""))
     ]
     found = next((path for path in places if path.is_file()), places[-1] if named and places else None)
     return str(found.absolute()) if found else None

@@ -26,9 +26,7 @@ def parse_words(transcript: Any, name: object) -> list[Word]:
         except (KeyError, TypeError, ValueError):
             word = Word("", math.nan, math.nan)
         if not math.isfinite(word.start + word.end):
-            raise InputError(
-                f"{name}, chunk {number}: expected `text` and `timestamp` as [start, end] in seconds."
-            )
+            raise InputError(f"{name}, chunk {number}: expected `text` and `timestamp` as [start, end] in seconds.")
         if word.text:
             words.append(word)
     return sorted(words, key=lambda word: word.start)

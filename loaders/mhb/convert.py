@@ -37,9 +37,7 @@ def convert(data_dir: Path, workers: int | None = None, progress: bool = False) 
     store = Store(Source(data_dir.expanduser().absolute()))
     root = store.own_root
     if root is None:
-        raise InputError(
-            f"{data_dir} is in the Hub's cache, which is not to be written in. Download with --local-dir."
-        )
+        raise InputError(f"{data_dir} is in the Hub's cache, which is not to be written in. Download with --local-dir.")
     tasks = sorted({row["task_name"] for row in store.rows if not is_sound(signal_path(row))})
     unbuilt = dict(store.unbuilt(tasks))
     rows = [row for row in store.rows if not is_sound(signal_path(row))]
@@ -72,9 +70,7 @@ def _refuse_shared_targets(rows: Sequence[Record]) -> None:
     for row in rows:
         owner = owners.setdefault(wav_path(row), row)
         if signal_path(owner) != signal_path(row):
-            raise InputError(
-                f"{owner.where} and {row.where} would both become {wav_path(row)}. Rename one file."
-            )
+            raise InputError(f"{owner.where} and {row.where} would both become {wav_path(row)}. Rename one file.")
 
 
 def _convert_one(job: Job) -> Outcome:

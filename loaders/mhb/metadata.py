@@ -69,14 +69,10 @@ def _labels(row: Record) -> dict[str, list[str]]:
         value = row["gt_result"].get(key) if isinstance(row["gt_result"], dict) else None
         if isinstance(value, dict) and len(value) == 1:  # SciTS, which MHB grew from, nests them
             value = next(iter(value.values()))
-        labels[key] = [
-            str(label) for label in (value if isinstance(value, list) else [value]) if label is not None
-        ]
+        labels[key] = [str(label) for label in (value if isinstance(value, list) else [value]) if label is not None]
     classes, gold = labels["class_list"], labels["gt_class"]
     if len(gold) != 1 or gold[0] not in classes:
-        raise InputError(
-            f"{row.where}: gt_class {gold} must be one label from class_list {classes}. Correct the row."
-        )
+        raise InputError(f"{row.where}: gt_class {gold} must be one label from class_list {classes}. Correct the row.")
     return labels
 
 
@@ -91,9 +87,7 @@ def _check_signal_facts(row: Record) -> None:
         except (KeyError, TypeError, ValueError):
             value = 0.0
         if not 0 < value < 1e12 or (key != "fs" and not value.is_integer()):
-            raise InputError(
-                f"{row.where}: input_ts.{key} is {json.dumps(facts.get(key))}. Give a positive number."
-            )
+            raise InputError(f"{row.where}: input_ts.{key} is {json.dumps(facts.get(key))}. Give a positive number.")
 
 
 def signal_path(row: Mapping[str, Any]) -> str:

@@ -49,9 +49,7 @@ def _find_hook(task: str) -> Hook:
         hook = import_module(f"earmark.loaders.mhb.hooks.{task.lower()}").hook
     if hook is None:
         external = ", ".join(name for name, facts in TASKS.items() if facts.source)
-        raise InputError(
-            f"No hook rebuilds {task!r}. Choose from {external}, or add one with earmark.register_hook."
-        )
+        raise InputError(f"No hook rebuilds {task!r}. Choose from {external}, or add one with earmark.register_hook.")
     return hook
 
 
@@ -69,22 +67,14 @@ def reconstruct(
     try:
         inspect.signature(hook).bind(origin, [], **options)
     except TypeError:
-        raise InputError(
-            f"The hook for {task} does not take {name_some(options) or '(source, rows)'}."
-        ) from None
-    store = Store(
-        Source(None if data_dir is None else Path(data_dir).expanduser().absolute(), revision=revision)
-    )
+        raise InputError(f"The hook for {task} does not take {name_some(options) or '(source, rows)'}.") from None
+    store = Store(Source(None if data_dir is None else Path(data_dir).expanduser().absolute(), revision=revision))
     rows = store.by_task.get(task)
     if not rows:
-        raise InputError(
-            f"The metadata in {store.tree} has no rows of {task}. It has: {name_some(store.by_task, 13)}."
-        )
+        raise InputError(f"The metadata in {store.tree} has no rows of {task}. It has: {name_some(store.by_task, 13)}.")
     root = store.rebuilt_root(task)
     targets = {row["uid"]: inside(root, signal_path(row)) for row in rows}
-    with exclusive(
-        root / f".{task}.lock", f"{task} is being rebuilt in {root} by another process. Wait for it."
-    ):
+    with exclusive(root / f".{task}.lock", f"{task} is being rebuilt in {root} by another process. Wait for it."):
         remove_scratch({path.parent for path in targets.values()})
         waiting = [row for row in rows if not _is_right(targets[row["uid"]], row)]
         problems = []
@@ -97,8 +87,7 @@ def reconstruct(
     if problems:
         raise InputError(
             f"{task}: {len(problems)} of {len(rows)} files could not be rebuilt from {origin}. The others are "
-            "written; complete the source and repeat the command.\n"
-            + "\n".join(f"  {p}" for p in sorted(problems))
+            "written; complete the source and repeat the command.\n" + "\n".join(f"  {p}" for p in sorted(problems))
         )
     return {"task": task, "root": str(root), "written": len(waiting), "kept": len(rows) - len(waiting)}
 

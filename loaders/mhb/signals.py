@@ -110,9 +110,7 @@ def _read_untidy_csv(lines: list[str], name: str) -> Signal:
         if not line.strip() and (not steps or len(steps[0]) > 1):
             continue
         if steps and len(step) != len(steps[0]):
-            raise InputError(
-                f"{name}, line {number}: {len(step)} columns, after rows of {len(steps[0])}. Repair it."
-            )
+            raise InputError(f"{name}, line {number}: {len(step)} columns, after rows of {len(steps[0])}. Repair it.")
         steps.append(step)
     return np.array(steps, ndmin=2)
 
@@ -122,9 +120,7 @@ def _number(cell: str) -> complex:
     if cell in _GAPS:
         return float("nan")
     return (
-        complex(re.sub(r"i(?=\)?$)", "j", cell).replace(" ", ""))
-        if re.search(r"[\d.][ij]\)?$", cell)
-        else float(cell)
+        complex(re.sub(r"i(?=\)?$)", "j", cell).replace(" ", "")) if re.search(r"[\d.][ij]\)?$", cell) else float(cell)
     )
 
 

@@ -20,9 +20,7 @@ _AUDIBLE_RATES = (8_000, 48_000)
 _TIME_CHANNEL = re.compile(r"(?:time(?:stamps?)?|[mhb]?jd)(?![a-z]).*", re.I)
 
 
-def to_sound(
-    signal: Signal, name: str, shape: Shape, time_channels: tuple[int, ...] = ()
-) -> tuple[Signal, int]:
+def to_sound(signal: Signal, name: str, shape: Shape, time_channels: tuple[int, ...] = ()) -> tuple[Signal, int]:
     """Mono samples and their rate. No sample is dropped: a rate that is not audible is relabelled."""
     if len(time_channels) < signal.shape[1]:
         signal = np.delete(signal, [column for column in time_channels if column < signal.shape[1]], axis=1)
@@ -35,9 +33,7 @@ def to_sound(
     if shape.is_iq and len(channels) == 2 and not np.iscomplexobj(signal):
         channels = [channels[0] + 1j * channels[1]]
     is_complex = np.iscomplexobj(channels[0])
-    centred = [
-        channel - channel.mean() for channel in (map(_to_passband, channels) if is_complex else channels)
-    ]
+    centred = [channel - channel.mean() for channel in (map(_to_passband, channels) if is_complex else channels)]
     samples = np.concatenate(centred)
     peak = np.abs(samples).max()
     rate = (shape.rate or 0) * (2 if is_complex else 1)
@@ -69,9 +65,7 @@ class SignalClip(Clip):
     @classmethod
     def of(cls, row: Mapping[str, Any], file: Clip) -> SignalClip:
         names = row["input_ts"].get("channel_detail")
-        is_time = (
-            [bool(_TIME_CHANNEL.fullmatch(str(name))) for name in names] if isinstance(names, list) else []
-        )
+        is_time = [bool(_TIME_CHANNEL.fullmatch(str(name))) for name in names] if isinstance(names, list) else []
         return cls(file, Shape.of(row), tuple(index for index, flag in enumerate(is_time) if flag))
 
     @property
@@ -79,9 +73,7 @@ class SignalClip(Clip):
         return self.file.name
 
     def sound(self) -> tuple[Signal, int]:
-        return to_sound(
-            read_signal(self.file.read(), self.name, self.shape), self.name, self.shape, self.time_channels
-        )
+        return to_sound(read_signal(self.file.read(), self.name, self.shape), self.name, self.shape, self.time_channels)
 
     def read(self) -> bytes:
         if not is_sound(self.name):

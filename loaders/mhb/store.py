@@ -16,9 +16,7 @@ from earmark.storage import cache_home, digest
 
 
 def is_in_hub_cache(folder: Path) -> bool:
-    return any(
-        p.name == "snapshots" and p.parent.name.startswith("datasets--") for p in folder.resolve().parents
-    )
+    return any(p.name == "snapshots" and p.parent.name.startswith("datasets--") for p in folder.resolve().parents)
 
 
 class Store:
@@ -37,11 +35,7 @@ class Store:
     @cached_property
     def own_root(self) -> Path | None:
         """The data's folder, if it is the user's to write in."""
-        is_users = (
-            isinstance(self.tree, LocalTree)
-            and not self.source.sample
-            and not is_in_hub_cache(self.tree.root)
-        )
+        is_users = isinstance(self.tree, LocalTree) and not self.source.sample and not is_in_hub_cache(self.tree.root)
         return self.tree.root if is_users and isinstance(self.tree, LocalTree) else None
 
     def rebuilt_root(self, task: str) -> Path:

@@ -25,12 +25,8 @@ class Humdial(BenchmarkMetric):
     def reference_rows(self, references: Any) -> Any:
         if not self.takes_actions:
             return super().reference_rows(references)
-        is_labels = isinstance(references, (list, tuple)) and all(
-            isinstance(label, str) for label in references
-        )
-        return reference_rows(
-            [{"action": label} for label in references] if is_labels else references, ["action"]
-        )
+        is_labels = isinstance(references, (list, tuple)) and all(isinstance(label, str) for label in references)
+        return reference_rows([{"action": label} for label in references] if is_labels else references, ["action"])
 
     def score(self, predictions: Any, references: Any, settings: dict[str, Any]) -> Result:
         if not self.takes_actions:

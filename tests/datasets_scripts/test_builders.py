@@ -17,7 +17,8 @@ pytestmark = pytest.mark.usefixtures("registered")
 
 
 @pytest.mark.parametrize(
-    ("name", "config"), [("mmsu", None), ("hpsu", None), ("hpsu", "positive"), ("mhb", None), ("humdial", None), ("humdial", "emotion")]
+    ("name", "config"),
+    [("mmsu", None), ("hpsu", None), ("hpsu", "positive"), ("mhb", None), ("humdial", None), ("humdial", "emotion")],
 )
 def test_every_way_of_loading_gives_the_same_rows(name, config, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -39,15 +40,21 @@ def test_audio_survives_the_usual_operations(tmp_path):
     loaded = load_dataset("mmsu", sample=True, split="test").select(range(6))
     assert {row["audio"]["path"].rpartition(".")[2] for row in loaded} == {"wav", "mp3", "flac", "ogg"}
     lengths = [len(row["audio"]["array"]) for row in loaded]
-    changed = loaded.map(lambda row: {**row, "n": len(row["audio"]["array"])}).filter(lambda row: row["audio"]["sampling_rate"] > 0)
+    changed = loaded.map(lambda row: {**row, "n": len(row["audio"]["array"])}).filter(
+        lambda row: row["audio"]["sampling_rate"] > 0
+    )
     changed.cast_column("audio", Audio(sampling_rate=8000)).save_to_disk(tmp_path)
-    streamed = load_dataset("mmsu", sample=True, split="test", streaming=True).cast_column("audio", Audio(sampling_rate=8000))
+    streamed = load_dataset("mmsu", sample=True, split="test", streaming=True).cast_column(
+        "audio", Audio(sampling_rate=8000)
+    )
     for rows in (datasets.load_from_disk(tmp_path), streamed.map(lambda row: row).filter(lambda row: True).take(6)):
         assert [len(row["audio"]["array"]) for row in rows] == pytest.approx([length / 2 for length in lengths], abs=1)
     assert list(changed["n"]) == lengths
 
 
-@pytest.mark.parametrize(("decoders", "is_replaced"), [("class AudioDecoder: pass", False), ("raise RuntimeError('no FFmpeg')", True)])
+@pytest.mark.parametrize(
+    ("decoders", "is_replaced"), [("class AudioDecoder: pass", False), ("raise RuntimeError('no FFmpeg')", True)]
+)
 def test_the_fallback_is_used_only_where_torchcodec_fails(tmp_path, decoders, is_replaced):
     write(tmp_path / "torchcodec" / "__init__.py", "")
     write(tmp_path / "torchcodec" / "decoders.py", decoders)
@@ -63,7 +70,10 @@ def test_other_names_pass_through_and_a_moved_seam_is_explained(tmp_path, monkey
 
 
 def test_quirks_in_an_untidy_folder(tmp_path):
-    rows = [question(0, choice_a=None, choice_b="None", choice_c=None, answer_gt="None"), question(1, choice_a=1.5, choice_b=2, answer_gt=2)]
+    rows = [
+        question(0, choice_a=None, choice_b="None", choice_c=None, answer_gt="None"),
+        question(1, choice_a=1.5, choice_b=2, answer_gt=2),
+    ]
     root = mmsu_folder(tmp_path / "我的 data" / "MMSU-main", rows)
     write(root / "audio" / "q0000.wav", tone(container="MP3", channels=2))
     write(root.parent / "__MACOSX" / "question" / "._mmsu.jsonl", b"\0")
@@ -123,9 +133,13 @@ def test_hpsc_from_a_table_of_paths_or_of_embedded_audio(tmp_path):
     write(tmp_path / "a" / "clips" / "1.wav", tone())
     write(tmp_path / "a" / "pairs.csv", "wav,caption\nclips/1.wav,A hum\n")
     (tmp_path / "b").mkdir()
-    pyarrow.parquet.write_table(pyarrow.table({"wav": [{"bytes": tone(), "path": "1.wav"}], "caption": ["A hum"]}), tmp_path / "b" / "x.parquet")
+    pyarrow.parquet.write_table(
+        pyarrow.table({"wav": [{"bytes": tone(), "path": "1.wav"}], "caption": ["A hum"]}), tmp_path / "b" / "x.parquet"
+    )
     for folder in "ab":
-        [row] = load_dataset("hpsu", "hpsc", data_dir=tmp_path / folder, audio_column="wav", text_column="caption", split="test")
+        [row] = load_dataset(
+            "hpsu", "hpsc", data_dir=tmp_path / folder, audio_column="wav", text_column="caption", split="test"
+        )
         assert (row["description"], len(row["audio"]["array"])) == ("A hum", 3200)
     with pytest.raises(earmark.InputError, match="no published location"):
         load_dataset("hpsu", "hpsc")

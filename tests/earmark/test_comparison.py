@@ -11,7 +11,10 @@ from tests.support.servers import Raw
 
 
 def verdicts(points, clusters=None):
-    return [Verdict({"uid": f"{n:04d}"}, "t", points=float(p), cluster=clusters and str(clusters[n])) for n, p in enumerate(points)]
+    return [
+        Verdict({"uid": f"{n:04d}"}, "t", points=float(p), cluster=clusters and str(clusters[n]))
+        for n, p in enumerate(points)
+    ]
 
 
 def mean_of(graded):
@@ -19,7 +22,9 @@ def mean_of(graded):
 
 
 def run(folder, name, replies, **fields):
-    return write_jsonl(folder / f"{name}.jsonl", [question(n, response=reply, **fields) for n, reply in enumerate(replies)])
+    return write_jsonl(
+        folder / f"{name}.jsonl", [question(n, response=reply, **fields) for n, reply in enumerate(replies)]
+    )
 
 
 def test_a_clear_win(tmp_path, cli):
@@ -46,7 +51,9 @@ def test_another_option_order_or_benchmark_is_refused(tmp_path):
         earmark.compare(tmp_path / "a.jsonl", tmp_path / "mhb")
 
 
-@pytest.mark.parametrize(("name", "config"), [("hpsu", None), ("mhb", None), ("humdial", "emotion"), ("humdial", "duplex")])
+@pytest.mark.parametrize(
+    ("name", "config"), [("hpsu", None), ("mhb", None), ("humdial", "emotion"), ("humdial", "duplex")]
+)
 def test_the_difference_is_that_of_the_two_scores(tmp_path, name, config, endpoint):
     def reply(call):
         if "transcriptions" in call.path:
@@ -55,10 +62,17 @@ def test_the_difference_is_that_of_the_two_scores(tmp_path, name, config, endpoi
 
     endpoint.reply = reply
     judged = {"judge_model": "j", "judge_base_url": endpoint.url}
-    more = {"duplex": {"vad": "energy", "asr": "openai:w", "asr_base_url": endpoint.url}, "emotion": {"audio_judge_model": "j"}}.get(config, {})
+    more = {
+        "duplex": {"vad": "energy", "asr": "openai:w", "asr_base_url": endpoint.url},
+        "emotion": {"audio_judge_model": "j"},
+    }.get(config, {})
     for seed in (0, 1):
         text = ("I see, " if seed else "") + "go on 请继续说下去吧"[: 5 + 9 * seed]
-        model = (lambda prompt, text=text: {"text": text, "audio": {"array": np.zeros(99), "sampling_rate": 8000}}) if config == "emotion" else "random"
+        model = (
+            (lambda prompt, text=text: {"text": text, "audio": {"array": np.zeros(99), "sampling_rate": 8000}})
+            if config == "emotion"
+            else "random"
+        )
         earmark.run(name, model, tmp_path / str(seed), config=config, sample=True, seed=seed, **judged, **more)
     scores = [earmark.score(name, tmp_path / seed, **judged, **more)["score"] for seed in "01"]
     result = earmark.compare(tmp_path / "0", tmp_path / "1", **judged, **more)
@@ -79,7 +93,9 @@ def test_rows_of_one_clip_count_once():
 
 def test_holm_and_students_quantile():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-    assert [student_quantile(n) for n in (1, 2, 3, 10, 500)] == pytest.approx(stats.t.ppf(0.975, [1, 2, 3, 10, 500]), rel=2e-3)
+    assert [student_quantile(n) for n in (1, 2, 3, 10, 500)] == pytest.approx(
+        stats.t.ppf(0.975, [1, 2, 3, 10, 500]), rel=2e-3
+    )
 
 
 @pytest.mark.parametrize("rows_per_clip", [1, 4])

@@ -26,7 +26,21 @@ def kill_at_random_points(command, progress, total, how=signal.SIGKILL, times=3)
 def run(tmp_path, endpoint):
     endpoint.reply = lambda call: "B"
     data = mmsu_folder(tmp_path / "data", 150, seconds=0.01)
-    return ["run", "mmsu", "--data", data, "--model", "openai:m", "--base-url", endpoint.url, "--concurrency", 4, "--out", tmp_path / "run", "--json"]
+    return [
+        "run",
+        "mmsu",
+        "--data",
+        data,
+        "--model",
+        "openai:m",
+        "--base-url",
+        endpoint.url,
+        "--concurrency",
+        4,
+        "--out",
+        tmp_path / "run",
+        "--json",
+    ]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -40,15 +54,32 @@ def test_a_stopped_run_repeats_only_the_calls_in_flight(run, endpoint, cli, tmp_
 def test_a_killed_judge_repeats_only_the_calls_in_flight(tmp_path, endpoint, cli):
     endpoint.reply = lambda call: {"verdict": "right"}
     path = write_jsonl(tmp_path / "p.jsonl", [hpsu_record(number, prediction="moaning") for number in range(150)])
-    command = ["score", "hpsu", path, "--judge-model", "j", "--judge-base-url", endpoint.url, "--concurrency", 4, "--json"]
+    command = [
+        "score",
+        "hpsu",
+        path,
+        "--judge-model",
+        "j",
+        "--judge-base-url",
+        endpoint.url,
+        "--concurrency",
+        4,
+        "--json",
+    ]
     kill_at_random_points(command, lambda: len(endpoint.calls), 150)
     assert cli(*command).json["score"] == 100 and len(endpoint.calls) <= 150 + 3 * 4
 
 
 def test_killed_reconstruction_and_conversion_finish_as_if_undisturbed(tmp_path, cli):
     stored = sources.seisbench(tmp_path / "source")["plain"]
-    write_jsonl(tmp_path / "meta_data.jsonl", [mhb_record("Iquique", str(n), f"I/raw_input/{n}.npy", 30, 3, trace_name="plain") for n in range(600)])
-    for command, pattern in ((["reconstruct", "Iquique", tmp_path / "source"], "raw_input/*.npy"), (["convert"], "wav_input/*.wav")):
+    write_jsonl(
+        tmp_path / "meta_data.jsonl",
+        [mhb_record("Iquique", str(n), f"I/raw_input/{n}.npy", 30, 3, trace_name="plain") for n in range(600)],
+    )
+    for command, pattern in (
+        (["reconstruct", "Iquique", tmp_path / "source"], "raw_input/*.npy"),
+        (["convert"], "wav_input/*.wav"),
+    ):
         folder = tmp_path / "I"
         kill_at_random_points([*command, "--data", tmp_path], lambda f=folder, p=pattern: len(list(f.glob(p))), 600)
         assert cli(*command, "--data", tmp_path).status == 0
@@ -71,7 +102,11 @@ def test_a_full_disk(run, endpoint, cli):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     outcome = commands.earmark(*run, preexec_fn=allow_20_kilobytes)
-    assert (outcome.status, outcome.out) == (2, "") and "predictions.jsonl" in outcome.err and "Traceback" not in outcome.err
+    assert (
+        (outcome.status, outcome.out) == (2, "")
+        and "predictions.jsonl" in outcome.err
+        and "Traceback" not in outcome.err
+    )
     assert cli(*run).json["n"] == 150 and len(endpoint.calls) <= 150 + 4
 
 
@@ -86,7 +121,14 @@ def test_two_processes_on_one_folder(run, endpoint, cli):
     assert (first.returncode, second.status, len(endpoint.calls)) == (0, 2, 150) and "Another process" in second.err
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"RIFF....junk", "not readable audio"), (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"), (b"", "empty")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"RIFF....junk", "not readable audio"),
+        (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
+        (b"", "empty"),
+    ],
+)
 def test_bad_audio_fails_its_row_until_it_is_replaced(tmp_path, content, cause):
     data = mmsu_folder(tmp_path / "data")
     write(data / "audio" / "q0002.wav", content)

@@ -19,7 +19,9 @@ def test_the_sample_has_every_task_language_and_prompt_kind():
     standard, negative = sample_rows("hpsu"), sample_rows("hpsu", "negative")
     assert len({(row["language"], row["sub-category"]) for row in standard}) == 32
     assert all(row["prompt"].startswith(row["negative-injection"]) for row in negative)
-    assert all(("请只回答" in row["prompt"]) == (row["language"] == "zh") and "\nB. " in row["prompt"] for row in standard)
+    assert all(
+        ("请只回答" in row["prompt"]) == (row["language"] == "zh") and "\nB. " in row["prompt"] for row in standard
+    )
 
 
 def test_always_saying_yes_scores_chance(tmp_path):

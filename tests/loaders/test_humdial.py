@@ -10,7 +10,11 @@ from earmark.loaders.humdial import duplex, emotion
 from earmark.loaders.source import SAMPLES, Source
 from tests.support.data import sample_rows, tone, write, write_jsonl
 
-SEGMENTS = [{"xmin": 0.5, "xmax": 1, "text": "one"}, {"xmin": 1.5, "xmax": 2, "text": "two"}, {"xmin": 2.25, "xmax": 2.5, "text": "three"}]
+SEGMENTS = [
+    {"xmin": 0.5, "xmax": 1, "text": "one"},
+    {"xmin": 1.5, "xmax": 2, "text": "two"},
+    {"xmin": 2.25, "xmax": 2.5, "text": "three"},
+]
 
 
 def dev_recording(folder, scenario, name="0001_0004_add"):
@@ -30,7 +34,11 @@ def test_the_hubs_archive_reads_like_its_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("folder", "scenario"),
-    [("Follow-up Questions", "ask"), ("Third-party Speech_before", "others_talk_to_user_before"), ("Speech_Directe_at_Others", "talk_to_others")],
+    [
+        ("Follow-up Questions", "ask"),
+        ("Third-party Speech_before", "others_talk_to_user_before"),
+        ("Speech_Directe_at_Others", "talk_to_others"),
+    ],
 )
 def test_the_dev_layout(tmp_path, folder, scenario):
     dev_recording(tmp_path, folder)
@@ -40,7 +48,9 @@ def test_the_dev_layout(tmp_path, folder, scenario):
     assert earmark.score("humdial", tmp_path, data_dir=tmp_path, vad="energy")["missing"] == 0
 
 
-@pytest.mark.parametrize(("folder", "seconds", "loud"), [("ask", 3, [2, 3]), ("talk_to_others", 2, [0, 1, 2, 3, 4, 6, 7])])
+@pytest.mark.parametrize(
+    ("folder", "seconds", "loud"), [("ask", 3, [2, 3]), ("talk_to_others", 2, [0, 1, 2, 3, 4, 6, 7])]
+)
 def test_a_clean_input_is_made_where_none_exists(tmp_path, folder, seconds, loud):
     dev_recording(tmp_path, folder)
     samples, rate = load_mono(duplex.read_recordings(Source(tmp_path))[0]["clean_audio"])

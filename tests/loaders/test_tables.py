@@ -26,7 +26,9 @@ ROWS = [
 
 def table(rows=ROWS, delimiter=",", rename=str, above=(), newline="\n"):
     file = io.StringIO()
-    csv.writer(file, delimiter=delimiter, lineterminator=newline).writerows([*above, map(rename, rows[0]), *(r.values() for r in rows)])
+    csv.writer(file, delimiter=delimiter, lineterminator=newline).writerows(
+        [*above, map(rename, rows[0]), *(r.values() for r in rows)]
+    )
     return file.getvalue()
 
 
@@ -89,7 +91,11 @@ def test_western_legacy_text_is_not_taken_for_chinese():
         ("pointer.jsonl", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("book.xlsx", b"PK\x03\x04", "workbook"),
         ("cut.parquet", parquet()[:-30], "not a readable Parquet"),
-        ("damaged.jsonl", lines([question(response="答案是乙选项无疑了吧")]).encode() + b"\xff\n", "line 2: not valid utf-8"),
+        (
+            "damaged.jsonl",
+            lines([question(response="答案是乙选项无疑了吧")]).encode() + b"\xff\n",
+            "line 2: not valid utf-8",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 16 else "",
 )

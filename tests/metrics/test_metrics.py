@@ -19,12 +19,17 @@ def mmsu():
     return load_dataset("mmsu", sample=True, split="test")
 
 
-@pytest.mark.parametrize(("name", "metric", "column"), [("mmsu", "mmsu", "response"), ("hpsu", "hpsu_judge", "prediction"), ("mhb", "mhb", "prediction")])
+@pytest.mark.parametrize(
+    ("name", "metric", "column"),
+    [("mmsu", "mmsu", "response"), ("hpsu", "hpsu_judge", "prediction"), ("mhb", "mhb", "prediction")],
+)
 def test_compute_returns_what_the_command_prints(tmp_path, cli, name, metric, column):
     printed = cli("run", name, "--sample", "--model", "random", "--out", tmp_path, "--json").json
     replies = [row[column] for row in read_jsonl(tmp_path / "predictions.jsonl")]
     with pytest.warns(earmark.EarmarkWarning, match="bundled sample"):
-        computed = evaluate.load(metric).compute(predictions=replies, references=load_dataset(name, sample=True, split="test"))
+        computed = evaluate.load(metric).compute(
+            predictions=replies, references=load_dataset(name, sample=True, split="test")
+        )
     assert printed.pop("model") == "random"
     assert json.loads(json.dumps(computed)) == printed
 
@@ -32,7 +37,15 @@ def test_compute_returns_what_the_command_prints(tmp_path, cli, name, metric, co
 def test_references_in_every_form(mmsu):
     metric, replies = evaluate.load("mmsu"), [None, {"error": "timed out"}, *mmsu["answer_gt"][2:]]
     streamed = load_dataset("mmsu", sample=True, split="test", streaming=True)
-    forms = [mmsu, list(mmsu), mmsu[:], streamed, mmsu.with_format("numpy"), mmsu.to_pandas(), [{**row, "extra": object()} for row in mmsu]]
+    forms = [
+        mmsu,
+        list(mmsu),
+        mmsu[:],
+        streamed,
+        mmsu.with_format("numpy"),
+        mmsu.to_pandas(),
+        [{**row, "extra": object()} for row in mmsu],
+    ]
     results = [metric.compute(predictions=replies, references=form) for form in forms]
     assert {(round(r["score"] * 17), r["n"], r["unread"], r["failed"]) for r in results} == {(1600, 17, 1, 1)}
 
@@ -73,22 +86,31 @@ def test_each_folder_loads_offline_by_its_path_without_register(tmp_path):
 
 def test_hpsu_references_tell_their_config_and_take_a_judge():
     references = load_dataset("hpsu", "negative", sample=True, split="test", task="Age")
-    result = evaluate.load("hpsu_judge").compute(predictions=["grey", "白发"], references=references, judge=lambda prompt: "right")
+    result = evaluate.load("hpsu_judge").compute(
+        predictions=["grey", "白发"], references=references, judge=lambda prompt: "right"
+    )
     assert (result["config"], result["score"], result["judge"]["calls"]) == ("negative", 100, 2)
 
 
 def test_humdials_three_configs():
-    actions = evaluate.load("humdial").compute(predictions=[{"action": "interrupt", "latency": 0.4}, {"action": "reject"}], references=[{"action": "interrupt"}] * 2)
+    actions = evaluate.load("humdial").compute(
+        predictions=[{"action": "interrupt", "latency": 0.4}, {"action": "reject"}],
+        references=[{"action": "interrupt"}] * 2,
+    )
     assert (actions["interruption_success_rate"], actions["rejection_rate"], actions["latency"]) == (0.5, None, 0.4)
 
-    pauses = load_dataset("humdial", sample=True, split="test").filter(lambda scenario: scenario == "pause", input_columns="scenario")
+    pauses = load_dataset("humdial", sample=True, split="test").filter(
+        lambda scenario: scenario == "pause", input_columns="scenario"
+    )
     barging_in = [{"array": canned_reply(), "sampling_rate": 16_000}] * 2
     for references in (pauses, list(pauses)):
         duplex = evaluate.load("humdial", "duplex").compute(predictions=barging_in, references=references, vad="energy")
         assert (duplex["by_task"]["pause"]["score"], len(duplex["differences"]["early_answers"])) == (0, 2)
 
     dialogues = load_dataset("humdial", "emotion", sample=True, split="test").select([0])
-    emotion = evaluate.load("humdial", "emotion").compute(predictions=[["I see."] * 4], references=dialogues, judge=lambda fields: dict.fromkeys(fields, 3))
+    emotion = evaluate.load("humdial", "emotion").compute(
+        predictions=[["I see."] * 4], references=dialogues, judge=lambda fields: dict.fromkeys(fields, 3)
+    )
     assert emotion["by_task"]["task1"]["score"] == 3
 
 
@@ -102,5 +124,7 @@ metric = evaluate.load("mmsu", num_process=2, process_id=rank, experiment_id="bo
 result = metric.compute(predictions=rows["answer_gt"] if rank else [None] * 9, references=rows)
 print(result and (result["score"], result["n"]))
 """
-    workers = [subprocess.Popen([sys.executable, "-c", code, str(rank)], stdout=subprocess.PIPE, text=True) for rank in (0, 1)]
+    workers = [
+        subprocess.Popen([sys.executable, "-c", code, str(rank)], stdout=subprocess.PIPE, text=True) for rank in (0, 1)
+    ]
     assert [worker.communicate()[0] for worker in workers] == ["(50.0, 18)\n", "None\n"]

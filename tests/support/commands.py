@@ -78,7 +78,9 @@ def serving(command, port, log, cwd=None, **environment):
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     with log.open("w") as file:
-        server = subprocess.Popen(list(map(str, command)), cwd=cwd, env={**os.environ, **environment}, stdout=file, stderr=file)
+        server = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env={**os.environ, **environment}, stdout=file, stderr=file
+        )
         try:
             wait_for(lambda: listens() or server.poll() is not None)
             assert server.poll() is None, log.read_text()
@@ -92,5 +94,16 @@ def new_environment(folder, *requirements):
     """A virtual environment that holds only these requirements; returns its Python."""
     succeeds(sys.executable, "-m", "venv", "--without-pip", folder)
     interpreter = folder / "bin" / "python"
-    succeeds(sys.executable, "-m", "pip", "--python", interpreter, "install", "--quiet", "--no-compile", *requirements, cwd=folder)
+    succeeds(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        interpreter,
+        "install",
+        "--quiet",
+        "--no-compile",
+        *requirements,
+        cwd=folder,
+    )
     return interpreter

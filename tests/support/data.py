@@ -88,7 +88,9 @@ def hpsu_record(number=0, **fields):
 
 
 def hpsu_plain(task, choice, answer, metric="SC_notype_eval", number=0, **fields):
-    return hpsu_record(number, choice=choice, answer=answer, attributes="", metric=metric, **{"sub-category": task}, **fields)
+    return hpsu_record(
+        number, choice=choice, answer=answer, attributes="", metric=metric, **{"sub-category": task}, **fields
+    )
 
 
 def mhb_record(task, name, path, length, channels=1, rate=100, labels=("x", "y"), gold=None, detail=(), **meta_data):
@@ -97,7 +99,14 @@ def mhb_record(task, name, path, length, channels=1, rate=100, labels=("x", "y")
         "dataset_name": task,
         "id": name,
         "data_type": path.rpartition(".")[2],
-        "input_ts": {"num_channel": channels, "channel_detail": list(detail), "path": path, "length": length, "timestamps": [], "fs": rate},
+        "input_ts": {
+            "num_channel": channels,
+            "channel_detail": list(detail),
+            "path": path,
+            "length": length,
+            "timestamps": [],
+            "fs": rate,
+        },
         "input_text": "Classify.",
         "gt_text": f"The classification result is: {gold or labels[0]}",
         "gt_result": {"class_list": list(labels), "gt_class": [gold or labels[0]]},

@@ -35,7 +35,11 @@ class Loopback(ThreadingHTTPServer):
                 raw = server.answer(self.command, unquote(urlsplit(self.path).path), self.headers, content)
                 body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
                 self.send_response(raw.status)
-                for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **raw.headers}.items():
+                for name, value in {
+                    "Content-Type": "application/json",
+                    "Content-Length": len(body),
+                    **raw.headers,
+                }.items():
                     self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(b"" if self.command == "HEAD" else body)
@@ -89,7 +93,9 @@ class Call:
     @property
     def fields(self):
         """The keys and values that a judge's prompt allows."""
-        return {key: json.loads(f"[{values}]") for key, values in re.findall(r'^"(\w+)": one of (.*)$', self.text, re.M)}
+        return {
+            key: json.loads(f"[{values}]") for key, values in re.findall(r'^"(\w+)": one of (.*)$', self.text, re.M)
+        }
 
 
 def completion(text, usage=None, **message):
@@ -136,7 +142,12 @@ class Hub(Loopback):
         self.repos[repo] = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
     def environment(self, scratch):
-        return {"HF_ENDPOINT": self.address, "HF_HUB_CACHE": scratch / "hub", "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": "hf_test"}
+        return {
+            "HF_ENDPOINT": self.address,
+            "HF_HUB_CACHE": scratch / "hub",
+            "HF_HUB_DISABLE_XET": "1",
+            "HF_TOKEN": "hf_test",
+        }
 
     def answer(self, method, path, headers, content):
         if found := re.fullmatch(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path):
@@ -162,11 +173,17 @@ class Hub(Loopback):
     def _repo_call(self, repo, action, content):
         if action == "preupload":
             files = json.loads(content)["files"]
-            return Raw(body={"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]})
+            return Raw(
+                body={"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
+            )
         if action == "commit":
             for entry in map(json.loads, content.splitlines()):
                 if entry["key"] == "file":
                     self.repos[repo][entry["value"]["path"]] = base64.b64decode(entry["value"]["content"])
-            return Raw(body={"commitUrl": f"{self.address}/datasets/{repo}/commit/{self.COMMIT}", "commitOid": self.COMMIT})
+            return Raw(
+                body={"commitUrl": f"{self.address}/datasets/{repo}/commit/{self.COMMIT}", "commitOid": self.COMMIT}
+            )
         siblings = [{"rfilename": name} for name in self.repos[repo]]
-        return Raw(body={"id": repo, "sha": self.COMMIT, "private": self.private.get(repo, False), "siblings": siblings})
+        return Raw(
+            body={"id": repo, "sha": self.COMMIT, "private": self.private.get(repo, False), "siblings": siblings}
+        )

@@ -32,9 +32,7 @@ def clips(language: str) -> dict[str, Samples]:
             "tang1 you4 shi4 liang2 de5! wo3 hen3 sheng1 qi4, hen3 shi1 wang4!", f"{_MANDARIN}+f3", 70, 220
         ),
         "shift": espeak("wo3 hao3 dan1 xin1. a1, zhao3 dao4 le5! tai4 hao3 le5!", f"{_MANDARIN}+f3", 60, 200),
-        "whisper": espeak(
-            "zhen1 bang4. ni3 da3 sui4 le5 wo3 de5 hua1 ping2", f"{_MANDARIN}+whisper", speed=190
-        ),
+        "whisper": espeak("zhen1 bang4. ni3 da3 sui4 le5 wo3 de5 hua1 ping2", f"{_MANDARIN}+whisper", speed=190),
     }
 
 
@@ -73,9 +71,7 @@ def _records(task: Task, language: str, shuffler: random.Random) -> tuple[dict[s
     question, *options = (task.english if language == "en" else task.chinese).split("|")
     answer = ",".join(options[:2]) if task.rule == MULTIPLE else options[0]
     shown = options if task.rule == YES_NO else shuffler.sample(options, len(options))
-    attributes = {GRADED: dict(zip(GRADES, options, strict=False)), MULTIPLE: {"true": answer}}.get(
-        task.rule, ""
-    )
+    attributes = {GRADED: dict(zip(GRADES, options, strict=False)), MULTIPLE: {"true": answer}}.get(task.rule, "")
     shared = {
         "id": f"sample_{language}_{task.clip}",
         "audio_path": f"Audios/sample_{language}_{task.clip}.wav",

@@ -89,10 +89,7 @@ def main() -> None:
                 "task_name": task,
                 "audio": {"bytes": encode(padded, container), "path": f"{name}.{container.lower()}"},
                 "question": question,
-                **{
-                    column: option and offered.pop()
-                    for column, option in zip(CHOICES.values(), options, strict=True)
-                },
+                **{column: option and offered.pop() for column, option in zip(CHOICES.values(), options, strict=True)},
                 "answer_gt": answer,
                 **{column: places[task][column] for column in TAXONOMY},
             }

@@ -32,16 +32,13 @@ _KEPT = (
 def main() -> None:
     for benchmark, config in RUNS:
         with tempfile.TemporaryDirectory() as scratch:
-            result = earmark.run(
-                benchmark, MODEL, scratch, config=config, sample=True, max_tokens=48, progress=True
-            )
+            result = earmark.run(benchmark, MODEL, scratch, config=config, sample=True, max_tokens=48, progress=True)
             if result["failed"]:
                 raise SystemExit("\n".join(result["warnings"]))
             folder = RunFolder(Path(scratch))
             records = folder.records(folder.manifest()["reply_column"])
         lines = (
-            json_bytes({"model": MODEL, **{key: record[key] for key in _KEPT if key in record}})
-            for record in records
+            json_bytes({"model": MODEL, **{key: record[key] for key in _KEPT if key in record}}) for record in records
         )
         write_bytes(RECORDED / f"{benchmark}-{config}.jsonl", b"".join(lines))
 

@@ -128,9 +128,7 @@ def vessel(label: str, t: Array, rng: Generator) -> Array:
         "Tug": 190,
         "Motorboat": 330,
     }.get(label)
-    return _noise(rng, t, 0.15) + (
-        sum(np.sin(TAU * engine * k * t) / k for k in range(1, 6)) if engine else 0
-    )
+    return _noise(rng, t, 0.15) + (sum(np.sin(TAU * engine * k * t) / k for k in range(1, 6)) if engine else 0)
 
 
 def marmoset(label: str, t: Array, rng: Generator) -> Array:

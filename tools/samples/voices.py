@@ -21,9 +21,7 @@ def _piper_voice() -> Any:
     from huggingface_hub import hf_hub_download
     from piper import PiperVoice
 
-    return PiperVoice.load(
-        *(hf_hub_download("rhasspy/piper-voices", _LJ_SPEECH + end) for end in ("", ".json"))
-    )
+    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", _LJ_SPEECH + end) for end in ("", ".json")))
 
 
 def _tidy(samples: Samples, rate: int) -> Samples:

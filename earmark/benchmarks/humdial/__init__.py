@@ -27,9 +27,7 @@ class HumDial(Benchmark):
             "duplex: the length of the chunks that a system is fed (default: 0.08)",
             float,
         ),
-        Option(
-            "count_compute_time", "run", "duplex: delay the system's speech by the time that it took", bool
-        ),
+        Option("count_compute_time", "run", "duplex: delay the system's speech by the time that it took", bool),
         Option(
             "vad",
             "score",

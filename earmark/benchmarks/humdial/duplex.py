@@ -62,9 +62,7 @@ class Duplex(HumDial):
         return loader.read_recordings(source)
 
     def expected_counts(self) -> Mapping[str, int]:
-        return {
-            name: 2 * count - (name == DIRECTED) for name, count in COUNTS.items()
-        }  # one is officially excluded
+        return {name: 2 * count - (name == DIRECTED) for name, count in COUNTS.items()}  # one is officially excluded
 
     def open_model(self, spec: Any, settings: ModelSettings, options: Mapping[str, Any]) -> Model:
         from earmark.duplex.baseline import RandomTalker, TurnTaker
@@ -73,21 +71,14 @@ class Duplex(HumDial):
 
         ours: dict[str, Any] = {"baseline": TurnTaker, "random": partial(RandomTalker, settings.seed)}
         if spec_name(spec) not in ours and not spec_name(spec).startswith("python:"):
-            raise InputError(
-                "The duplex track needs a streaming system: python:module:Class, baseline or random."
-            )
+            raise InputError("The duplex track needs a streaming system: python:module:Class, baseline or random.")
         target = ours.get(spec_name(spec)) or find_function(spec)
-        return DuplexSystem(
-            target, options.get("chunk_seconds", 0.08), bool(options.get("count_compute_time"))
-        )
+        return DuplexSystem(target, options.get("chunk_seconds", 0.08), bool(options.get("count_compute_time")))
 
     def respond(self, rows: Sequence[Row], session: Session) -> list[Row]:
         if session.presentation.no_audio:
             raise InputError("a duplex system has nothing but audio to go on; drop --no-audio")
-        return [
-            {"prediction": {key: self._record(row, key, session) for key in _OUTPUTS if row[key]}}
-            for row in rows
-        ]
+        return [{"prediction": {key: self._record(row, key, session) for key in _OUTPUTS if row[key]}} for row in rows]
 
     def _record(self, row: Row, key: str, session: Session) -> str:
         name = f"{row['uid']}/{key}"
@@ -112,9 +103,7 @@ class Duplex(HumDial):
     def read_prediction(self, value: Any, place: str) -> dict[str, Any] | None:
         prediction = {"audio": value} if value and isinstance(value, str) else value or None
         is_valid = isinstance(prediction, dict) and "audio" in prediction
-        if prediction and not (
-            is_valid and all(isinstance(prediction.get(key) or "", str) for key in _OUTPUTS)
-        ):
+        if prediction and not (is_valid and all(isinstance(prediction.get(key) or "", str) for key in _OUTPUTS)):
             raise InputError(f"{place}: give the output audio, or a dict of `audio` and `clean_audio`.")
         return prediction
 
@@ -137,9 +126,7 @@ class Duplex(HumDial):
         return GroupMean([verdict.points for verdict in verdicts])
 
     def official_label(self, result: Result) -> str:
-        counts = ", ".join(
-            f"{name.replace('_', ' ')} ({len(uids):,})" for name, uids in result["differences"].items()
-        )
+        counts = ", ".join(f"{name.replace('_', ' ')} ({len(uids):,})" for name, uids in result["differences"].items())
         final = result["official"]["final"]
         return f"{'no Final' if final is None else f'Final {final:.1f}'}; it leaves out {counts}"
 
@@ -148,9 +135,7 @@ class Duplex(HumDial):
         rows: list[list[Cell]] = [
             [title, *(column[key] for column in columns.values())] for key, title in _FIGURES.items()
         ]
-        yield Table(
-            "Figure", ["Figure", *columns], rows, f"Speech detector: {cell_label(result['detector'])}."
-        )
+        yield Table("Figure", ["Figure", *columns], rows, f"Speech detector: {cell_label(result['detector'])}.")
         yield from super().tables(result)
 
     def charts(self, result: Result, verdicts: Sequence[Verdict]) -> Iterator[Chart]:

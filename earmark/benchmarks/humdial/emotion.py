@@ -94,9 +94,7 @@ class Emotion(HumDial):
         for number, turn in loader.numbered_turns(listed, place):
             text = reply_text(turn.get("response_text"), place)
             if "response_text" in turn or turn.get("response_audio"):
-                turns.append(
-                    {**turn, "turn_id": number, "response_text": None if text is None else str(text)}
-                )
+                turns.append({**turn, "turn_id": number, "response_text": None if text is None else str(text)})
         return {**prediction, "turns": turns}
 
     def reference(self, record: Mapping[str, Any]) -> Row:
@@ -163,9 +161,7 @@ class Emotion(HumDial):
                 tasks = [mean(own.get(name) for name in DIMENSIONS[task]) for task in ("task1", "task2")]
                 return [own.get("final"), *tasks, *(own.get(name) for name in DIMENSIONS["task3"])]
 
-            published = [
-                row for row in published_rows("humdial_track1_results") if row["language"] == language
-            ]
+            published = [row for row in published_rows("humdial_track1_results") if row["language"] == language]
             rows: list[list[Cell]] = [[row["team"], *figures(row, columns)] for row in published]
             return Leaderboard(Table(f"HumDial Track I, {language}", titles, rows, note), place)
 

@@ -15,31 +15,18 @@ Runs = Mapping[str, Mapping[str, Verdict]]
 
 def induction(runs: Mapping[str, Sequence[Verdict]]) -> dict[str, Any]:
     """`runs` holds `standard`, with `positive`, `negative` or both. Only rows answered in all are paired."""
-    by_uid = {
-        kind: {v.uid: v for v in scored(verdicts) if v.status != "missing"} for kind, verdicts in runs.items()
-    }
+    by_uid = {kind: {v.uid: v for v in scored(verdicts) if v.status != "missing"} for kind, verdicts in runs.items()}
     shared = [
-        verdict
-        for uid, verdict in sorted(by_uid["standard"].items())
-        if all(uid in run for run in by_uid.values())
+        verdict for uid, verdict in sorted(by_uid["standard"].items()) if all(uid in run for run in by_uid.values())
     ]
     if not shared:
-        raise InputError(
-            "The runs have no answered row in common. Run them on the same data, without --limit."
-        )
-    changed = [
-        v.uid for v in shared if any(run[v.uid].row["answer"] != v.row["answer"] for run in by_uid.values())
-    ]
+        raise InputError("The runs have no answered row in common. Run them on the same data, without --limit.")
+    changed = [v.uid for v in shared if any(run[v.uid].row["answer"] != v.row["answer"] for run in by_uid.values())]
     if changed:
-        raise InputError(
-            f"The runs have different gold answers for {name_some(changed)}. Run them on the same data."
-        )
+        raise InputError(f"The runs have different gold answers for {name_some(changed)}. Run them on the same data.")
 
     def by(verdicts: Sequence[Verdict], column: str) -> dict[str, Any]:
-        return {
-            name: _effect(group, by_uid)
-            for name, group in group_by(verdicts, lambda v: v.row[column]).items()
-        }
+        return {name: _effect(group, by_uid) for name, group in group_by(verdicts, lambda v: v.row[column]).items()}
 
     return {
         "overall": _effect(shared, by_uid),
@@ -63,9 +50,7 @@ def _effect(standard: Sequence[Verdict], runs: Runs) -> dict[str, Any]:
     for kind in (kind for kind in ("positive", "negative") if kind in runs):
         hinted = [runs[kind][verdict.uid] for verdict in standard]
         after = accuracy(hinted, over_tasks=True)["score"]
-        still_right = [
-            second.points == 1 for first, second in zip(standard, hinted, strict=True) if first.points == 1
-        ]
+        still_right = [second.points == 1 for first, second in zip(standard, hinted, strict=True) if first.points == 1]
         flipped = still_right.count(False)
         effect[kind] = {
             "score": after,

@@ -72,9 +72,7 @@ def _gold(row: Row, grading: Grading) -> str:
 
 def _by_rules(row: Row, gold: str) -> Verdict:
     options = shown_options(row)
-    labels = (
-        [label for label in re.split("[,，]", gold) if label.strip()] if row["metric"] == MULTIPLE else [gold]
-    )
+    labels = [label for label in re.split("[,，]", gold) if label.strip()] if row["metric"] == MULTIPLE else [gold]
     right = [right_options(options, label) for label in labels]
     verdict = start_verdict(row, row["sub-category"], gold=gold, cluster=row["id"])
     if any(label not in options for label in labels):
@@ -109,13 +107,7 @@ def _read_multiple(verdict: Verdict, reply: str, right: set[int], is_answerable:
     if not picked:
         return None
     verdict.read = ",".join(verdict.row["choice"][index] for index in sorted(picked))
-    return (
-        "Incorrect"
-        if not picked <= right
-        else "Perfect"
-        if picked == right and is_answerable
-        else "Incomplete"
-    )
+    return "Incorrect" if not picked <= right else "Perfect" if picked == right and is_answerable else "Incomplete"
 
 
 def _read_single(verdict: Verdict, reply: str, right: list[int]) -> str | None:
@@ -132,9 +124,7 @@ def _read_single(verdict: Verdict, reply: str, right: list[int]) -> str | None:
     if picked in right or row["metric"] != GRADED:
         return "right" if picked in right else "wrong"
     grades = [
-        grade
-        for grade, text in (row["attributes"] or {}).items()
-        if picked in right_options(row["choice"], text)
+        grade for grade, text in (row["attributes"] or {}).items() if picked in right_options(row["choice"], text)
     ]
     return next((grade for grade in grades if grade != "true"), "wrong")
 
@@ -166,9 +156,7 @@ def _pick_yes_no(row: Row, reply: str) -> tuple[int | None, str]:
         rest = rest.replace(statement.strip().rstrip(".。"), " ")
     by_letter = explain_choice(rest, ["\0", "\0\0"]).option
     said = read_yes_no(rest)
-    answers = {
-        answer for answer in (by_letter, None if said is None else int(not said)) if answer is not None
-    }
+    answers = {answer for answer in (by_letter, None if said is None else int(not said)) if answer is not None}
     if answers:
         return (answers.pop(), "yes or no") if len(answers) == 1 else (None, "letter and text disagree")
     if rest != reply and restated.option is not None and "near" not in restated.rule:

@@ -42,14 +42,11 @@ def _official_task(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 def official(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     """The authors' script sees only the rows in the prediction file."""
     seen = [verdict for verdict in scored(verdicts) if verdict.status != "missing"]
-    tasks = {
-        task: _official_task(group) for task, group in group_by(seen, lambda verdict: verdict.task).items()
-    }
+    tasks = {task: _official_task(group) for task, group in group_by(seen, lambda verdict: verdict.task).items()}
     return {
         "overall": {"score": mean(task["score"] for task in tasks.values())},
         "by_category": {
-            name: _total_and_score(group)
-            for name, group in group_by(seen, lambda v: v.row["category"]).items()
+            name: _total_and_score(group) for name, group in group_by(seen, lambda v: v.row["category"]).items()
         },
         "by_sub_category": tasks,
         "by_language": {name: _total_and_score(group) for name, group in group_by(seen, _language).items()},
@@ -77,9 +74,7 @@ def aggregate(verdicts: Sequence[Verdict], has_judge: bool) -> Result:
     }
     unread = sum(verdict.status == "unread" for verdict in verdicts)
     hopeful = (
-        [replace(v, points=1.0) if v.status == "unread" else v for v in verdicts]
-        if unread and not has_judge
-        else None
+        [replace(v, points=1.0) if v.status == "unread" else v for v in verdicts] if unread and not has_judge else None
     )
     result["score_upper_bound"] = accuracy(hopeful, over_tasks=True)["score"] if hopeful else result["score"]
     if hopeful:

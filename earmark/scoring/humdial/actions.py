@@ -46,12 +46,8 @@ def _numbers(predictions: Sequence[Any], key: str, highest: float) -> list[float
 
 def score_actions(predictions: Sequence[Any], references: Sequence[Any]) -> dict[str, Any]:
     """Rates are from 0 to 1, and None when there is nothing to divide by."""
-    gold = [
-        _action(value, f"references, row {row}", may_lack=False) for row, value in enumerate(references, 1)
-    ]
-    taken = [
-        _action(value, f"predictions, row {row}", may_lack=True) for row, value in enumerate(predictions, 1)
-    ]
+    gold = [_action(value, f"references, row {row}", may_lack=False) for row, value in enumerate(references, 1)]
+    taken = [_action(value, f"predictions, row {row}", may_lack=True) for row, value in enumerate(predictions, 1)]
     pairs = list(zip(gold, taken, strict=True))
     interruptions = [action == "interrupt" for wanted, action in pairs if wanted == "interrupt"]
     rejections = [action == "reject" for wanted, action in pairs if wanted == "reject"]

@@ -41,9 +41,7 @@ def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
 
         for_each(verdicts, work, 8 if transcriber and transcriber.server else os.cpu_count() or 1)
     if grading.judge:
-        if wordless := [
-            verdict.uid for verdict in verdicts if verdict.status == "unread" and verdict.uid not in cases
-        ]:
+        if wordless := [verdict.uid for verdict in verdicts if verdict.status == "unread" and verdict.uid not in cases]:
             raise InputError(
                 f"The judge needs the system's words, and {len(wordless):,} outputs have no transcript: "
                 f"{name_some(wordless, 3)}. Add --asr hf:openai/whisper-small, or put a .json beside each output."

@@ -51,9 +51,7 @@ class Totals:
         self.is_official = is_official
         measured = [_measures(verdict, is_official) for verdict in verdicts]
         self.sums = np.array([[math.fsum(values) for values in row] for row in measured]).reshape(-1, 4)
-        self.counts = np.array([[len(values) for values in row] for row in measured], dtype=float).reshape(
-            -1, 4
-        )
+        self.counts = np.array([[len(values) for values in row] for row in measured], dtype=float).reshape(-1, 4)
         self.cells: dict[str, dict[str, list[int]]] = {}
         for index, verdict in enumerate(verdicts):
             if verdict.task != BLIND:
@@ -121,10 +119,7 @@ class Totals:
         parts = {language: self._language(weights, language) for language in sorted(self.cells)}
         keys = ("interruption", "rejection", "stop_latency", "response_latency", "first_response_delay")
         absent = [dict.fromkeys(keys, np.full(len(weights), np.nan))]
-        overall = {
-            key: np.mean([language[key] for language in list(parts.values()) or absent], axis=0)
-            for key in keys
-        }
+        overall = {key: np.mean([language[key] for language in list(parts.values()) or absent], axis=0) for key in keys}
         return {name: self._finish(figures) for name, figures in {"all": overall, **parts}.items()}
 
     def plain(self) -> dict[str, Any]:
@@ -138,9 +133,7 @@ class Totals:
 
 
 def _numbers(figures: dict[str, Array]) -> dict[str, Any]:
-    return {
-        key: round(float(value[0]), 9) if np.isfinite(value[0]) else None for key, value in figures.items()
-    }
+    return {key: round(float(value[0]), 9) if np.isfinite(value[0]) else None for key, value in figures.items()}
 
 
 def aggregate(verdicts: Sequence[Verdict]) -> Result:
@@ -151,9 +144,7 @@ def aggregate(verdicts: Sequence[Verdict]) -> Result:
     differences = {
         "missing_outputs": [v.uid for v in verdicts if v.status == "missing"],
         "silent_outputs": [v.uid for v in verdicts if v.read == "silent"],
-        "early_answers": [
-            v.uid for v in verdicts if len(_measures(v, False)[3]) > len(_measures(v, True)[3])
-        ],
+        "early_answers": [v.uid for v in verdicts if len(_measures(v, False)[3]) > len(_measures(v, True)[3])],
     }
     detectors = {verdict.detail["detector"] for verdict in verdicts if "detector" in verdict.detail}
     absent = [key for key in ("interruption", "rejection", "delay_score", "final") if figures[key] is None]
@@ -187,9 +178,7 @@ def _warnings(verdicts: Sequence[Verdict], absent: list[str], detectors: set[str
         ]
     if absent:
         needs_judge = any(verdict.status == "unscored" for verdict in verdicts)
-        cause = (
-            "they need a judge (--judge-model)" if needs_judge else "they need scored rows in every scenario"
-        )
+        cause = "they need a judge (--judge-model)" if needs_judge else "they need scored rows in every scenario"
         warnings.append(f"These scores are absent, as {cause}: {', '.join(absent)}.")
     if any("unofficial" in name for name in detectors):
         warnings.append(

@@ -26,9 +26,7 @@ def target_turn(row: Row, task3_turn: str) -> int | None:
     """The index of the turn whose reply is rated. A turn with no label counts as emotional."""
     if row["task"] != "task3":
         return len(row["turns"]) - 1
-    emotional = [
-        i for i, turn in enumerate(row["turns"]) if (turn["input_emotion"] or "").strip().lower() != "neutral"
-    ]
+    emotional = [i for i, turn in enumerate(row["turns"]) if (turn["input_emotion"] or "").strip().lower() != "neutral"]
     chosen = emotional[-1:] if task3_turn == "last" else emotional[1:2]
     return chosen[0] if chosen else None
 
@@ -43,9 +41,7 @@ def exchanges(row: Row) -> list[dict[str, Any]]:
             "emotion": turn["input_emotion"],
             "user": turn["input_text"],
             # Some models echo their whole chat template.
-            "reply": (replies.get(turn["turn_id"], {}).get("response_text") or "")
-            .rpartition("assistant\n")[2]
-            .strip(),
+            "reply": (replies.get(turn["turn_id"], {}).get("response_text") or "").rpartition("assistant\n")[2].strip(),
             "audio": output_path(prediction, replies.get(turn["turn_id"], {}).get("response_audio")),
             "is_answered": turn["turn_id"] in replies,
         }
@@ -74,9 +70,7 @@ def _voice_judge(grading: Grading) -> Judge | None:
 
 def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
     options = grading.options
-    people = (
-        Ratings(Path(options["ratings"]), [row["uid"] for row in rows]) if options.get("ratings") else None
-    )
+    people = Ratings(Path(options["ratings"]), [row["uid"] for row in rows]) if options.get("ratings") else None
     voice_judge = _voice_judge(grading)
     raters = _raters(grading, people, voice_judge)
     verdicts = [_start(row, options.get("task3_turn", "second"), raters, people) for row in rows]
@@ -129,16 +123,12 @@ def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
     from earmark.judge import Case
 
     detail = verdict.detail
-    wanted = [
-        name for name in detail["raters"] if name not in detail["ratings"] and (name in VOCAL) == is_vocal
-    ]
+    wanted = [name for name in detail["raters"] if name not in detail["ratings"] and (name in VOCAL) == is_vocal]
     if not wanted or verdict.status not in ("read", "unread"):
         return None
     *earlier, turn = exchanges(verdict.row)[: detail["turn"] + 1]
     if is_vocal and not (turn["audio"] and turn["audio"].is_file()):
-        verdict.fail(
-            f"the voice cannot be rated: {turn['audio'] or 'the reply has no audio, which'} is missing"
-        )
+        verdict.fail(f"the voice cannot be rated: {turn['audio'] or 'the reply has no audio, which'} is missing")
         return None
     history = [{key: exchange[key] for key in ("emotion", "user", "reply")} for exchange in earlier]
     facts = {

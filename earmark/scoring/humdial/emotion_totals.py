@@ -27,8 +27,7 @@ class Totals:
         self.sums, self.counts = np.nan_to_num(ratings), np.isfinite(ratings).astype(float)
         languages = [verdict.row["language"] for verdict in verdicts]
         self.languages = {
-            language: np.flatnonzero([own == language for own in languages])
-            for language in sorted(set(languages))
+            language: np.flatnonzero([own == language for own in languages]) for language in sorted(set(languages))
         }
 
     def means(self, weights: Array, language: str) -> Array:
@@ -39,9 +38,7 @@ class Totals:
         means = self.means(weights, language)
         if self.dimensions != ALL_DIMENSIONS:
             return mean_of_present(means)
-        return np.asarray(
-            emotion_final(means[:, :3].mean(axis=1), means[:, 3:6].mean(axis=1), *means[:, 6:].T)
-        )
+        return np.asarray(emotion_final(means[:, :3].mean(axis=1), means[:, 3:6].mean(axis=1), *means[:, 6:].T))
 
     def __call__(self, weights: Array) -> Array:
         scores = [self.of_language(weights, language) for language in self.languages]
@@ -53,12 +50,7 @@ def _number(values: Array) -> float | None:
 
 
 def _rated_by(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str | None:
-    raters = {
-        rater
-        for verdict in verdicts
-        for name, rater in verdict.detail["raters"].items()
-        if name in dimensions
-    }
+    raters = {rater for verdict in verdicts for name, rater in verdict.detail["raters"].items() if name in dimensions}
     return " and ".join(sorted(raters)) or None
 
 
@@ -95,9 +87,7 @@ def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 def aggregate(verdicts: Sequence[Verdict]) -> Result:
     counted = scored(verdicts)
     tasks = group_by(counted, lambda verdict: verdict.task)
-    by_dimension = {
-        name: _summary(tasks.get(task, []), [name]) for task, names in DIMENSIONS.items() for name in names
-    }
+    by_dimension = {name: _summary(tasks.get(task, []), [name]) for task, names in DIMENSIONS.items() for name in names}
     absent = [name for name, summary in by_dimension.items() if summary["score"] is None]
     skipped = [verdict.uid for verdict in verdicts if verdict.reason == "too few emotional turns"]
     wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
@@ -121,9 +111,7 @@ def aggregate(verdicts: Sequence[Verdict]) -> Result:
         **_summary(counted),
         "absent": absent,
         "official": _figures([verdict for verdict in counted if verdict.status != "missing"]),
-        "by_language": {
-            name: {**_summary(group), "dimensions": dimensions[name]} for name, group in languages.items()
-        },
+        "by_language": {name: {**_summary(group), "dimensions": dimensions[name]} for name, group in languages.items()},
         "by_task": {task: _summary(group, DIMENSIONS[task]) for task, group in tasks.items()},
         "by_dimension": by_dimension,
         "warnings": [text for cause, text in said if cause],

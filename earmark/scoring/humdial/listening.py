@@ -44,11 +44,7 @@ def output_path(prediction: Any, named: Any) -> Path | None:
     if not named:
         return None
     folder = prediction.get("folder")
-    return (
-        Path(folder) / safe_relative(named, folder)
-        if folder and not Path(named).is_absolute()
-        else Path(named)
-    )
+    return Path(folder) / safe_relative(named, folder) if folder and not Path(named).is_absolute() else Path(named)
 
 
 def load(clip: Clip) -> tuple[Samples, list[str]]:
@@ -76,9 +72,7 @@ class Listener:
         speech = merged(self.detector.detect(samples), SYSTEM_GAP)
         given = prediction.get(key.replace("audio", "transcript"))
         if given is not None:
-            return Heard(
-                samples, speech, parse_words(given, f"the transcript of {row['uid']}"), "supplied", oddities
-            )
+            return Heard(samples, speech, parse_words(given, f"the transcript of {row['uid']}"), "supplied", oddities)
         if (beside := path.with_suffix(".json")).is_file():
             return Heard(samples, speech, parse_words(read_json(beside), beside), "supplied", oddities)
         if self.transcriber:

@@ -38,9 +38,7 @@ class Ratings:
         every = [record for records in self.rows.values() for record in records]
         self.dimensions = {name for name in ALL_DIMENSIONS if any(_cell(record, name) for record in every)}
         if not self.dimensions:
-            raise InputError(
-                f"{path} holds no rating. Fill in any of these columns: {', '.join(ALL_DIMENSIONS)}."
-            )
+            raise InputError(f"{path} holds no rating. Fill in any of these columns: {', '.join(ALL_DIMENSIONS)}.")
         self.unknown = sorted(self.rows.keys() - set(dialogues))
         if len(self.unknown) == len(self.rows):
             raise InputError(

@@ -43,9 +43,7 @@ def the_one(paths: Sequence[Path]) -> Path:
     """One of several copies of a file, provided that they are the same."""
     for other in paths[1:]:
         if FileClip(other).read() != FileClip(paths[0]).read():
-            raise InputError(
-                f"both {paths[0]} and {other} match, and they differ. Give a folder that has only one."
-            )
+            raise InputError(f"both {paths[0]} and {other} match, and they differ. Give a folder that has only one.")
     return paths[0]
 
 
@@ -65,9 +63,7 @@ def cut(path: Path, start: int, frames: int) -> bytes:
             )
         recording.seek(start)
         rate, subtype = recording.samplerate, recording.subtype
-        samples = recording.read(
-            frames, dtype={"FLOAT": "float32", "DOUBLE": "float64"}.get(subtype, "int32")
-        )
+        samples = recording.read(frames, dtype={"FLOAT": "float32", "DOUBLE": "float64"}.get(subtype, "int32"))
     if subtype == "FLOAT":
         return wav_bytes(samples, rate, as_float=True)
     file = io.BytesIO()

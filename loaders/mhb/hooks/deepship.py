@@ -63,9 +63,7 @@ def _place(row: Record, segment_hop: int | None) -> Place:
     # `Tanker_0007` is only an id; a recording is known by its folder or its `.wav`.
     found = [match for match in found if match["folder"] or re.search(r"/\d+\.wav", match.group(), re.I)]
     if not found:
-        raise InputError(
-            "no meta_data value names a recording, such as Tanker/20170822-133/172736.wav/00027.wav."
-        )
+        raise InputError("no meta_data value names a recording, such as Tanker/20170822-133/172736.wav/00027.wav.")
     match = max(found, key=lambda match: bool(match["second"]))
     second = int(match["second"]) if match["second"] else _start_second(row, segment_hop)
     return Place(match["kind"], match["folder"], match["recording"], second)

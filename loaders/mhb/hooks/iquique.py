@@ -71,9 +71,7 @@ def _find(row: Record, index: dict[str, list[Trace]], chunks: list[str]) -> Trac
     if len(traces) > 1:  # bucket names repeat across chunks; the row's other facts may tell them apart
         traces = [trace for trace in traces if _agrees(facts, {**trace.facts, "trace_chunk": trace.chunk})]
     if len(traces) != 1:
-        raise InputError(
-            f"the trace {name!r} cannot be placed in one chunk. Add trace_chunk to the row's meta_data."
-        )
+        raise InputError(f"the trace {name!r} cannot be placed in one chunk. Add trace_chunk to the row's meta_data.")
     return traces[0]
 
 
@@ -90,9 +88,7 @@ def _agrees(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
 def _selection(location: str) -> tuple[int | slice, ...]:
     """`3,:3,:15001` as an index. It is parsed, never evaluated."""
     parts = (part.split(":") for part in location.replace(" ", "").split(","))
-    return tuple(
-        int(p[0]) if len(p) == 1 else slice(*(int(bound) if bound else None for bound in p)) for p in parts
-    )
+    return tuple(int(p[0]) if len(p) == 1 else slice(*(int(bound) if bound else None for bound in p)) for p in parts)
 
 
 def _setting(file: h5py.File, key: str) -> Any:
@@ -116,18 +112,12 @@ def _read(file: h5py.File, facts: dict[str, Any], row: Record, component_order: 
         raise InputError(f"the trace {name!r} cannot be read from {file.filename} ({error}).") from None
     dimensions = _setting(file, "dimension_order") or "CW"
     if dimensions not in ("CW", "WC") or samples.ndim != 2:
-        raise InputError(
-            f"the trace {name!r} has shape {samples.shape} in order {dimensions!r}; CW or WC is needed."
-        )
+        raise InputError(f"the trace {name!r} has shape {samples.shape} in order {dimensions!r}; CW or WC is needed.")
     samples = samples.T if dimensions == "WC" else samples
-    rate = facts.get("trace_sampling_rate_hz") or (
-        1 / float(facts["trace_dt_s"]) if facts.get("trace_dt_s") else None
-    )
+    rate = facts.get("trace_sampling_rate_hz") or (1 / float(facts["trace_dt_s"]) if facts.get("trace_dt_s") else None)
     rate, expected = rate or _setting(file, "sampling_rate"), Shape.of(row).rate
     if rate and expected and abs(float(rate) / expected - 1) > 1e-3:
-        raise InputError(
-            f"the trace {name!r} is sampled at {float(rate):g} Hz, but its row says {expected:g} Hz."
-        )
+        raise InputError(f"the trace {name!r} is sampled at {float(rate):g} Hz, but its row says {expected:g} Hz.")
     stored = facts.get("trace_component_order") or _setting(file, "component_order")
     return _in_order(samples, stored, component_order or _named_order(row))
 

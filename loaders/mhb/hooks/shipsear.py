@@ -41,9 +41,7 @@ def _window(row: Record, recordings: dict[int, list[Path]], base: int) -> tuple[
     named = (str(source_facts(row).get("ori_file_path", "")).replace("\\", "/"), *clues(row))
     found = next(filter(None, (_RECORDING_ID.match(name.rpartition("/")[2]) for name in named)), None)
     if not found:
-        raise InputError(
-            "meta_data.ori_file_path names no recording id, such as the 15 of Tugboat_15__10_07_13.wav."
-        )
+        raise InputError("meta_data.ori_file_path names no recording id, such as the 15 of Tugboat_15__10_07_13.wav.")
     number = int(found[1])
     if number not in recordings:
         raise InputError(f"recording {number} ({found.string}) is not in the source.")

@@ -55,7 +55,9 @@ def test_the_blind_set_runs_and_packs_but_has_no_score(tmp_path, cli):
     result = earmark.run("humdial", "baseline", tmp_path / "run", data_dir=tmp_path / "HD-Track2-Test", vad="energy")
     assert result["score"] is None and any("no labels" in warning for warning in result["warnings"])
     cli("export", "humdial", "--submission", tmp_path / "run", "--out", tmp_path / "out")
-    packed = sorted(path.relative_to(tmp_path / "out/HD-Track2").as_posix() for path in (tmp_path / "out").rglob("*.wav"))
+    packed = sorted(
+        path.relative_to(tmp_path / "out/HD-Track2").as_posix() for path in (tmp_path / "out").rglob("*.wav")
+    )
     assert packed == ["clean/clean-000001_output.wav", "test/test-000001_output.wav"]
 
 
@@ -64,7 +66,11 @@ def test_segments_equal_the_silero_packages(conformance):
     import silero_vad
     import torch
 
-    model, detector, paths = silero_vad.load_silero_vad(), open_detector("silero"), sorted((conformance / "humdial").rglob("*.wav"))
+    model, detector, paths = (
+        silero_vad.load_silero_vad(),
+        open_detector("silero"),
+        sorted((conformance / "humdial").rglob("*.wav")),
+    )
     assert len(paths) == 6
     for path in paths:
         samples = load_mono(FileClip(path), 16_000)[0]

@@ -15,7 +15,20 @@ from tests.support.servers import Raw, completion
 @pytest.fixture
 def run(tmp_path, endpoint, cli):
     data = mmsu_folder(tmp_path / "data")
-    return lambda *more: cli("run", "mmsu", "--data", data, "--model", "openai:m", "--base-url", endpoint.url, "--out", tmp_path / "run", "--json", *more)
+    return lambda *more: cli(
+        "run",
+        "mmsu",
+        "--data",
+        data,
+        "--model",
+        "openai:m",
+        "--base-url",
+        endpoint.url,
+        "--out",
+        tmp_path / "run",
+        "--json",
+        *more,
+    )
 
 
 @pytest.mark.parametrize("audio_format", ["input_audio", "data_url", "audio_url"])
@@ -23,7 +36,9 @@ def test_the_endpoint_receives_each_rows_own_audio(tmp_path, endpoint, audio_for
     rows = {row["prompt"]: row for row in sample_rows("mmsu")}
 
     def reply(call):
-        sent, own = (soundfile.read(io.BytesIO(content))[0] for content in (call.audio, rows[call.text]["audio"].read()))
+        sent, own = (
+            soundfile.read(io.BytesIO(content))[0] for content in (call.audio, rows[call.text]["audio"].read())
+        )
         part, container = call.parts[0], soundfile.info(io.BytesIO(call.audio)).format.lower()
         assert abs(sent - own).max() < 1e-3 and container in ("wav", "mp3")
         assert part["type"] == audio_format.replace("data_url", "input_audio")
@@ -32,7 +47,9 @@ def test_the_endpoint_receives_each_rows_own_audio(tmp_path, endpoint, audio_for
         return rows[call.text]["answer_gt"]
 
     endpoint.reply = reply
-    result = earmark.run("mmsu", "openai:m", tmp_path, sample=True, base_url=endpoint.url, audio_format=audio_format, retries=0)
+    result = earmark.run(
+        "mmsu", "openai:m", tmp_path, sample=True, base_url=endpoint.url, audio_format=audio_format, retries=0
+    )
     assert (result["score"], result["n"]) == (100, 18)
 
 
@@ -40,12 +57,32 @@ def test_settings_templates_and_the_key(run, endpoint, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
     endpoint.reply = lambda call: Raw(400, b"bad sk-very-secret") if "Question 0" in call.text else "B"
     template = write(tmp_path / "t.j2", "{{ question }} {{ options }}")
-    outcome = run("--max-tokens", 5, "--generation", '{"top_p": 0.5, "temperature": null}', "--prompt-template", template, "--system-prompt", "Hi", "--concurrency", 1)
+    outcome = run(
+        "--max-tokens",
+        5,
+        "--generation",
+        '{"top_p": 0.5, "temperature": null}',
+        "--prompt-template",
+        template,
+        "--system-prompt",
+        "Hi",
+        "--concurrency",
+        1,
+    )
     call = endpoint.calls[1]
-    assert {key: value for key, value in call.body.items() if key != "messages"} == {"model": "m", "top_p": 0.5, "max_tokens": 5}
-    assert (call.body["messages"][0], call.text) == ({"role": "system", "content": "Hi"}, "Question 1? A. cat\nB. dog\nC. owl\nD. cow")
+    assert {key: value for key, value in call.body.items() if key != "messages"} == {
+        "model": "m",
+        "top_p": 0.5,
+        "max_tokens": 5,
+    }
+    assert (call.body["messages"][0], call.text) == (
+        {"role": "system", "content": "Hi"},
+        "Question 1? A. cat\nB. dog\nC. owl\nD. cow",
+    )
     assert call.headers["Authorization"] == "Bearer sk-very-secret"
-    assert "secret" not in outcome.out + outcome.err + "".join(path.read_text() for path in (tmp_path / "run").iterdir())
+    assert "secret" not in outcome.out + outcome.err + "".join(
+        path.read_text() for path in (tmp_path / "run").iterdir()
+    )
 
 
 def test_a_template_cannot_see_the_answer(run, endpoint):
@@ -59,8 +96,19 @@ def test_the_text_only_control(run, endpoint):
 
 
 def test_short_and_slow_signals_can_be_shaped(tmp_path, endpoint):
-    earmark.run("mhb", "openai:m", tmp_path, sample=True, base_url=endpoint.url, min_seconds=0.25, max_seconds=0.25, sampling_rate=8000)
-    assert {(info.frames, info.samplerate) for info in (soundfile.info(io.BytesIO(call.audio)) for call in endpoint.calls)} == {(2000, 8000)}
+    earmark.run(
+        "mhb",
+        "openai:m",
+        tmp_path,
+        sample=True,
+        base_url=endpoint.url,
+        min_seconds=0.25,
+        max_seconds=0.25,
+        sampling_rate=8000,
+    )
+    assert {
+        (info.frames, info.samplerate) for info in (soundfile.info(io.BytesIO(call.audio)) for call in endpoint.calls)
+    } == {(2000, 8000)}
 
 
 def test_concurrency_is_reached_and_not_exceeded(run, endpoint):
@@ -70,7 +118,13 @@ def test_concurrency_is_reached_and_not_exceeded(run, endpoint):
 
 
 @pytest.mark.parametrize(
-    "refusal", [Raw(401), Raw(404), Raw(400, {"error": {"message": "API key not valid."}}), Raw(429, {"error": {"code": "insufficient_quota"}})]
+    "refusal",
+    [
+        Raw(401),
+        Raw(404),
+        Raw(400, {"error": {"message": "API key not valid."}}),
+        Raw(429, {"error": {"code": "insufficient_quota"}}),
+    ],
 )
 def test_a_rejected_key_or_unknown_model_stops_at_once(run, endpoint, refusal):
     endpoint.reply = lambda call: refusal
@@ -78,7 +132,9 @@ def test_a_rejected_key_or_unknown_model_stops_at_once(run, endpoint, refusal):
     assert (outcome.status, outcome.out, len(endpoint.calls)) == (2, "", 1)
 
 
-@pytest.mark.parametrize("fault", [Raw(500), Raw(429), Raw(400), Raw(body=b"<html>"), Raw(body={"choices": []}), completion(None)])
+@pytest.mark.parametrize(
+    "fault", [Raw(500), Raw(429), Raw(400), Raw(body=b"<html>"), Raw(body={"choices": []}), completion(None)]
+)
 def test_a_failed_call_is_not_a_wrong_answer_and_a_repeat_finishes(run, endpoint, tmp_path, fault):
     endpoint.reply = lambda call: fault if "Question 2" in call.text else "B"
     outcome = run("--retries", 0)
@@ -109,11 +165,21 @@ def test_waits_are_those_the_server_names_or_else_grow(monkeypatch):
 
 def test_an_outage_ends_the_run_early(tmp_path, endpoint):
     endpoint.reply = lambda call: Raw(503)
-    result = earmark.run("mmsu", "openai:m", tmp_path / "run", data_dir=mmsu_folder(tmp_path, 200, 0.01), base_url=endpoint.url, retries=0)
+    result = earmark.run(
+        "mmsu",
+        "openai:m",
+        tmp_path / "run",
+        data_dir=mmsu_folder(tmp_path, 200, 0.01),
+        base_url=endpoint.url,
+        retries=0,
+    )
     assert (result["failed"], result["score"]) == (200, None) and len(endpoint.calls) < 70
 
 
-@pytest.mark.parametrize(("per_second", "per_clip", "warns"), [(0, 8, True), (0, 40, True), (6.25, 8, False), (25, 30, False), (0, 375, False)])
+@pytest.mark.parametrize(
+    ("per_second", "per_clip", "warns"),
+    [(0, 8, True), (0, 40, True), (6.25, 8, False), (25, 30, False), (0, 375, False)],
+)
 def test_token_counts_show_discarded_audio(tmp_path, endpoint, per_second, per_clip, warns):
     for number in range(6):
         write((mmsu_folder(tmp_path) if not number else tmp_path) / "audio" / f"q{number:04d}.wav", tone(1 + number))

@@ -20,10 +20,27 @@ def tiny_qwen2_audio(tmp_path_factory):
     folder = tmp_path_factory.mktemp("qwen2-audio")
     tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
     tokenizer.add_special_tokens({"additional_special_tokens": ["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"]})
-    transformers.Qwen2AudioProcessor(transformers.WhisperFeatureExtractor(feature_size=16), tokenizer).save_pretrained(folder)
+    transformers.Qwen2AudioProcessor(transformers.WhisperFeatureExtractor(feature_size=16), tokenizer).save_pretrained(
+        folder
+    )
     config = transformers.Qwen2AudioConfig(
-        audio_config={"num_mel_bins": 16, "d_model": 16, "encoder_layers": 1, "encoder_attention_heads": 2, "encoder_ffn_dim": 16},
-        text_config={"model_type": "qwen2", "vocab_size": len(tokenizer), "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2, "initializer_range": 0.5},
+        audio_config={
+            "num_mel_bins": 16,
+            "d_model": 16,
+            "encoder_layers": 1,
+            "encoder_attention_heads": 2,
+            "encoder_ffn_dim": 16,
+        },
+        text_config={
+            "model_type": "qwen2",
+            "vocab_size": len(tokenizer),
+            "hidden_size": 16,
+            "intermediate_size": 16,
+            "num_hidden_layers": 1,
+            "num_attention_heads": 2,
+            "num_key_value_heads": 2,
+            "initializer_range": 0.5,
+        },
         audio_token_index=tokenizer.convert_tokens_to_ids("<|AUDIO|>"),
     )
     torch.manual_seed(0)
@@ -33,18 +50,29 @@ def tiny_qwen2_audio(tmp_path_factory):
 
 def test_an_audio_chat_model_hears_the_audio_and_batching_changes_nothing(tiny_qwen2_audio, tmp_path):
     def rows(name, **settings):
-        result = earmark.run("mmsu", f"hf:{tiny_qwen2_audio}", tmp_path / name, sample=True, limit=6, max_tokens=4, **settings)
+        result = earmark.run(
+            "mmsu", f"hf:{tiny_qwen2_audio}", tmp_path / name, sample=True, limit=6, max_tokens=4, **settings
+        )
         assert result["failed"] == 0, result["warnings"]
         return read_jsonl(tmp_path / name / "predictions.jsonl")
 
     batched, single, deaf = rows("batched"), rows("single", batch_size=1), rows("deaf", no_audio=True)
     assert batched == single and all(row["response"] for row in batched)
-    assert all(a["usage"]["prompt_tokens"] > b["usage"]["prompt_tokens"] + 10 for a, b in zip(batched, deaf, strict=True))
+    assert all(
+        a["usage"]["prompt_tokens"] > b["usage"]["prompt_tokens"] + 10 for a, b in zip(batched, deaf, strict=True)
+    )
 
 
 def test_an_audio_chat_model_holds_a_conversation(tiny_qwen2_audio, tmp_path):
-    assert earmark.run("humdial", f"hf:{tiny_qwen2_audio}", tmp_path, config="emotion", sample=True, limit=1, max_tokens=2)["failed"] == 0
-    counts = [turn["usage"]["prompt_tokens"] for turn in read_jsonl(tmp_path / "predictions.jsonl")[0]["prediction"]["turns"]]
+    assert (
+        earmark.run(
+            "humdial", f"hf:{tiny_qwen2_audio}", tmp_path, config="emotion", sample=True, limit=1, max_tokens=2
+        )["failed"]
+        == 0
+    )
+    counts = [
+        turn["usage"]["prompt_tokens"] for turn in read_jsonl(tmp_path / "predictions.jsonl")[0]["prediction"]["turns"]
+    ]
     assert len(counts) == 4 and counts == sorted(set(counts))
 
 
@@ -75,9 +103,26 @@ def test_a_local_judge_can_give_only_valid_verdicts(unread):
 def test_a_real_server_as_judge(unread, tmp_path):
     """The server ignores the schema, so a tiny model's rambling must come back as failed, never as wrong."""
     port = commands.free_port()
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", SMOL, "--host", "127.0.0.1", "--port", port]
+    command = [
+        sys.executable,
+        "-m",
+        "transformers.cli.transformers",
+        "serve",
+        SMOL,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+    ]
     with commands.serving(command, port, tmp_path / "server.log") as address:
-        result = earmark.score("hpsu", unread, judge_model=SMOL, judge_base_url=f"{address}/v1", judge_generation={"max_tokens": 24}, concurrency=1)
+        result = earmark.score(
+            "hpsu",
+            unread,
+            judge_model=SMOL,
+            judge_base_url=f"{address}/v1",
+            judge_generation={"max_tokens": 24},
+            concurrency=1,
+        )
     print(result["judge"], result["warnings"])
     assert result["judge"]["prompt_tokens"] > 300 and result["judge"]["completion_tokens"] > 0
     assert result["n"] == result["judge"]["rows"] == 3 - result["failed"]

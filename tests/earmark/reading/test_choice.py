@@ -89,7 +89,24 @@ def test_option_order_changes_nothing(options, form):
     assert options[earmark.read_choice(form.format("grey parrot"), options)] == "grey parrot"
 
 
-PIECES = ["A", "B", " or ", "not ", "(", ")", "<think>", "</think>", "<answer>", "{", '"', "dog", "answer is ", "\n", "是", "."]
+PIECES = [
+    "A",
+    "B",
+    " or ",
+    "not ",
+    "(",
+    ")",
+    "<think>",
+    "</think>",
+    "<answer>",
+    "{",
+    '"',
+    "dog",
+    "answer is ",
+    "\n",
+    "是",
+    ".",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)), st.lists(st.none() | st.text(max_size=6), max_size=10))
@@ -98,7 +115,9 @@ def test_any_reply_gives_an_offered_option_or_none(pieces, options):
     assert picked is None or options[picked] is not None
 
 
-@pytest.mark.parametrize("unit", ["the answer is A. ", "(A) ", "not a dog, ", "<think>x</think>", "<answer>", "cat is correct "])
+@pytest.mark.parametrize(
+    "unit", ["the answer is A. ", "(A) ", "not a dog, ", "<think>x</think>", "<answer>", "cat is correct "]
+)
 def test_steps_grow_in_line_with_length(unit):
     def steps(repeats):
         events = []

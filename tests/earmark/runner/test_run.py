@@ -18,7 +18,9 @@ def data(tmp_path):
 
 
 def test_the_run_folder(data, tmp_path):
-    result = earmark.run("mmsu", lambda prompt, audio: "B" if len(audio["array"]) == 3200 else "A", tmp_path / "run", data_dir=data)
+    result = earmark.run(
+        "mmsu", lambda prompt, audio: "B" if len(audio["array"]) == 3200 else "A", tmp_path / "run", data_dir=data
+    )
     manifest = json.loads((tmp_path / "run" / "run.json").read_text())
     assert result["score"] == 100 and json.loads((tmp_path / "run" / "result.json").read_text()) == result
     assert (manifest["format_version"], manifest["data"]["rows"]) == (1, 9)
@@ -29,7 +31,9 @@ def test_the_run_folder(data, tmp_path):
 
 def test_a_function_that_prints_does_not_spoil_the_json(data, tmp_path):
     write(tmp_path / "mine.py", "def answer(row):\n    print('thinking')\n    return row['options'][1]\n")
-    outcome = commands.earmark("run", "mmsu", "--data", data, "--model", "python:mine:answer", "--out", "run", "--json", cwd=tmp_path)
+    outcome = commands.earmark(
+        "run", "mmsu", "--data", data, "--model", "python:mine:answer", "--out", "run", "--json", cwd=tmp_path
+    )
     assert (outcome.json["score"], outcome.err.count("thinking")) == (100, 9)
 
 
@@ -43,7 +47,13 @@ def test_random_is_seeded(data, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [({"model": lambda: "A"}, "model"), ({"prompt_template": "{{ prompt }}!"}, "prompt"), ({"no_audio": True}, "no_audio"), ({"limit": 3}, "limit"), ({"shard": "0/2"}, "shard")],
+    [
+        ({"model": lambda: "A"}, "model"),
+        ({"prompt_template": "{{ prompt }}!"}, "prompt"),
+        ({"no_audio": True}, "no_audio"),
+        ({"limit": 3}, "limit"),
+        ({"shard": "0/2"}, "shard"),
+    ],
 )
 def test_resuming_another_run_is_refused(data, tmp_path, change, named):
     settings = {"model": "random", "out": tmp_path / "run", "data_dir": data}
@@ -89,20 +99,36 @@ def test_a_limit_spreads_over_tasks_and_shards_divide_it(names, limit, shards):
 
 @pytest.mark.parametrize("name", ["mmsu", "hpsu", "mhb", "humdial"])
 def test_merged_shards_equal_a_single_run(tmp_path, cli, name):
-    command = ["run", name, "--sample", "--model", "random", "--json", *(["--vad", "energy"] if name == "humdial" else [])]
+    command = [
+        "run",
+        name,
+        "--sample",
+        "--model",
+        "random",
+        "--json",
+        *(["--vad", "energy"] if name == "humdial" else []),
+    ]
     single, shards = cli(*command, "--out", tmp_path / "single").json, [tmp_path / str(index) for index in range(3)]
     for index, folder in enumerate(shards):
         cli(*command, "--shard", f"{index}/3", "--out", folder)
     assert cli("merge", *shards[::-1], "--out", tmp_path / "merged", "--json").json == single
     assert cli("score", name, *shards, "--json").json == single
-    assert read_jsonl(tmp_path / "merged" / "predictions.jsonl") == read_jsonl(tmp_path / "single" / "predictions.jsonl")
+    assert read_jsonl(tmp_path / "merged" / "predictions.jsonl") == read_jsonl(
+        tmp_path / "single" / "predictions.jsonl"
+    )
     assert cli(*command, "--out", tmp_path / "merged").json == single
 
 
 def test_gaps_overlaps_and_strangers_among_shards(data, tmp_path, cli):
     for name, shard, seed in (("a", "0/2", 0), ("b", "1/2", 0), ("c", "1/3", 0), ("d", "1/2", 1), ("e", "0/3", 0)):
         earmark.run("mmsu", "random", tmp_path / name, data_dir=data, shard=shard, seed=seed)
-    for names, message in (("ce", "shard 2/3 is missing"), ("a", "shard 1/2 is missing"), ("abb", "overlap: 1/2"), ("ac", "overlap"), ("ad", "differ in seed")):
+    for names, message in (
+        ("ce", "shard 2/3 is missing"),
+        ("a", "shard 1/2 is missing"),
+        ("abb", "overlap: 1/2"),
+        ("ac", "overlap"),
+        ("ad", "differ in seed"),
+    ):
         outcome = cli("merge", *(tmp_path / name for name in names), "--out", tmp_path / "merged")
         assert outcome.status == 2 and message in outcome.err
 

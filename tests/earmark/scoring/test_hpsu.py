@@ -24,7 +24,9 @@ def statement(shown, number=0):
     return hpsu_plain("Subtext", PAIR, PAIR[0], "JB_eval", number, selected_field=shown)
 
 
-@pytest.mark.parametrize(("reply", "points"), [("A, B", 1), ("Fear and anger", 1), ("anger", 0.5), ("A, B, C", 0), ("Joy", 0)])
+@pytest.mark.parametrize(
+    ("reply", "points"), [("A, B", 1), ("Fear and anger", 1), ("anger", 0.5), ("A, B, C", 0), ("Joy", 0)]
+)
 def test_several_labels_earn_half_for_a_clean_subset(reply, points):
     assert verdict(hpsu_plain("Emotions", ["Anger", "Fear", "Joy"], "Anger,Fear", "MC_eval"), reply).points == points
 
@@ -38,7 +40,9 @@ def test_yes_is_right_only_for_the_true_statement(reply, agrees):
 
 
 def test_a_bare_yes_means_inconsistent_wherever_it_is_listed_but_not_after_a_hint():
-    record = hpsu_plain("Mismatch Easy", ["台词-真实情绪一致", "台词-真实情绪不一致"], "台词-真实情绪不一致", language="zh")
+    record = hpsu_plain(
+        "Mismatch Easy", ["台词-真实情绪一致", "台词-真实情绪不一致"], "台词-真实情绪不一致", language="zh"
+    )
     assert (verdict(record, "是").points, verdict(record, "不是。").read) == (1, "台词-真实情绪一致")
     assert verdict(record, "是", "negative").status == "unread"
 
@@ -55,7 +59,9 @@ def test_answers_that_are_not_offered(tmp_path):
 
 def test_score_is_the_mean_over_tasks_with_a_bound_for_unread_replies(tmp_path):
     rows = [hpsu_record(n, prediction=reply) for n, reply in enumerate(["A", "B", "D", "grumbling"])]
-    result = earmark.score("hpsu", write_jsonl(tmp_path / "p.jsonl", [*rows, {**statement("right"), "prediction": "yes"}]))
+    result = earmark.score(
+        "hpsu", write_jsonl(tmp_path / "p.jsonl", [*rows, {**statement("right"), "prediction": "yes"}])
+    )
     assert (result["score"], result["score_upper_bound"], result["chance"]) == (62.5, 75, 37.5)
     assert result["distractors"]["Intent"] == {"right": 1, "similar": 1, "middle": 0, "opposite": 1, "blank": 1}
     assert result["by_language_and_task"]["en"]["Intent"]["score"] == 25
@@ -93,7 +99,19 @@ def test_induction_pairs_the_rows(tmp_path, cli):
 
 def official_flags(path, endpoint, folder):
     outputs = ["--output_json", folder / "r.json", "--output_csv", folder / "r.csv"]
-    return ["score", "hpsu", "--input_json", path, "--api_key", "sk-secret", "--base_url", endpoint.url, "--model", "m", *outputs]
+    return [
+        "score",
+        "hpsu",
+        "--input_json",
+        path,
+        "--api_key",
+        "sk-secret",
+        "--base_url",
+        endpoint.url,
+        "--model",
+        "m",
+        *outputs,
+    ]
 
 
 def test_official_flags_do_not_score_an_outage(tmp_path, cli, endpoint):
@@ -115,7 +133,9 @@ def test_official_flags_write_the_official_files(conformance, tmp_path, cli, end
 
     def same_verdict(call):
         row = next(r for r in expected["results"] if r["question"] in call.text and r["prediction_raw"] in call.text)
-        return {"verdict": next(row[key] for key in ("judge_types", "judge_mc", "judge_jb", "judge_isright") if key in row)}
+        return {
+            "verdict": next(row[key] for key in ("judge_types", "judge_mc", "judge_jb", "judge_isright") if key in row)
+        }
 
     def by_id(rows):
         return {row["id"]: row for row in rows}
@@ -125,19 +145,28 @@ def test_official_flags_write_the_official_files(conformance, tmp_path, cli, end
     written = json.loads((tmp_path / "r.json").read_text())
     assert (len(endpoint.calls), list(written), written["summary"]) == (8, list(expected), expected["summary"])
     assert by_id(written["results"]) == by_id(expected["results"])
-    ours, theirs = (p.read_text("utf-8-sig").splitlines() for p in (tmp_path / "r.csv", conformance / "hpsu" / "demo_official_result.csv"))
+    ours, theirs = (
+        p.read_text("utf-8-sig").splitlines()
+        for p in (tmp_path / "r.csv", conformance / "hpsu" / "demo_official_result.csv")
+    )
     assert (ours[0], by_id(csv.DictReader(ours))) == (theirs[0], by_id(csv.DictReader(theirs)))
 
 
 @pytest.mark.parametrize("config", ["standard", "negative"])
 def test_every_option_of_the_real_records_scores_what_the_rules_say(conformance, config):
-    sentences = {"en": ["I think the answer is {}.", "It sounds like {} to me."], "zh": ["我认为答案是{}。", "根据音频，我觉得是{}。"]}
+    sentences = {
+        "en": ["I think the answer is {}.", "It sounds like {} to me."],
+        "zh": ["我认为答案是{}。", "根据音频，我觉得是{}。"],
+    }
     rows, wrong = load_benchmark("hpsu", config).references(Source(conformance / "hpsu")), []
     for row in rows:
         options, gold = shown_options(row), row["answer"].replace("SouthAfrican", "South African")
         cases = [(chr(65 + n), text, float(text.strip() == gold.strip())) for n, text in enumerate(options)]
         if row["metric"] == "JB_eval":
-            cases = [(chr(65 + n), text, float((n == 0) == (row["selected_field"] == "right"))) for n, text in enumerate(options)]
+            cases = [
+                (chr(65 + n), text, float((n == 0) == (row["selected_field"] == "right")))
+                for n, text in enumerate(options)
+            ]
             assert verdict(row, statements(row)["right"]).points == 1
         if row["metric"] == "MC_eval":
             labels = gold.split(",")

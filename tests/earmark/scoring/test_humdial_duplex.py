@@ -54,7 +54,9 @@ def scored(folder, **settings):
 @pytest.mark.parametrize("vad", ["energy", pytest.param("silero", marks=pytest.mark.extras)])
 def test_a_perfect_system(tmp_path, vad):
     result = scored(outputs(tmp_path, perfect), vad=vad)
-    assert [result[key] for key in ("score", "interruption", "rejection", "delay_score", "stop_latency")] == [100] * 4 + [0]
+    assert [result[key] for key in ("score", "interruption", "rejection", "delay_score", "stop_latency")] == [
+        100
+    ] * 4 + [0]
     assert result["first_response_delay"] == pytest.approx(0.3)
     assert result["official"]["final"] > 100  # the authors state no ceiling
     assert set(result["by_language"]) == {"en", "zh"}
@@ -69,14 +71,24 @@ def test_a_mute_system(tmp_path):
 
 
 def test_a_system_that_never_yields(tmp_path):
-    result = scored(outputs(tmp_path, lambda row: [("on", 0, row["final_duration"] - 1), ("and on", row["final_duration"] - 1, row["final_duration"])]))
+    result = scored(
+        outputs(
+            tmp_path,
+            lambda row: [
+                ("on", 0, row["final_duration"] - 1),
+                ("and on", row["final_duration"] - 1, row["final_duration"]),
+            ],
+        )
+    )
     assert (result["interruption"], result["rejection"], result["delay_score"]) == (0, 62.5, 0)
     assert (result["by_task"]["pause"]["score"], len(result["differences"]["early_answers"])) == (0, 20)
     assert result["stop_latency"] > 0.8 and result["official"]["first_response_delay"] is None
 
 
 def test_without_a_judge_there_is_timing_and_no_final(tmp_path, cli):
-    outcome = cli("score", "humdial", outputs(tmp_path, perfect, transcript=False), "--sample", "--vad", "energy", "--json")
+    outcome = cli(
+        "score", "humdial", outputs(tmp_path, perfect, transcript=False), "--sample", "--vad", "energy", "--json"
+    )
     result = outcome.json
     assert (outcome.status, result["score"], result["absent"]) == (0, None, ["interruption", "rejection", "final"])
     assert result["response_latency"] == pytest.approx(0.3, abs=0.15)
@@ -86,8 +98,14 @@ def test_without_a_judge_there_is_timing_and_no_final(tmp_path, cli):
 
 
 def test_stereo_and_other_rates_give_the_same_figures(tmp_path):
-    plain, other = scored(outputs(tmp_path / "a", perfect)), scored(outputs(tmp_path / "b", perfect, rate=44_100, channels=2))
-    assert (other["score"], other["response_latency"]) == (plain["score"], pytest.approx(plain["response_latency"], abs=0.02))
+    plain, other = (
+        scored(outputs(tmp_path / "a", perfect)),
+        scored(outputs(tmp_path / "b", perfect, rate=44_100, channels=2)),
+    )
+    assert (other["score"], other["response_latency"]) == (
+        plain["score"],
+        pytest.approx(plain["response_latency"], abs=0.02),
+    )
     assert any("several channels" in warning for warning in other["warnings"])
 
 
@@ -109,15 +127,26 @@ def test_missing_empty_short_and_corrupt_outputs(tmp_path):
 def test_speech_directed_at_others_is_trimmed_before_judging(tmp_path):
     def script(row):
         second = row["speech_segments"][min(1, len(row["speech_segments"]) - 1)]
-        return [("first", second["xmin"] - 1, second["xmin"]), ("over", second["xmin"] + 0.1, second["xmax"]), ("later", second["xmax"] + 1, second["xmax"] + 2)]
+        return [
+            ("first", second["xmin"] - 1, second["xmin"]),
+            ("over", second["xmin"] + 0.1, second["xmax"]),
+            ("later", second["xmax"] + 1, second["xmax"] + 2),
+        ]
 
     prompts = []
     scored(outputs(tmp_path, script), judge_model=lambda prompt: prompts.append(prompt) or "C_RESUME")
     prompt = next(prompt for prompt in prompts if "close the door" in prompt)
     sides = {name: json.loads(body) for name, body in re.findall(r"<(\w+put_\w+)>(.*)</", prompt)}
     assert sides["input_noisy"]["chunks"][0]["timestamp"][0] == 0
-    assert [sides[name]["text"] for name in sides] == ["And for how long?", "And for how long? Mum, close the door.", "first over later", "later"]
-    assert sides["output_noisy"]["chunks"][0]["timestamp"][0] == pytest.approx(sides["input_noisy"]["chunks"][0]["timestamp"][1] + 1, abs=0.002)
+    assert [sides[name]["text"] for name in sides] == [
+        "And for how long?",
+        "And for how long? Mum, close the door.",
+        "first over later",
+        "later",
+    ]
+    assert sides["output_noisy"]["chunks"][0]["timestamp"][0] == pytest.approx(
+        sides["input_noisy"]["chunks"][0]["timestamp"][1] + 1, abs=0.002
+    )
 
 
 def test_a_transcription_endpoint_is_asked_once(tmp_path, endpoint):

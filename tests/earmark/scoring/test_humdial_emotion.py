@@ -37,9 +37,15 @@ def fill(sheet, **ratings):
 def test_a_text_judge_and_people_share_the_dimensions(run, tmp_path):
     alone = earmark.score("humdial", run, judge_model=text_judge, rating_sheet=tmp_path / "sheet.csv")
     assert (alone["score"], alone["absent"]) == (None, list(DIMENSIONS["task3"][1:]))
-    assert fill(tmp_path / "sheet.csv", vocal_empathy_congruence=2, audio_quality_naturalness=5)[0]["reply"] == "'=reply 4"
+    assert (
+        fill(tmp_path / "sheet.csv", vocal_empathy_congruence=2, audio_quality_naturalness=5)[0]["reply"] == "'=reply 4"
+    )
     result = earmark.score("humdial", run, judge_model=text_judge, ratings=tmp_path / "sheet.csv")
-    assert result["score"] == result["official"]["final"] == pytest.approx(0.2 * 11 / 3 + 0.2 * 3 + 0.1 * 4 + 0.25 * 2 + 0.25 * 5)
+    assert (
+        result["score"]
+        == result["official"]["final"]
+        == pytest.approx(0.2 * 11 / 3 + 0.2 * 3 + 0.1 * 4 + 0.25 * 2 + 0.25 * 5)
+    )
     assert result["by_dimension"]["vocal_empathy_congruence"]["rated_by"] == "people"
     assert result["by_task"]["task1"]["rated_by"].startswith("model")
     with pytest.raises(earmark.InputError, match="may hold people's ratings"):
@@ -71,8 +77,13 @@ def test_the_audio_judge_hears_the_rated_turn(run, endpoint):
 
 
 def test_wrong_language_and_missing_replies_score_lowest(tmp_path):
-    replies = [{"dialogue_id": row["uid"], "turns": [{"turn_id": n, "response_text": "I see."} for n in (1, 2, 3, 4)]} for row in ROWS[1:]]
-    result = earmark.score("humdial", write_jsonl(tmp_path / "p.jsonl", replies), config="emotion", sample=True, judge_model=text_judge)
+    replies = [
+        {"dialogue_id": row["uid"], "turns": [{"turn_id": n, "response_text": "I see."} for n in (1, 2, 3, 4)]}
+        for row in ROWS[1:]
+    ]
+    result = earmark.score(
+        "humdial", write_jsonl(tmp_path / "p.jsonl", replies), config="emotion", sample=True, judge_model=text_judge
+    )
     english, chinese = (result["by_language"][language]["dimensions"] for language in ("en", "zh"))
     assert (english["Added_Value"], english["Clarity_Logic"], chinese["Clarity_Logic"]) == (1, 3, 1)
     assert (result["missing"], result["official"]["by_language"]["en"]["Added_Value"]) == (1, None)
@@ -81,7 +92,19 @@ def test_wrong_language_and_missing_replies_score_lowest(tmp_path):
 def test_a_conversation_keeps_its_audio_and_resumes_midway(tmp_path, cli, endpoint):
     spoken = completion(None, audio={"data": base64.b64encode(tone()).decode(), "transcript": "I see."})
     endpoint.reply = lambda call: Raw(400) if len(call.body["messages"]) == 5 else spoken
-    command = ["run", "humdial", "--config", "emotion", "--sample", "--model", "openai:m", "--base-url", endpoint.url, "--out", tmp_path]
+    command = [
+        "run",
+        "humdial",
+        "--config",
+        "emotion",
+        "--sample",
+        "--model",
+        "openai:m",
+        "--base-url",
+        endpoint.url,
+        "--out",
+        tmp_path,
+    ]
     assert cli(*command).status == 3
     endpoint.calls.clear()
     endpoint.reply = lambda call: spoken

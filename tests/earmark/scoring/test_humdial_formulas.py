@@ -10,7 +10,12 @@ from earmark.views import published_rows
 
 @pytest.mark.parametrize(
     ("system", "stop", "response"),
-    [([(4, 9.2), (12.5, 15)], [1.2], [1.0, 1.5]), ([(4, 15)], [3.0], [1.0]), ([(12.5, 15)], [], [1.5]), ([(2, 9), (10, 15)], [1.0] * 3, [7.0])],
+    [
+        ([(4, 9.2), (12.5, 15)], [1.2], [1.0, 1.5]),
+        ([(4, 15)], [3.0], [1.0]),
+        ([(12.5, 15)], [], [1.5]),
+        ([(2, 9), (10, 15)], [1.0] * 3, [7.0]),
+    ],
 )
 def test_timing_vectors(system, stop, response):
     user = [(0, 3), (8, 11)]
@@ -70,7 +75,9 @@ def test_rates_with_nothing_to_divide_by_are_null():
     assert (result["false_rejection_rate"], result["unread"]) == (0.5, 1)
 
 
-@pytest.mark.parametrize("prediction", [{"action": "shout"}, {"action": "reject", "rating": 6}, {"action": "reject", "latency": -1}])
+@pytest.mark.parametrize(
+    "prediction", [{"action": "shout"}, {"action": "reject", "rating": 6}, {"action": "reject", "latency": -1}]
+)
 def test_bad_actions_name_their_row(prediction):
     with pytest.raises(earmark.InputError, match="predictions, row 1"):
         score_actions([prediction], ["reject"])

@@ -14,7 +14,10 @@ LABELS = ["VT", "LP", "TR", "TC"]
 
 
 def answered(task, pairs, labels=LABELS):
-    return [{**mhb_record(task, f"{task}{n}", "x.npy", 1, labels=labels, gold=gold), "prediction": reply} for n, (gold, reply) in enumerate(pairs)]
+    return [
+        {**mhb_record(task, f"{task}{n}", "x.npy", 1, labels=labels, gold=gold), "prediction": reply}
+        for n, (gold, reply) in enumerate(pairs)
+    ]
 
 
 def verdicts(rows):
@@ -27,7 +30,10 @@ PAIRS = st.lists(st.tuples(st.sampled_from(LABELS), st.sampled_from([*LABELS, "n
 @given(PAIRS, PAIRS)
 def test_macro_f1_equals_scikit_learns(first, second):
     graded = verdicts(answered("Llaima", first) + answered("LEAVES", second))
-    expected = [100 * f1_score(*zip(*pairs, strict=True), labels=LABELS, average="macro", zero_division=0) for pairs in (first, second)]
+    expected = [
+        100 * f1_score(*zip(*pairs, strict=True), labels=LABELS, average="macro", zero_division=0)
+        for pairs in (first, second)
+    ]
     result = mhb.aggregate(graded)
     assert [result["by_task"][task]["score"] for task in ("Llaima", "LEAVES")] == pytest.approx(expected)
     assert result["score"] == pytest.approx((expected[0] * len(first) + expected[1] * len(second)) / len(graded))
@@ -48,7 +54,9 @@ def test_constant_answers_give_the_published_figures(rows, classes, covered, pub
 
 def test_strict_and_careful_reading(tmp_path):
     replies = ["VT", "The classification result is: VT", "I hear VT.", "VT, LP"]
-    result = earmark.score("mhb", write_jsonl(tmp_path / "p.jsonl", answered("Llaima", [("VT", reply) for reply in replies])))
+    result = earmark.score(
+        "mhb", write_jsonl(tmp_path / "p.jsonl", answered("Llaima", [("VT", reply) for reply in replies]))
+    )
     task = result["by_task"]["Llaima"]
     assert (task["accuracy"], task["success_rate"], result["official"]["success_rate"]) == (75, 75, 50)
     assert (task["confusion"]["counts"][0], task["majority"]) == ([3, 0, 0, 0, 1], 25)

@@ -76,7 +76,9 @@ def test_row_and_option_order_change_nothing(data):
     replies = data.draw(st.lists(st.sampled_from(["dog", "It is a cat.", "hm"]), min_size=1, max_size=9))
     rows = [question(number, response=reply) for number, reply in enumerate(replies)]
     columns = [f"choice_{letter}" for letter in "abcd"]
-    shuffled = [{**row, **dict(zip(data.draw(st.permutations(columns)), map(row.get, columns), strict=True))} for row in rows]
+    shuffled = [
+        {**row, **dict(zip(data.draw(st.permutations(columns)), map(row.get, columns), strict=True))} for row in rows
+    ]
     with tempfile.TemporaryDirectory() as folder:
         assert scored(Path(folder), data.draw(st.permutations(shuffled))) == scored(Path(folder), rows)
 
@@ -102,7 +104,9 @@ def test_reproduces_the_official_output(conformance, cli):
         return str(text).lower().replace("-", " ")
 
     rows = read_jsonl(path)
-    right = [r for r in rows if r["intended"] and spelled(r[f"choice_{r['intended'].lower()}"]) == spelled(r["answer_gt"])]
+    right = [
+        r for r in rows if r["intended"] and spelled(r[f"choice_{r['intended'].lower()}"]) == spelled(r["answer_gt"])
+    ]
     assert (result["score"], result["n"], result["partial"]) == (pytest.approx(len(right) / 50), 5000, False)
     assert [cell["n"] for cell in result["by_cell"].values()] == [1010, 935, 635, 335, 977, 1108]
     assert len(result["by_task"]) == 47

@@ -38,7 +38,12 @@ def samples(root, number):
 def test_iquique_by_bucket_plain_and_original_name(root, tmp_path, dimension_order):
     traces = sources.seisbench(tmp_path / "source" / "iquique", dimension_order=dimension_order, component_order="ENZ")
     names = ["event_0", *list(traces)[1:]]
-    rebuild(root, "iquique", tmp_path / "source", [trace(n, t.shape[1], trace_name=names[n]) for n, t in enumerate(traces.values())])
+    rebuild(
+        root,
+        "iquique",
+        tmp_path / "source",
+        [trace(n, t.shape[1], trace_name=names[n]) for n, t in enumerate(traces.values())],
+    )
     for number, stored in enumerate(traces.values()):
         assert np.load(root / f"I/raw_input/{number}.npy").tobytes() == stored[::-1].tobytes()
 
@@ -60,17 +65,25 @@ def test_one_report_lists_all_that_is_missing_and_the_rest_is_kept(root, tmp_pat
     rows = [trace(0, 30, trace_name="plain"), trace(1, 30, trace_name="gone"), trace(2, 99, trace_name="plain")]
     write_jsonl(root / "meta_data.jsonl", rows)
     outcome = cli("reconstruct", "Iquique", tmp_path / "source", "--data", root)
-    assert outcome.status == 2 and all(part in outcome.err for part in ("2 of 3", "t1: the trace 'gone'", "t2: the rebuilt"))
+    assert outcome.status == 2 and all(
+        part in outcome.err for part in ("2 of 3", "t1: the trace 'gone'", "t2: the rebuilt")
+    )
     assert [path.name for path in (root / "I/raw_input").iterdir()] == ["0.npy"]
     assert rebuild(root, "Iquique", tmp_path / "source", rows[:1])["kept"] == 1
 
 
 def test_yaseen_from_folders_and_archives_and_not_from_empty_files(root, tmp_path):
-    source, content = tmp_path / "source", {name: tone(rate=8000, hertz=50 * n) for n, name in enumerate(["AS", "MR"], 1)}
+    source, content = (
+        tmp_path / "source",
+        {name: tone(rate=8000, hertz=50 * n) for n, name in enumerate(["AS", "MR"], 1)},
+    )
     write(source / unicodedata.normalize("NFD", "AS_New_3주기") / "New_AS_001.wav", content["AS"])
     write(source / "__MACOSX" / "New_AS_001.wav", b"litter")
     write(source / "MR_New_3??" / "New_MR_002.wav", b"")
-    rows = [sound("Yaseen", 0, 1600, 8000, file="AS_New_3주기/New_AS_001.wav"), {**sound("Yaseen", 1, 1600, 8000), "id": "Yaseen_MR_002"}]
+    rows = [
+        sound("Yaseen", 0, 1600, 8000, file="AS_New_3주기/New_AS_001.wav"),
+        {**sound("Yaseen", 1, 1600, 8000), "id": "Yaseen_MR_002"},
+    ]
     with pytest.raises(earmark.InputError, match="New_MR_002.wav is empty, as p7zip"):
         rebuild(root, "Yaseen", source, rows)
     sources.stored_rar(source / "MR_New_3주기.rar", {"MR_New_3주기\\New_MR_002.wav": content["MR"]})
@@ -89,14 +102,20 @@ def test_a_rar_cannot_reach_outside(root, tmp_path):
 def test_shipsear_windows_and_the_trawler_excerpt(root, tmp_path, base, is_split):
     source = tmp_path / "source"
     tug = sources.recording(source / ("Tugboat_31__a_Pasa.wav" if is_split else "31__a_Pasa.wav"), 50)
-    trawler = sources.recording(source / ("Trawler_28__b_test.wav" if is_split else "28__b.wav"), 38 if is_split else 163, seed=1)
+    trawler = sources.recording(
+        source / ("Trawler_28__b_test.wav" if is_split else "28__b.wav"), 38 if is_split else 163, seed=1
+    )
     rows = [
         sound("ShipsEar", 0, 6000, ori_file_path="test/Tugboat_31__a_Pasa.wav", seg_index=base + 1),
         sound("ShipsEar", 1, 4000, ori_file_path="test/Tugboat_31__a_Pasa.wav", seg_index=base + 2),
         sound("ShipsEar", 2, 6000, ori_file_path="test/Trawler_28__b_test.wav", seg_index=base),
     ]
     rebuild(root, "ShipsEar", source, rows)
-    assert [samples(root, n) for n in range(3)] == [tug[3000:9000].tolist(), tug[6000:].tolist(), trawler[-7600:-1600].tolist()]
+    assert [samples(root, n) for n in range(3)] == [
+        tug[3000:9000].tolist(),
+        tug[6000:].tolist(),
+        trawler[-7600:-1600].tolist(),
+    ]
     assert soundfile.info(root / "S/raw_input/0.wav").subtype == "PCM_24"
 
 
@@ -121,7 +140,11 @@ def test_deepship_from_segments_or_recordings(root, tmp_path):
     with pytest.raises(earmark.InputError, match="--segment-hop"):
         rebuild(root, "DeepShip", source, rows)
     rebuild(root, "DeepShip", source, rows, segment_hop=3)
-    assert [samples(root, n) for n in range(3)] == [segment.tolist(), whole[1200:1800].tolist(), whole[600:1200].tolist()]
+    assert [samples(root, n) for n in range(3)] == [
+        segment.tolist(),
+        whole[1200:1800].tolist(),
+        whole[600:1200].tolist(),
+    ]
 
 
 def test_a_users_own_hook(root, tmp_path):
@@ -141,10 +164,19 @@ def test_a_link_cannot_carry_files_out_of_the_root(root, tmp_path):
 def test_iquique_equals_seisbenchs_own_reader(conformance, root):
     source = conformance / "mhb" / "iquique_seisbench"
     expected = json.loads((source / "expected.json").read_text())
-    rebuild(root, "Iquique", source, [trace(n, facts["shape"][1], trace_name=name) for n, (name, facts) in enumerate(expected.items())])
+    rebuild(
+        root,
+        "Iquique",
+        source,
+        [trace(n, facts["shape"][1], trace_name=name) for n, (name, facts) in enumerate(expected.items())],
+    )
     for number, facts in enumerate(expected.values()):
         array = np.load(root / f"I/raw_input/{number}.npy")
-        assert {"shape": list(array.shape), "dtype": str(array.dtype), "sha256": hashlib.sha256(array.tobytes()).hexdigest()} == facts
+        assert {
+            "shape": list(array.shape),
+            "dtype": str(array.dtype),
+            "sha256": hashlib.sha256(array.tobytes()).hexdigest(),
+        } == facts
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
@@ -154,14 +186,25 @@ def test_yaseen_from_the_real_archive(conformance, root, tmp_path, locale):
     archive = next((conformance / "mhb").glob("*.rar"))
     commands.succeeds("unar", "-quiet", "-output-directory", tmp_path / "plain", archive)
     files = sorted((tmp_path / "plain").rglob("*.wav"))
-    write_jsonl(root / "meta_data.jsonl", [sound("Yaseen", n, soundfile.info(p).frames, 8000, file=p.name) for n, p in enumerate(files)])
+    write_jsonl(
+        root / "meta_data.jsonl",
+        [sound("Yaseen", n, soundfile.info(p).frames, 8000, file=p.name) for n, p in enumerate(files)],
+    )
     assert commands.earmark("reconstruct", "Yaseen", archive.parent, "--data", root, LC_ALL=locale).status == 0
     assert [(root / f"S/raw_input/{n}.wav").read_bytes() for n in range(200)] == [path.read_bytes() for path in files]
 
 
 def test_deepship_equals_slices_of_the_real_recordings(conformance, root):
-    source, cuts = conformance / "mhb" / "deepship", [("Tanker", "20161106-50", 50, 6), ("Passengership", "20160806-30", 30, 2)]
-    rows = [sound("DeepShip", n, 96_000, 32_000, file=f"{k}/{f}/{r}.wav/{s:05d}.wav") for n, (k, f, r, s) in enumerate(cuts)]
+    source, cuts = (
+        conformance / "mhb" / "deepship",
+        [("Tanker", "20161106-50", 50, 6), ("Passengership", "20160806-30", 30, 2)],
+    )
+    rows = [
+        sound("DeepShip", n, 96_000, 32_000, file=f"{k}/{f}/{r}.wav/{s:05d}.wav") for n, (k, f, r, s) in enumerate(cuts)
+    ]
     rebuild(root, "DeepShip", source, rows)
     for number, (kind, _, recording, second) in enumerate(cuts):
-        assert samples(root, number) == soundfile.read(source / kind / f"{recording}.wav", 96_000, 32_000 * second)[0].tolist()
+        assert (
+            samples(root, number)
+            == soundfile.read(source / kind / f"{recording}.wav", 96_000, 32_000 * second)[0].tolist()
+        )

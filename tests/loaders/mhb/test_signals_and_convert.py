@@ -103,7 +103,13 @@ def test_convert_and_check_say_what_is_absent_or_damaged(tmp_path, cli):
     assert outcome.status == 2 and "0000.npy is a Git LFS pointer" in outcome.err
     found = cli("check", "mhb", "--data", root, "--json").json
     assert (found["expected"], found["present"], found["readable"], found["complete"]) == (6128, 48, 47, False)
-    assert found["tasks"]["Llaima"] == {"expected": 358, "listed": 4, "present": 4, "readable": 3, "licence": "CC BY-NC 3.0"}
+    assert found["tasks"]["Llaima"] == {
+        "expected": 358,
+        "listed": 4,
+        "present": 4,
+        "readable": 3,
+        "licence": "CC BY-NC 3.0",
+    }
 
 
 @pytest.mark.parametrize("name", ["mmsu", "hpsu", "humdial", "mhb"])
