@@ -1,5 +1,6 @@
 """python -m benchmarks [NAME...] prints the table in docs/scale.md."""
 
+import compileall
 import sys
 from pathlib import Path
 
@@ -10,6 +11,10 @@ MEASUREMENTS = [
     speed.score_mmsu, speed.score_hpsu, speed.run_endpoint, speed.decode, speed.convert, speed.detect_speech,
     scale.mhb_memory, scale.scoring_at_scale, scale.duplex_at_scale, scale.run_at_scale, scale.convert_at_scale,
 ]  # fmt: skip
+
+# An installed package has its bytecode, as `datasets` does; a checkout may not.
+for source in ("earmark", "loaders"):
+    compileall.compile_dir(Path(__file__).parents[1] / source, quiet=2)
 
 print("| Work | Measured | Target | |\n|---|---|---|---|")
 for measurement in MEASUREMENTS:

@@ -104,19 +104,30 @@ def decode(folder):
     )
 
 
+# What a user would write: the same rule for the sound, with numpy's reader, one file after another.
+_PLAIN_LOOP = """
+import json, pathlib, sys, numpy, soundfile
+from earmark.loaders.mhb.sound import Shape, to_sound
+root = pathlib.Path(sys.argv[1])
+for number, row in enumerate(map(json.loads, (root / "meta_data.jsonl").open())):
+    path = root / row["input_ts"]["path"]
+    if path.suffix in (".csv", ".npy"):
+        read = numpy.genfromtxt if row["task_name"] == "LEAVES" else numpy.loadtxt
+        signal = numpy.load(path).T if path.suffix == ".npy" else read(path, delimiter=",")
+        soundfile.write(root / f"{number}.wav", *to_sound(signal.reshape(len(signal), -1), "", Shape.of(row)))
+"""
+
+
 def convert(folder):
     write_set(folder, full=True)
-    ours, plain = fastest(
+    ours, alone, plain = fastest(
         3,
         lambda: earmark("convert", "--data", folder).seconds,
         lambda: earmark("convert", "--data", folder, "--workers", 1).seconds,
+        lambda: python("-c", _PLAIN_LOOP, folder).seconds,
     )
-    yield Finding(
-        "`convert`, 3,428 signals",
-        f"{plain / ours:.2f}x the same loop in one process ({ours:.1f} s, {plain:.1f} s)",
-        "1.6x",
-        plain >= 1.6 * ours,
-    )
+    measured = f"{plain / ours:.1f}x a plain loop ({ours:.1f} s, {plain:.1f} s); {alone / ours:.1f}x `--workers 1`"
+    yield Finding("`convert`, 3,428 signals", measured, "1.6x", plain >= 1.6 * ours)
 
 
 def detect_speech(folder):

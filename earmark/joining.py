@@ -89,7 +89,7 @@ def join(
     joined.pending = [uid for uid in pending if uid not in by_uid]
     if rows is None:
         for uid, record in by_uid.items():
-            joined.rows.append(answered(benchmark, {**benchmark.reference(record), "uid": uid}, record))
+            joined.rows.append(answered(benchmark, benchmark.reference(record) | {"uid": uid}, record))
         return joined
     joined.unknown = [uid for uid in by_uid if uid not in rows]
     if by_uid and len(joined.unknown) == len(by_uid):

@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import threading
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +35,7 @@ def json_bytes(value: Any, indent: int | None = None) -> bytes:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    scratch = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
         yield scratch
         os.replace(scratch, path)

@@ -103,12 +103,12 @@ def accuracy(verdicts: Sequence[Verdict], *, over_tasks: bool = False) -> Summar
     if not counted:
         return {"score": None, "ci95": None, "chance": None, "n": 0}
     groups = list(group_by(counted, lambda v: v.task).values()) if over_tasks else [counted]
-    shares = [math.fsum(v.points for v in group) / len(group) for group in groups]
+    shares = [math.fsum([v.points for v in group]) / len(group) for group in groups]
     share = math.fsum(shares) / len(groups)
     return {
         "score": 100 * share,
         "ci95": wilson(share, _effective_rows(groups, shares)),
-        "chance": percent(mean(mean(v.chance for v in group) for group in groups)),
+        "chance": percent(mean(math.fsum([v.chance for v in group]) / len(group) for group in groups)),
         "n": len(counted),
     }
 
@@ -116,6 +116,8 @@ def accuracy(verdicts: Sequence[Verdict], *, over_tasks: bool = False) -> Summar
 def _effective_rows(groups: list[list[Verdict]], shares: list[float]) -> float:
     """How many equally weighted, independent rows would be as informative (Kish)."""
     rows = len(groups) ** 2 / math.fsum(1 / len(group) for group in groups)
+    if not any(verdict.cluster for group in groups for verdict in group):
+        return rows
     clusters: dict[str, list[float]] = {}
     for group, share in zip(groups, shares, strict=True):
         for verdict in group:

@@ -11,11 +11,13 @@ import soundfile
 from numpy.typing import NDArray
 
 from earmark.errors import InputError
-from earmark.limits import MAX_AUDIO_SAMPLES
+from earmark.limits import MAX_AUDIO_BYTES, MAX_AUDIO_SAMPLES
 from earmark.loaders.clips import Clip
 from earmark.loaders.text import refuse_lfs_pointer
 
 Samples = NDArray[np.float32]
+
+_PLAIN_HEADER = struct.Struct("<4s4x12sHHI6xH4sI")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,26 @@ def _unreadable(content: bytes, name: object, error: Exception) -> InputError:
     return InputError(f"{name} is not readable audio ({str(cause).rstrip('.')}). Fetch it again.")
 
 
+def _plain_pcm(content: bytes) -> AudioInfo | None:
+    """The commonest file by far, 16-bit WAV with a bare header. Slicing it is several times quicker."""
+    if len(content) < _PLAIN_HEADER.size:
+        return None
+    riff, form, kind, channels, rate, bits, data, size = _PLAIN_HEADER.unpack_from(content)
+    is_plain = (riff, form, kind, bits, data) == (b"RIFF", b"WAVEfmt \x10\0\0\0", 1, 16, b"data")
+    if not (is_plain and channels and rate and size == len(content) - _PLAIN_HEADER.size):
+        return None
+    return AudioInfo("wav", "PCM_16", rate, channels, size // (2 * channels))
+
+
+def _refuse_cut_wav(content: bytes, name: object) -> None:
+    """libsndfile would play what there is. A header written to a pipe claims gigabytes, and is no sign."""
+    claimed = int.from_bytes(content[4:8], "little") if content.startswith(b"RIFF") and content[8:12] == b"WAVE" else 0
+    if len(content) < 0.9 * claimed < MAX_AUDIO_BYTES:
+        raise InputError(f"{name} is cut short: it has {len(content):,} of {claimed + 8:,} bytes. Fetch it again.")
+
+
 def _open(content: bytes, name: object) -> soundfile.SoundFile:
+    _refuse_cut_wav(content, name)
     try:
         file = soundfile.SoundFile(io.BytesIO(content))
     except soundfile.SoundFileError as error:
@@ -49,12 +70,17 @@ def _open(content: bytes, name: object) -> soundfile.SoundFile:
 
 def audio_info(content: bytes, name: object = "audio") -> AudioInfo:
     """What the header says. The container is told from the bytes, never from a file name."""
+    if info := _plain_pcm(content):
+        return info
     with _open(content, name) as file:
         return AudioInfo(file.format.lower(), file.subtype, file.samplerate, file.channels, file.frames)
 
 
 def decode(content: bytes, name: object = "audio") -> tuple[Samples, int]:
     """Samples as (frames, channels), and their rate."""
+    if info := _plain_pcm(content):
+        stored = np.frombuffer(content, "<i2", info.frames * info.channels, _PLAIN_HEADER.size)
+        return (stored * np.float32(1 / 32768)).reshape(-1, info.channels), info.rate
     with _open(content, name) as file:
         try:
             return file.read(dtype="float32", always_2d=True), file.samplerate

@@ -17,7 +17,7 @@ from earmark.loaders.tables import (
     cell_text,
     id_text,
     parquet_records,
-    read_records,
+    stream_records,
     require,
     where,
 )
@@ -62,7 +62,7 @@ def read_questions(tree: Tree, name: str) -> Iterator[Row]:
             row["audio"] = ParquetClip(path, index)
             yield row
         return
-    for record in read_records(path, (*COLUMNS, "audio_path")):
+    for record in stream_records(path, (*COLUMNS, "audio_path")):
         require(record, "audio_path")
         row = to_row(record)
         # Upstream writes these with a leading slash, but means them relative to the repository.

@@ -19,6 +19,8 @@ from earmark.loaders.text import decode_text, read_bytes
 Row = dict[str, Any]
 
 _HEADER_SEARCH_LINES = 20
+_SMALL_FILE_BYTES = 1_000_000
+_DECODER = json.JSONDecoder(strict=False)
 _WHITESPACE = re.compile(r"[\s\ufeff]*")
 
 
@@ -48,7 +50,9 @@ def require(row: Mapping[str, Any], *columns: str) -> None:
 
 def cell_text(value: Any) -> str | None:
     """A cell as text; None when it is empty. The words `None` and `NA` are text like any other."""
-    if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
+    if type(value) is str:
+        return value or None
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     return str(value)
 
@@ -93,23 +97,57 @@ def read_records(path: Path, columns: Collection[str] = ()) -> list[Record]:
     Keys that match one of `columns` but for case and separators are renamed to it. `columns` also
     tells a CSV's header from a title above it.
     """
+    return list(stream_records(path, columns))
+
+
+def stream_records(path: Path, columns: Collection[str] = ()) -> Iterator[Record]:
+    """`read_records` one at a time. UTF-8 JSON Lines, the form of large files, is never held whole."""
+    records = rename_keys(_line_records(path) if _is_plain_lines(path) else _whole_file_records(path, columns), columns)
+    if (first := next(records, None)) is None:
+        raise InputError(f"{path} holds no rows. Check that it is the right file.")
+    yield first
+    yield from records
+
+
+def _is_plain_lines(path: Path) -> bool:
+    try:
+        if not (path.is_file() and _SMALL_FILE_BYTES < path.stat().st_size <= MAX_TABLE_BYTES):
+            return False
+        with path.open(encoding="utf-8", newline="\n") as file:
+            first = file.readline(_SMALL_FILE_BYTES)
+            is_lines = first.startswith('{"') and file.read(2) == '{"' and isinstance(json.loads(first), dict)
+            while is_lines and file.read(_SMALL_FILE_BYTES):
+                pass  # only to learn that all of it is UTF-8
+        return is_lines
+    except (OSError, ValueError, RecursionError):
+        return False
+
+
+def _line_records(path: Path) -> Iterator[Record]:
+    name = str(path)
+    with path.open(encoding="utf-8", newline="\n") as file:
+        for number, text in enumerate(file, 1):
+            for _, value in _json_values(text, name, number):
+                yield _as_record(value, f"{name}, line {number}")
+
+
+def _as_record(value: Any, place: str) -> Record:
+    if not isinstance(value, dict):
+        raise InputError(f"{place}: expected an object with named fields, found {str(value)[:40]!r}.")
+    return Record(value, place)
+
+
+def _whole_file_records(path: Path, columns: Collection[str]) -> Iterator[Record]:
     content = read_bytes(path)
     if content.startswith(b"PAR1"):
-        records: Iterable[Record] = parquet_records(path)
-    elif content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        return parquet_records(path)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path} is a workbook or an archive. Save the table in it as CSV or JSON Lines.")
-    else:
-        text = decode_text(content, path)
-        del content
-        is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
-        if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-            records = _json_records(text, path)
-        else:
-            records = _delimited_records(text, path, columns)
-    read = list(rename_keys(records, columns))
-    if not read:
-        raise InputError(f"{path} holds no rows. Check that it is the right file.")
-    return read
+    text = decode_text(content, path)
+    is_json = re.match(r"\s*[\[{]", text) and path.suffix.lower() not in (".csv", ".tsv")
+    if is_json or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return _json_records(text, path)
+    return _delimited_records(text, path, columns)
 
 
 def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator[Record]:
@@ -139,21 +177,21 @@ def parse_json(content: bytes, name: object) -> Any:
     return values[0]
 
 
-def _json_values(text: str, name: object) -> Iterator[tuple[int, Any]]:
+def _json_values(text: str, name: object, line: int = 1) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line, so one reader serves JSON and JSON Lines."""
-    decoder, position, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    position = counted = 0
     while (position := _WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", counted, position)
         counted = position
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, position = _DECODER.raw_decode(text, position)
             brackets = text.count("[", counted, position) + text.count("{", counted, position)
             too_deep = brackets > MAX_JSON_DEPTH and _is_too_deep(value)
         except RecursionError:
             too_deep = True
         except ValueError as error:
             # In JSON Lines, the parser only notices a cut line on the line after it.
-            one_per_line = text.startswith('{"', counted)
+            one_per_line = text.startswith('{"', counted) or "\n" not in text.rstrip()
             at = line if one_per_line else getattr(error, "lineno", line)
             raise InputError(
                 f"{name}, line {at}: not valid JSON ({getattr(error, 'msg', error)}). "
@@ -187,10 +225,7 @@ def _json_records(text: str, path: Path) -> Iterator[Record]:
                 document = tables[0]  # such as {"results": [...]}
         if isinstance(document, list):
             placed = [(f"{path}, row {number}", value) for number, value in enumerate(document, 1)]
-    for place, value in placed:
-        if not isinstance(value, dict):
-            raise InputError(f"{place}: expected an object with named fields, found {str(value)[:40]!r}.")
-        yield Record(value, place)
+    return (_as_record(value, place) for place, value in placed)
 
 
 def parquet_records(path: Path) -> Iterator[Record]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -33,6 +34,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # rows hold no cycles, and scanning them again and again is a fifth of scoring
     with warnings.catch_warnings():
         warnings.simplefilter("default", EarmarkWarning)
         warnings.showwarning = _show_warning
@@ -80,6 +82,7 @@ def _dispatch(argv: list[str]) -> int:
 
 def _named_benchmark(words: list[str]) -> type[Benchmark] | None:
     """The benchmark on the command line, found early because it adds options of its own."""
-    first = [word for word in words[:1] if word.lower() in BUILT_IN or word in plugins()]
-    named = first or [word for word in words if word.lower() in BUILT_IN or word in plugins()]
+    if words and words[0].lower() in BUILT_IN:  # the usual case, which need not search for plug-ins
+        return benchmark_class(words[0])
+    named = [word for word in words if word.lower() in BUILT_IN or word in plugins()]
     return benchmark_class(named[0]) if named else None

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
+from unicodedata import east_asian_width
 
 from earmark.benchmark import Benchmark, Result
 from earmark.views import Table, cell_label, headline
@@ -43,21 +44,22 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def print_tables(tables: Iterable[Table]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table as RichTable
-    from rich.text import Text
+def _width(text: str) -> int:
+    return len(text) + (0 if text.isascii() else sum(east_asian_width(char) in "WF" for char in text))
 
-    console = Console(width=None if sys.stdout.isatty() else 200)
+
+def print_tables(tables: Iterable[Table]) -> None:
+    """Plain columns. Drawing them with rich would add a quarter to the time of `earmark score`."""
     for table in tables:
-        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for column, is_text in zip(table.columns, table.text_columns(), strict=True):
-            drawn.add_column(Text(_inert(column, sys.stdout)), justify="left" if is_text else "right", overflow="fold")
-        for row in table.rows:
-            drawn.add_row(*(Text(_inert(cell_label(cell), sys.stdout)) for cell in row))
+        lines = [table.columns, *([" ".join(cell_label(cell).split()) for cell in row] for row in table.rows)]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        is_text = table.text_columns()
         say("" if table.title == table.columns[0] else f"\n{table.title}")
-        console.print(drawn)
+        for line in lines:
+            gaps = (" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
+            cells = (cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True))
+            say("  ".join(cells).rstrip())
         if table.note:
             say(table.note)
 

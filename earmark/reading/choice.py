@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from earmark.errors import InputError
 from earmark.loaders.prompts import LETTERS
 from earmark.reading.mentions import all_mentions
-from earmark.reading.prose import Prose, Reading, read_whole
+from earmark.reading.prose import Prose, Reading, read_usual, read_whole
 from earmark.reading.unwrap import unwrap
 
 
@@ -26,7 +26,7 @@ def explain_choice(reply: object, options: Sequence[object]) -> Reading:
     if reply is None or not str(reply).strip():
         return Reading(None, "empty")
     texts = [None if option is None else str(option) for option in options]
-    if whole := read_whole(str(reply).strip(), texts):
+    if whole := read_whole(str(reply).strip(), texts) or read_usual(str(reply).strip(), texts):
         return whole
     text, wrapper = unwrap(str(reply))
     if not text:

@@ -71,8 +71,8 @@ def tokens(text: str) -> list[Token]:
 @lru_cache(maxsize=4096)
 def words(text: str) -> tuple[str, ...]:
     """An option's words, without case, articles, plurals or punctuation."""
-    every = tuple(token.word for token in tokens(plain(text)))
-    return tuple(word for word in every if word not in _ARTICLES) or every
+    every = list(map(_stem, _TOKEN.findall(plain(text))))
+    return tuple([word for word in every if word not in _ARTICLES] or every)
 
 
 def text_mentions(text: str, options: Sequence[str | None]) -> list[Mention]:

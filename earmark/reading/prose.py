@@ -15,6 +15,8 @@ from earmark.reading.unwrap import plain
 Options = Sequence[str | None]
 
 _LONE_LETTER = re.compile(r"(?:(?:option|choice) )?[\W_]{0,4}([A-J])(?:[ >]{1,2}\1)?[^\w#♯♭?]{0,4}", re.I)
+_STATED_LETTER = re.compile(r"(?:The (?:correct )?answer is:? |Answer: |答案是)\(?([A-J])\)?[.。]?")
+_LETTER_AND_TEXT = re.compile(r"\(?([A-J])[.)] (.+)")
 _FILLER = re.compile(
     r"(?:[\s\"'(\[<*_:>#,-]|\b(?:the|an?|option|most|likely|probably|clearly|definitely|therefore|indeed|that|it's"
     r"|it is)\b|选项|应该是){0,16}",
@@ -45,7 +47,7 @@ def read_whole(text: str, options: Options) -> Reading | None:
     offered = 0 <= index < len(options) and options[index] is not None
     if lone and offered and lone[1].isupper():
         return Reading(index, "letter")
-    if len(text) <= 20 + max((len(option or "") for option in options), default=0):
+    if any(option and abs(len(option) - len(text)) <= 8 for option in options):
         for tidy in (str.strip, lambda part: plain(part).strip(" \n\"'.。").casefold()):
             same = [i for i, option in enumerate(options) if option and tidy(option) == tidy(text) != ""]
             if same and len({(options[i] or "").strip() for i in same}) == 1:
@@ -53,6 +55,17 @@ def read_whole(text: str, options: Options) -> Reading | None:
     if lone:
         return Reading(index, "letter") if offered else Reading(None, "letter not offered")
     return None
+
+
+def read_usual(text: str, options: Options) -> Reading | None:
+    """The two commonest longer forms, `The answer is B` and `B. dog`, read as `Prose` would but sooner."""
+    found = _STATED_LETTER.fullmatch(text) or _LETTER_AND_TEXT.fullmatch(text)
+    index = LETTERS.index(found[1]) if found else len(options)
+    if found is None or index >= len(options) or not options[index]:
+        return None
+    if found.re is _STATED_LETTER:
+        return Reading(index, "stated answer")
+    return Reading(index, "opening") if found[2] == options[index] else None
 
 
 class Prose:

@@ -2,28 +2,41 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from earmark.calls import progress_bar
-from earmark.errors import InputError
+from earmark.errors import EarmarkError, InputError
 from earmark.loaders.audio import wav_bytes
-from earmark.loaders.mhb.metadata import COLUMNS, METADATA, signal_path
+from earmark.loaders.clips import FileClip
+from earmark.loaders.mhb.metadata import read_metadata, signal_path
 from earmark.loaders.mhb.signals import is_sound
 from earmark.loaders.mhb.sound import SignalClip
 from earmark.loaders.mhb.store import Store
+from earmark.loaders.mhb.tasks import task_facts
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, nested, read_records
+from earmark.loaders.tables import Record
 from earmark.storage import exclusive, inside, json_bytes, remove_scratch, replacing, write_bytes
 
 _TASKS_THAT_LOSE_CHANNEL_DETAIL = ("Iquique", "RadSeg", "RadioML")
-_FILES_PER_JOB = 16
+_ROWS_PER_JOB = 32
 
-Job = tuple[SignalClip, Path]
-Outcome = tuple[int, int] | str  # length and rate, or what went wrong
+Job = tuple[Path, list[tuple[Record, Record]]]
+
+
+class Outcome(NamedTuple):
+    line: bytes  # of wav_data.jsonl
+    unbuilt_task: str | None = None
+    problem: str | None = None
 
 
 def wav_path(row: Record) -> str:
@@ -38,72 +51,95 @@ def convert(data_dir: Path, workers: int | None = None, progress: bool = False) 
     root = store.own_root
     if root is None:
         raise InputError(f"{data_dir} is in the Hub's cache, which is not to be written in. Download with --local-dir.")
-    tasks = sorted({row["task_name"] for row in store.rows if not is_sound(signal_path(row))})
-    unbuilt = dict(store.unbuilt(tasks))
-    rows = [row for row in store.rows if not is_sound(signal_path(row))]
-    at_hand = [row for row in rows if row["task_name"] not in unbuilt or store.file(row).exists()]
-    _refuse_shared_targets(at_hand)
-    jobs = [(SignalClip.of(row, store.file(row)), inside(root, wav_path(row))) for row in at_hand]
-    outcomes: dict[str, Outcome] = {}
-    with exclusive(root / ".convert.lock", f"Another process is converting {root}. Wait for it."):
-        remove_scratch({root, *(target.parent for _, target in jobs)})
-        with (
-            _converted(jobs, workers or os.cpu_count() or 1) as done,
-            progress_bar("Converting", len(jobs), progress) as advance,
-        ):
-            for row, outcome in zip(at_hand, done, strict=True):
-                outcomes[row["uid"]] = outcome
+    rows, signals, folders = _survey(store)
+    lacking: Counter[str] = Counter()
+    problems = []
+    with (
+        exclusive(root / ".convert.lock", f"Another process is converting {root}. Wait for it."),
+        _pool(min(workers or os.cpu_count() or 1, signals.total() // _ROWS_PER_JOB // 4)) as in_order,
+        progress_bar("Converting", rows, progress) as advance,
+    ):
+        remove_scratch([root, *(inside(root, f"{folder}/_").parent for folder in folders)])
+        listed = read_metadata(store.tree)
+        jobs = ((root, batch) for batch in iter(lambda: list(islice(listed, _ROWS_PER_JOB)), []))
+        with replacing(root / "wav_data.jsonl") as scratch, scratch.open("wb") as index:
+            for line, unbuilt_task, problem in chain.from_iterable(in_order(jobs)):
+                index.write(line)
+                lacking.update(filter(None, [unbuilt_task]))
+                problems += filter(None, [problem])
                 advance()
-        _write_index(store, root, outcomes)
-    problems = [outcome for outcome in outcomes.values() if isinstance(outcome, str)]
+    failed = lacking.total() + len(problems)
     return {
-        "rows": len(store.rows),
-        "converted": len(outcomes) - len(problems),
-        "failed": len(rows) - len(outcomes) + len(problems),
+        "rows": rows,
+        "converted": signals.total() - failed,
+        "failed": failed,
         "problems": problems,
-        "warnings": list(unbuilt.values()),
+        "warnings": [store.how_to_rebuild(task, count, signals[task]) for task, count in lacking.items()],
     }
 
 
-def _refuse_shared_targets(rows: Sequence[Record]) -> None:
-    owners: dict[str, Record] = {}
-    for row in rows:
-        owner = owners.setdefault(wav_path(row), row)
-        if signal_path(owner) != signal_path(row):
-            raise InputError(f"{owner.where} and {row.where} would both become {wav_path(row)}. Rename one file.")
+def _survey(store: Store) -> tuple[int, Counter[str], set[str]]:
+    """The rows, each task's signals to convert, and their folders. Nothing is written if a row is bad."""
+    rows, signals, folders, sources = 0, Counter[str](), set(), dict[int, int]()
+    for row, _ in read_metadata(store.tree):
+        rows += 1
+        if not is_sound(source := signal_path(row)):
+            target = wav_path(row)
+            if sources.setdefault(hash(target), hash(source)) != hash(source):
+                raise InputError(f"{row.where}: an earlier row's file would become {target} too. Rename one.")
+            signals[row["task_name"]] += 1
+            folders.add(target.rpartition("/")[0])
+    return rows, signals, folders
 
 
-def _convert_one(job: Job) -> Outcome:
-    clip, target = job
+def _convert_rows(job: Job) -> list[Outcome]:
+    root, pairs = job
+    return [_convert_row(root, row, record) for row, record in pairs]
+
+
+def _convert_row(root: Path, row: Record, record: Record) -> Outcome:
+    task, source = row["task_name"], root / signal_path(row)
+    if is_sound(source.name):
+        return Outcome(json_bytes(record))
+    if task_facts(task).source and not source.exists():
+        return Outcome(json_bytes(record), unbuilt_task=task)
     try:
-        samples, rate = clip.sound()
+        samples, rate = SignalClip.of(row, FileClip(source)).sound()
     except InputError as error:
-        return str(error)
-    write_bytes(target, wav_bytes(samples, rate))
-    return len(samples), rate
+        return Outcome(json_bytes(record), problem=str(error))
+    changed = {"path": wav_path(row), "length": len(samples), "num_channel": 1, "fs": rate}
+    if task in _TASKS_THAT_LOSE_CHANNEL_DETAIL:
+        changed["channel_detail"] = []
+    write_bytes(root / wav_path(row), wav_bytes(samples, rate))
+    return Outcome(json_bytes({**record, "data_type": "wav", "input_ts": {**row["input_ts"], **changed}}))
 
 
 @contextmanager
-def _converted(jobs: Sequence[Job], workers: int) -> Iterator[Iterator[Outcome]]:
-    workers = min(workers, len(jobs) // (4 * _FILES_PER_JOB))
+def _pool(workers: int) -> Iterator[Callable[[Iterable[Job]], Iterator[list[Outcome]]]]:
+    """Yields a `map` that keeps only a few jobs in hand, unlike an executor's own."""
     if workers < 2:
-        yield map(_convert_one, jobs)
+        yield lambda jobs: map(_convert_rows, jobs)
         return
-    from concurrent.futures import ProcessPoolExecutor
-
     pool = ProcessPoolExecutor(workers, initializer=_die_with_parent)
+
+    def in_order(jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
+        running: deque[Future[list[Outcome]]] = deque()
+        for job in jobs:
+            running.append(pool.submit(_convert_rows, job))
+            if len(running) > 8 * workers:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
     try:
-        yield pool.map(_convert_one, jobs, chunksize=_FILES_PER_JOB)
+        yield in_order
+    except BrokenExecutor:
+        raise EarmarkError("A worker process died, perhaps for lack of memory. Try again with fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _die_with_parent() -> None:
     """A worker left behind by `kill -9` would hold the folder's lock for ever."""
-    import multiprocessing
-    import signal
-    import threading
-
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -111,14 +147,3 @@ def _die_with_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _write_index(store: Store, root: Path, outcomes: dict[str, Outcome]) -> None:
-    with replacing(root / "wav_data.jsonl") as scratch, scratch.open("wb") as file:
-        for row, record in zip(store.rows, read_records(root / METADATA, COLUMNS), strict=True):
-            if isinstance(outcome := outcomes.get(row["uid"]), tuple):
-                changed = {"path": wav_path(row), "length": outcome[0], "num_channel": 1, "fs": outcome[1]}
-                if row["task_name"] in _TASKS_THAT_LOSE_CHANNEL_DETAIL:
-                    changed["channel_detail"] = []
-                record.update(data_type="wav", input_ts={**nested(record, "input_ts"), **changed})
-            file.write(json_bytes(record))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from earmark.errors import InputError
 from earmark.loaders.mhb.tasks import TASKS, task_facts
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, cell_text, id_text, nested, read_records, require, where
+from earmark.loaders.tables import Record, cell_text, id_text, nested, require, stream_records, where
 from earmark.loaders.trees import Tree, safe_relative
 
 REPO = "OpenTSLab/MachineHearing"
@@ -34,17 +34,16 @@ def open_tree(source: Source) -> Tree:
     return source.tree("mhb", REPO, REVISION, METADATA)
 
 
-def read_metadata(tree: Tree) -> list[Record]:
-    """Every row, checked, with upstream's fields as they are and ours added."""
-    rows, seen = [], {}
-    for record in read_records(tree.path(METADATA), COLUMNS):
+def read_metadata(tree: Tree) -> Iterator[tuple[Record, Record]]:
+    """Every row, checked, with the record that it was made from."""
+    seen: set[int] = set()
+    for record in stream_records(tree.path(METADATA), COLUMNS):
         row = to_row(record)
-        if row["uid"] in seen:
-            raise InputError(f"{row.where}: the id {row['id']!r} is also at {seen[row['uid']]}. Remove one.")
-        seen[row["uid"]] = row.where
+        if hash(row["uid"]) in seen:
+            raise InputError(f"{row.where}: an earlier row of {row['task_name']} has the id {row['id']!r}. Remove one.")
+        seen.add(hash(row["uid"]))
         _check_signal_facts(row)
-        rows.append(row)
-    return rows
+        yield row, record
 
 
 def task_name(name: object) -> str:

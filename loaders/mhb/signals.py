@@ -83,15 +83,32 @@ def _read_npy(content: bytes, name: str) -> Signal:
 
 
 def _read_csv(content: bytes, name: str) -> Signal:
+    import pyarrow.csv
+
     text = decode_text(content, name).rstrip()
     if not text:
         raise InputError(f"{name} is empty. Fetch it again.")
-    if re.search(r"\n\r?\n", text) is None:  # a blank line is a gap, which the quick reader would drop
-        try:
-            return np.loadtxt(io.StringIO(text), delimiter=",", ndmin=2, comments=None)
-        except ValueError:
-            pass
+    columns = [str(column) for column in range(text.partition("\n")[0].count(",") + 1)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=columns, use_threads=False),
+            pyarrow.csv.ParseOptions(ignore_empty_lines=len(columns) > 1),  # in one column, a blank line is a gap
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, "float64"), null_values=["", "X", "x"]),
+        )
+        return np.column_stack([_with_gaps(column.combine_chunks()) for column in table.columns])
+    except pyarrow.ArrowInvalid:
+        pass
     return _read_untidy_csv(text.splitlines(), name)
+
+
+def _with_gaps(column: Any) -> Signal:
+    """Straight from Arrow's buffers, because `to_numpy` imports pandas."""
+    validity, values = column.buffers()
+    samples: Signal = np.frombuffer(values, np.float64, len(column))
+    if not column.null_count:
+        return samples
+    return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), count=len(column), bitorder="little"), samples, np.nan)
 
 
 def _read_untidy_csv(lines: list[str], name: str) -> Signal:

@@ -22,8 +22,11 @@ def is_in_hub_cache(folder: Path) -> bool:
 class Store:
     def __init__(self, source: Source) -> None:
         self.source, self.tree = source, open_tree(source)
-        self.rows = read_metadata(self.tree)
         self._roots: dict[str, Path] = {}
+
+    @cached_property
+    def rows(self) -> list[Record]:
+        return [row for row, _ in read_metadata(self.tree)]
 
     @cached_property
     def by_task(self) -> dict[str, list[Record]]:
@@ -55,12 +58,13 @@ class Store:
     def unbuilt(self, tasks: list[str]) -> Iterator[tuple[str, str]]:
         """Each external task that lacks files, with the way to get them."""
         for task in tasks:
-            if source := task_facts(task).source:
-                rows = self.by_task[task]
-                if lacking := sum(not self.file(row).exists() for row in rows):
-                    data = f' --data "{self.source.data_dir}"' if self.source.data_dir else ""
-                    yield (
-                        task,
-                        f"{task} lacks {lacking} of {len(rows)} files. Get {source}, then run "
-                        f"`earmark reconstruct {task} SOURCE{data}` or pass sources={{{task!r}: SOURCE}}.",
-                    )
+            rows = self.by_task[task]
+            if task_facts(task).source and (lacking := sum(not self.file(row).exists() for row in rows)):
+                yield task, self.how_to_rebuild(task, lacking, len(rows))
+
+    def how_to_rebuild(self, task: str, lacking: int, total: int) -> str:
+        data = f' --data "{self.source.data_dir}"' if self.source.data_dir else ""
+        return (
+            f"{task} lacks {lacking} of {total} files. Get {task_facts(task).source}, then run "
+            f"`earmark reconstruct {task} SOURCE{data}` or pass sources={{{task!r}: SOURCE}}."
+        )

@@ -10,7 +10,7 @@ import pytest
 
 import earmark
 from tests.support import commands, sources
-from tests.support.data import hpsu_record, mhb_record, mmsu_folder, read_jsonl, write, write_jsonl
+from tests.support.data import hpsu_record, mhb_record, mmsu_folder, read_jsonl, tone, write, write_jsonl
 
 
 def kill_at_random_points(command, progress, total, how=signal.SIGKILL, times=3):
@@ -126,7 +126,7 @@ def test_two_processes_on_one_folder(run, endpoint, cli):
     [
         (b"RIFF....junk", "not readable audio"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        (b"", "empty"),
+        (b"", "empty"), (tone()[:900], "cut short"),
     ],
 )
 def test_bad_audio_fails_its_row_until_it_is_replaced(tmp_path, content, cause):

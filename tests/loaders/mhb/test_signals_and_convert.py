@@ -52,7 +52,7 @@ def test_gaps_stay_in_the_signal_and_are_bridged_in_the_sound():
         ("a.npy", pickle.dumps([1]), Shape(1, 1), "Pickles are never loaded"),
         ("a.csv", b"1,1\n2,2\n3,3\n", Shape(3, 1), "2 of them could be time"),
         ("a.csv", b"1\n2\nthree\n", Shape(3, 1), "a.csv, line 3"),
-        ("a.wav", tone()[:1000], Shape(3200, 1, 16_000), "its row says 3,200"),
+        ("a.wav", tone(0.1), Shape(3200, 1, 16_000), "its row says 3,200"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
