@@ -45,7 +45,8 @@ def score_hpsu(folder):
         serial = (few - score("serial", generated.hpsu_rows(100), "--judge", "all").seconds) * 200
         first, repeat = (score("mixed", generated.hpsu_rows(20_000)) for _ in range(2))
         calls = [json.loads(cost.out)["judge"]["calls"] for cost in (first, repeat)]
-        measured = f"{serial / first.seconds:.0f}x serial ({first.seconds:.1f} s, {serial:.0f} s); {calls[0]:,} calls, then {calls[1]}"
+        measured = f"{serial / first.seconds:.0f}x serial ({first.seconds:.1f} s, {serial:.0f} s)"
+        measured += f"; {calls[0]:,} calls, then {calls[1]}"
         yield Finding(
             "`score hpsu`, 20,000 rows, 5% judged",
             measured,
@@ -155,5 +156,6 @@ def detect_speech(folder):
         ours[path] = detector.detect(soundfile.read(path, dtype="float32")[0])
 
     quick, slow = fastest(2, lambda: timed(lambda: for_each(paths, detect, os.cpu_count())), lambda: timed(per_file))
-    measured = f"{slow / quick:.1f}x silero-vad's loop ({quick:.1f} s, {slow:.1f} s); {'same' if ours == theirs else 'other'} segments"
+    measured = f"{slow / quick:.1f}x silero-vad's loop ({quick:.1f} s, {slow:.1f} s)"
+    measured += "; same segments" if ours == theirs else "; other segments"
     yield Finding("Speech detection, 200 files", measured, "3x; same segments", slow >= 3 * quick and ours == theirs)

@@ -112,7 +112,5 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
 
 def find_builder(benchmark: str) -> type[BenchmarkBuilder]:
     module = import_module(builder_module(benchmark))
-    builders: list[type[BenchmarkBuilder]] = [
-        found for found in vars(module).values() if inspect.isclass(found) and found.__module__ == module.__name__
-    ]
-    return builders[0]
+    own = (found for found in vars(module).values() if isinstance(found, type) and found.__module__ == module.__name__)
+    return next(found for found in own if issubclass(found, BenchmarkBuilder))

@@ -27,7 +27,7 @@ def check(benchmark: Benchmark, source: Source, progress: bool = False) -> dict[
     listed = Counter(task for task, _, _ in outcomes)
     states = Counter((task, state) for task, state, _ in outcomes)
     expected = dict(listed if source.sample else benchmark.expected_counts() or listed)
-    tasks = {
+    tasks: dict[str, dict[str, Any]] = {
         task: {
             "expected": expected.get(task, 0),
             "listed": listed[task],

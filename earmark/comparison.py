@@ -132,6 +132,6 @@ def comparison_table(comparison: dict[str, Any]) -> Table:
             *((name, entry, entry.get("p_corrected")) for name, entry in comparison["by_task"].items()),
         ]
     ]
-    note = f"* marks p below {SIGNIFICANCE}. The tasks' p-values are corrected for their number (Holm); their intervals are not."
+    note = f"* marks p below {SIGNIFICANCE}. Tasks' p-values, but not intervals, are corrected by Holm's method."
     title = "{a} (A) against {b} (B)".format_map(comparison["runs"])
     return Table(title, ["Task", "A", "B", "B minus A", "95% interval", "p", "Rows"], rows, note)

@@ -38,7 +38,7 @@ def mean_of_present(values: Array) -> Array:
 def membership(labels: Sequence[object]) -> Array:
     """A (rows, groups) matrix of ones and zeros."""
     groups = codes(labels)
-    return (groups[:, None] == np.arange(groups.max() + 1)).astype(float)
+    return np.asarray(groups[:, None] == np.arange(groups.max() + 1), dtype=float)
 
 
 class GroupMean:

@@ -86,7 +86,8 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 
 def percent(share: float | None) -> float | None:
-    return None if share is None else 100 * share
+    """Rounded far below any real difference, so that 0.58 prints as 58.0."""
+    return None if share is None else round(100 * share, 12)
 
 
 def wilson(share: float, n: float) -> list[float]:
@@ -106,7 +107,7 @@ def accuracy(verdicts: Sequence[Verdict], *, over_tasks: bool = False) -> Summar
     shares = [math.fsum([v.points for v in group]) / len(group) for group in groups]
     share = math.fsum(shares) / len(groups)
     return {
-        "score": 100 * share,
+        "score": percent(share),
         "ci95": wilson(share, _effective_rows(groups, shares)),
         "chance": percent(mean(math.fsum([v.chance for v in group]) / len(group) for group in groups)),
         "n": len(counted),

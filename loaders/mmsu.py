@@ -17,8 +17,8 @@ from earmark.loaders.tables import (
     cell_text,
     id_text,
     parquet_records,
-    stream_records,
     require,
+    stream_records,
     where,
 )
 from earmark.loaders.trees import Tree

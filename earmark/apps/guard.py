@@ -33,8 +33,10 @@ class NoFetching:
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         if scope["type"] != "http" or (scope["method"] == "POST" and scope["path"] == "/gradio_api/upload"):
-            return await self.app(scope, receive, send)  # type: ignore[no-any-return]
-        messages, body = [], b""
+            await self.app(scope, receive, send)
+            return
+        messages: list[dict[str, Any]] = []
+        body = b""
         while len(body) <= _LONGEST_BODY and (not messages or messages[-1].get("more_body")):
             messages.append(await receive())
             body += messages[-1].get("body", b"")
@@ -45,4 +47,3 @@ class NoFetching:
         is_refused = _FETCHING_ROUTE.search(scope["path"]) or _is_refused(body)
         refusal = PlainTextResponse("This app takes uploaded files only.", 403)
         await (refusal if is_refused else self.app)(scope, replay, send)
-        return None

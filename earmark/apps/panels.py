@@ -53,7 +53,8 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
         return _html(piece("summary", run), piece("charts", run), *(piece("table", table) for table in tables))
 
     gr.Markdown(
-        f"Upload predictions as JSON, JSON Lines, CSV, TSV or Parquet, up to {uploads.MAX_UPLOAD_MEGABYTES} MB; for duplex "
+        f"Upload predictions as JSON, JSON Lines, CSV, TSV or Parquet, up to {uploads.MAX_UPLOAD_MEGABYTES} MB; "
+        f"for duplex "
         "HumDial, a ZIP of `*_output.wav` files. Rules read the replies, with no judge. Only you see the result."
     )
     references = [uploads.OWN, uploads.SAMPLE, *([uploads.HOSTED] if hosted else [])]

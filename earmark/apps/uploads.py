@@ -62,7 +62,8 @@ def _unpack_outputs(upload: Path, folder: Path) -> None:
     listed = open_zip(upload).infolist()
     if len(listed) > _MAX_MEMBERS or sum(member.file_size for member in listed) > _MAX_UNPACKED_BYTES:
         raise InputError(
-            f"The archive exceeds {_MAX_MEMBERS:,} files or {_MAX_UNPACKED_BYTES:,} bytes. Score it with `earmark score`."
+            f"The archive exceeds {_MAX_MEMBERS:,} files or {_MAX_UNPACKED_BYTES:,} bytes. "
+            f"Score it with `earmark score`."
         )
     folder.mkdir()
     for name, clip in archive_members(upload).items():

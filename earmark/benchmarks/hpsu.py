@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from earmark.benchmark import Benchmark, Grading, Option, Result
 from earmark.errors import InputError
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from earmark.resampling import Statistic
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
+_NOTHING_TO_SCORE = 'hpsc is training data, with nothing to run or score. Open it with load_dataset("hpsu", "hpsc").'
 # No exact counts are published. These lie safely below the estimates of 20,000 and 16,000.
 _FEWEST_ROWS_OF_A_FULL_SET = {"standard": 18_000, "positive": 14_000, "negative": 14_000}
 
@@ -286,9 +287,11 @@ class HPSC(HPSU):
 
         return read_pairs(source)
 
-    def _refuse(self, *arguments: Any) -> Any:
-        raise InputError(
-            'hpsc is training data, with nothing to run or score. Open it with load_dataset("hpsu", "hpsc").'
-        )
+    def references(self, source: Source) -> NoReturn:
+        raise InputError(_NOTHING_TO_SCORE)
 
-    references = open_model = reference = _refuse
+    def reference(self, record: Mapping[str, Any]) -> NoReturn:
+        raise InputError(_NOTHING_TO_SCORE)
+
+    def open_model(self, spec: Any, settings: Any, options: Any) -> NoReturn:
+        raise InputError(_NOTHING_TO_SCORE)

@@ -75,17 +75,17 @@ class MHB(Benchmark):
         store = Store(source)
         tasks = [task for task in store.by_task if in_config(task, self.config)]
         unbuilt = dict(store.unbuilt(tasks))
-        rows: list[Row] = [row for row in store.rows if row["task_name"] in tasks]
+        rows = [row for row in store.rows if row["task_name"] in tasks]
         for row in rows:
             row["audio"] = SignalClip.of(row, store.file(row))
             if source.options.get("format_constraint"):
                 row["prompt"] = f"{row['prompt'].rstrip()}\n{FORMAT_CONSTRAINT}"
             if row["task_name"] in unbuilt:
                 row["unbuilt"] = unbuilt[row["task_name"]]
-        return rows
+        return list(rows)
 
     def expected_counts(self) -> Mapping[str, int]:
-        return {name: task.count for name, task in TASKS.items() if in_config(name, self.config)}
+        return {name: task.instances for name, task in TASKS.items() if in_config(name, self.config)}
 
     def shortfall(self, verdicts: Sequence[Verdict]) -> str | None:
         return super().shortfall(verdicts) or (
@@ -159,11 +159,11 @@ class MHB(Benchmark):
             yield Matrix(task, confusion["gold"], confusion["predicted"], confusion["counts"])
 
     def leaderboards(self) -> list[Leaderboard]:
-        total = sum(task.count for task in TASKS.values())
+        total = sum(task.instances for task in TASKS.values())
         rows: list[list[Cell]] = [
             [
                 row["model"],
-                sum(float(row[name]) * task.count for name, task in TASKS.items()) / total,
+                sum(float(row[name]) * task.instances for name, task in TASKS.items()) / total,
                 *figures(row, list(TASKS)),
             ]
             for row in published_rows("mhb_results")

@@ -23,7 +23,7 @@ from earmark.registry import load_benchmark
 from earmark.reports.tables import markdown_table
 from earmark.storage import replacing, write_bytes, write_json
 from earmark.version import __version__
-from earmark.views import Table
+from earmark.views import Cell, Table
 
 FORMAT_VERSION = 1
 MANIFEST = "earmark_export.json"
@@ -157,7 +157,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         tags=["audio", "earmark"],
         configs=configs,
     )
-    rows = [
+    rows: list[list[Cell]] = [
         [config, task, count, "Apache-2.0" if is_sample else licence]
         for (config, task, licence), count in export.counts.items()
     ]
@@ -167,8 +167,10 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         "**This is Earmark's synthetic sample, not the benchmark.**" if is_sample else "",
         f"Exported by Earmark {__version__}, which adds the columns `uid`, `prompt`, `audio` and `is_sample`."
         + (f" The benchmark's home is <{benchmark.homepage}>." if benchmark.homepage else ""),
-        f'```python\nfrom datasets import load_dataset\n\nds = load_dataset("<this folder or repository>", {json.dumps(configs[0]["config_name"])}, split="test")\n```',
-        'Decoding `audio` needs `datasets[audio]`; the bytes need nothing more: `ds.cast_column("audio", Audio(decode=False))`.',
+        f"```python\nfrom datasets import load_dataset\n\n"
+        f'ds = load_dataset("<this folder or repository>", {json.dumps(configs[0]["config_name"])}, split="test")\n```',
+        "Decoding `audio` needs `datasets[audio]`; the bytes need nothing more: "
+        '`ds.cast_column("audio", Audio(decode=False))`.',
         f"Left out, because they may not be redistributed: {', '.join(sorted(export.left_out))}."
         if export.left_out
         else "",
@@ -176,7 +178,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         if export.restricted and not is_sample
         else "",
         "## Contents and licences",
-        markdown_table(Table("", ["Config", "Task", "Rows", "Licence"], [list(row) for row in rows])),
+        markdown_table(Table("", ["Config", "Task", "Rows", "Licence"], rows)),
         f"## Citation\n\n```bibtex\n{benchmark.citation}\n```" if benchmark.citation else "",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -45,7 +45,7 @@ def write_results(evaluation: Evaluation, folder: Path) -> Path:
     """Add the scores to the folder's README.md, keeping its text and its results for other datasets."""
     path, results = folder / "README.md", _results(evaluation)
     try:
-        card = ModelCard(read_text(path) if path.exists() else "---\n{}\n---\n")
+        card: Any = ModelCard(read_text(path) if path.exists() else "---\n{}\n---\n")
     except Exception as error:  # YAML's errors, and the Hub's own about metadata
         raise InputError(
             f"{path} has metadata that cannot be read ({error}). Repair it, or choose another --out."

@@ -46,7 +46,7 @@ def write_space(name: str, out: Path) -> None:
     )
     if benchmark:
         card = (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
-    header = f"---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\nlicense: apache-2.0\n---\n\n"
+    header = f"---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\nlicense: apache-2.0\n---\n\n"
     contents = {
         "README.md": header + card,
         "app.py": _APP.format(wheel=wheel.NAME, app=f'metric_page("{benchmark}")' if benchmark else "leaderboard()"),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from earmark.loaders.audio import Samples
-from earmark.models.local import inferring, loading, placement, transformers
+from earmark.models.runtime import inferring, loading, placement, transformers
 
 RATE = 16_000
 

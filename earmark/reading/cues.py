@@ -20,7 +20,8 @@ MARKER = re.compile(
 _FINAL = re.compile(r"\b(?:final|correct|right|best|actually|wait|correction|instead)\b|最终|正确|更正", re.I)
 _HYPOTHETICAL = re.compile(
     r"\b(?:if|whether|unless|might (?:think|say)|another|other|wrong|incorrect|alternative|first|second|third"
-    r"|fourth|last|next|tempting|least)\b(?:[^,;]{0,12}|[^;]{0,80}, (?:then )?the )$|(?:如果|假如|若|错误|另一)[^。;]{0,30}$",
+    r"|fourth|last|next|tempting|least)\b(?:[^,;]{0,12}|[^;]{0,80}, (?:then )?the )$"
+    r"|(?:如果|假如|若|错误|另一)[^。;]{0,30}$",
     re.I,
 )
 _SENTENCE_END = re.compile(r"[.!?](?=[\"')]{0,2}(?:\s|$))|[\n。]")
@@ -38,7 +39,8 @@ _NEGATION = re.compile(
     re.I,
 )
 _REJECTED_AFTER = re.compile(
-    r"[\"')\]]{0,2}(?: ?[:,-])? ?(?:(?:which |this )?(?:is|are|seems|would be|can be|was) (?:also |clearly |definitely )?"
+    r"[\"')\]]{0,2}(?: ?[:,-])? ?(?:(?:which |this )?(?:is|are|seems|would be|can be|was) "
+    r"(?:also |clearly |definitely )?"
     r"(?:not\b|wrong|incorrect|unlikely|less likely|absent|ruled out|eliminated|excluded|false)"
     r"|(?:is|are|does|do|would|can)(?:n't| not|not)\b|incorrect\b|wrong\b|(?:选项)?是?(?:不对|错误|错的|不正确|不符))",
     re.I,

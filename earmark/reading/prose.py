@@ -24,7 +24,8 @@ _FILLER = re.compile(
 )
 _LETTER_THEN_TEXT = re.compile(r"[)\]>.:,\s\"'(*-]{0,8}(?:(?:an?|the) )?", re.I)
 _JOINED = re.compile(
-    r"[)\]\"'.]{0,2} ?(?:,? ?(?:or|and|/|&|或者?|和|还是|与)|,|、|;)? ?(?:(?:maybe|possibly|perhaps|option|an?|the) ){0,2}[(\[\"']?",
+    r"[)\]\"'.]{0,2} ?(?:,? ?(?:or|and|/|&|或者?|和|还是|与)|,|、|;)? ?"
+    r"(?:(?:maybe|possibly|perhaps|option|an?|the) ){0,2}[(\[\"']?",
     re.I,
 )
 _LETTER_ENDS = re.compile(r"[)\]>*\"']{0,2}(?: ?$|[.:,;)\n。]| [-(]| because\b)")

@@ -11,7 +11,8 @@ _YES = r"yes|yeah|yep|true|correct|right|agreed|是的|是|对的|对|没错|正
 _NO = r"no|nope|false|incorrect|wrong|不是的|不是|不对|不|否|错误|错|没有"
 _WORD = re.compile(
     rf"(?:^|(?<=[\n\"'(:,.。]))[\s\"'(]{{0,3}}(?:(?P<yes>{_YES})|(?P<no>{_NO}))(?= ?(?:$|[\n\"'),.!;:。]|- ))"
-    r"|(?:\bis|\bsay|\bbe|答案是|答案为|回答是|回答|选择?) ?[\"']?(?:(?P<said_yes>yes|是的?)|(?P<said_no>no|否|不是))(?= ?(?:$|[\n\"'),.!;。]))"
+    r"|(?:\bis|\bsay|\bbe|答案是|答案为|回答是|回答|选择?) ?[\"']?"
+    r"(?:(?P<said_yes>yes|是的?)|(?P<said_no>no|否|不是))(?= ?(?:$|[\n\"'),.!;。]))"
     r"|^(?:(?P<opens_yes>yes)|(?P<opens_no>no)) (?=it\b|the\b|this\b|that\b|I\b)",
     re.I,
 )

@@ -38,7 +38,10 @@ def records_as_csv(records: Sequence[Mapping[str, Any]], columns: Sequence[str] 
 
 
 def as_csv(tables: Sequence[Table]) -> bytes:
-    return _csv(row for t in tables for row in ([t.title], t.columns, *t.rows, *([[t.note]] if t.note else []), []))
+    rows: list[Sequence[Any]] = []
+    for table in tables:
+        rows += [[table.title], table.columns, *table.rows, *([[table.note]] if table.note else []), []]
+    return _csv(rows)
 
 
 def markdown_text(text: str) -> str:
@@ -75,9 +78,10 @@ def as_latex(tables: Sequence[Table]) -> bytes:
     lines = [r"% Needs \usepackage{booktabs}."]
     for table in tables:
         caption = latex_text(f"{table.title}. {table.note}")
+        alignment = "".join("l" if is_text else "r" for is_text in table.text_columns())
         lines += [
             r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{''.join('l' if is_text else 'r' for is_text in table.text_columns())}}}", r"\toprule",
+            rf"\begin{{tabular}}{{{alignment}}}", r"\toprule",
             " & ".join(map(latex_text, table.columns)) + r" \\", r"\midrule",
             *(" & ".join(row) + r" \\" for row in _cells(table, latex_text, r"\textbf{%s}")),
             r"\bottomrule", r"\end{tabular}", r"\end{table}", "",

@@ -56,7 +56,9 @@ def _is_input(name: str) -> bool:
 
 def read_recordings(source: Source) -> list[Row]:
     files, outer = _files(source)
-    rows, blind, strays = [], [], []
+    rows: list[Row] = []
+    blind: list[Row] = []
+    strays = []
     for name in sorted(filter(_is_input, files)):
         folder, _, base = f"{outer}/{name}".rpartition("/")
         stem = base.removesuffix(".wav")

@@ -53,7 +53,7 @@ def convert(data_dir: Path, workers: int | None = None, progress: bool = False) 
         raise InputError(f"{data_dir} is in the Hub's cache, which is not to be written in. Download with --local-dir.")
     rows, signals, folders = _survey(store)
     lacking: Counter[str] = Counter()
-    problems = []
+    problems: list[str] = []
     with (
         exclusive(root / ".convert.lock", f"Another process is converting {root}. Wait for it."),
         _pool(min(workers or os.cpu_count() or 1, signals.total() // _ROWS_PER_JOB // 4)) as in_order,
@@ -133,13 +133,16 @@ def _pool(workers: int) -> Iterator[Callable[[Iterable[Job]], Iterator[list[Outc
     try:
         yield in_order
     except BrokenExecutor:
-        raise EarmarkError("A worker process died, perhaps for lack of memory. Try again with fewer --workers.") from None
+        raise EarmarkError(
+            "A worker process died, perhaps for lack of memory. Try again with fewer --workers."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _die_with_parent() -> None:
     """A worker left behind by `kill -9` would hold the folder's lock for ever."""
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

@@ -108,7 +108,9 @@ def _with_gaps(column: Any) -> Signal:
     samples: Signal = np.frombuffer(values, np.float64, len(column))
     if not column.null_count:
         return samples
-    return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), count=len(column), bitorder="little"), samples, np.nan)
+    return np.where(
+        np.unpackbits(np.frombuffer(validity, np.uint8), count=len(column), bitorder="little"), samples, np.nan
+    )
 
 
 def _read_untidy_csv(lines: list[str], name: str) -> Signal:

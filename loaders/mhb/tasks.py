@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 class Task(NamedTuple):
     domain: str
-    count: int
+    instances: int
     licence: str
     is_iq: bool = False  # two real columns are in-phase and quadrature parts
     source: str | None = None  # what to obtain, for a task that MHB may not redistribute
@@ -33,7 +33,7 @@ TASKS = {
     "RadioML": Task("Electromagnetic", 550, "CC BY-NC-SA 4.0", is_iq=True),
     "ShipsEar": Task(
         "Underwater_Acoustics", 84, _UNSPECIFIED,
-        source="the ShipsEar download (https://underwaternoise.atlanttic.uvigo.es), or the 12-class split's test folder",
+        source="the ShipsEar download (https://underwaternoise.atlanttic.uvigo.es), or its split's test folder",
     ),
     "DeepShip": Task(
         "Underwater_Acoustics", 527, _UNSPECIFIED,

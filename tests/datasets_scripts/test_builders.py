@@ -65,7 +65,7 @@ def test_the_fallback_is_used_only_where_torchcodec_fails(tmp_path, decoders, is
 def test_other_names_pass_through_and_a_moved_seam_is_explained(tmp_path, monkeypatch):
     assert load_dataset("csv", data_files=str(write(tmp_path / "a.csv", "a\n1\n")))["train"][0] == {"a": 1}
     monkeypatch.delattr(datasets.load, "dataset_module_factory")
-    with pytest.raises(earmark.EarmarkError, match="datasets.load.dataset_module_factory.*pip install"):
+    with pytest.raises(earmark.EarmarkError, match=r"datasets.load.dataset_module_factory.*pip install"):
         earmark.register()
 
 
@@ -94,7 +94,7 @@ def test_a_changed_file_is_never_answered_from_the_cache(tmp_path):
     write_jsonl(tmp_path / "meta_data.jsonl", [mhb_record("LEAVES", "a", "a.csv", 2, gold="y")])
     assert loaded()["gt_result"]["gt_class"] == ["y"]
     write(path, "1\n")
-    with pytest.raises(earmark.InputError, match="a.csv has shape"):
+    with pytest.raises(earmark.InputError, match=r"a.csv has shape"):
         loaded()
 
 

@@ -15,7 +15,8 @@ def test_mmsu_fetches_only_its_shards_at_the_pinned_revision_and_then_works_offl
     hub.repos[mmsu.REPO]["audio/loose.wav"] = b"differs from the embedded audio"
     code = (
         START
-        + "row = next(iter(load_dataset('mmsu', split='test', streaming=%s))); print(row['is_sample'], row['audio']['sampling_rate'])"
+        + "row = next(iter(load_dataset('mmsu', split='test', streaming=%s)))\n"
+        + "print(row['is_sample'], row['audio']['sampling_rate'])"
     )
     assert commands.python(code % True, **hub.environment(tmp_path)).out == "False 16000\n"
     assert (hub.downloads, hub.revisions) == (["data/train-00000-of-00001.parquet"], {mmsu.REVISION})
@@ -33,7 +34,8 @@ def test_one_mhb_task_fetches_only_its_files_and_rebuilds_outside_the_hubs_cache
     hub.add("OpenTSLab/MachineHearing", root)
     code = (
         START
-        + "print(len(load_dataset('mhb', 'GWOSC', split='test')), len(load_dataset('mhb', 'Iquique', split='test', sources={'Iquique': 'iquique'})))"
+        + "print(len(load_dataset('mhb', 'GWOSC', split='test')), "
+        + "len(load_dataset('mhb', 'Iquique', split='test', sources={'Iquique': 'iquique'})))"
     )
     assert commands.python(code, cwd=tmp_path, **hub.environment(tmp_path)).out == "2 1\n"
     assert sorted(name.partition("/")[0] for name in hub.downloads) == ["Astronomy-GWOSC-Generated"] * 2 + [

@@ -126,7 +126,8 @@ def test_two_processes_on_one_folder(run, endpoint, cli):
     [
         (b"RIFF....junk", "not readable audio"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        (b"", "empty"), (tone()[:900], "cut short"),
+        (b"", "empty"),
+        (tone()[:900], "cut short"),
     ],
 )
 def test_bad_audio_fails_its_row_until_it_is_replaced(tmp_path, content, cause):

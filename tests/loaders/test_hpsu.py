@@ -46,7 +46,7 @@ def test_filters():
         "zh/Age/sample_zh_elder",
         "zh/Main Emotion/sample_zh_angry",
     ]
-    with pytest.raises(earmark.InputError, match="no Mood. Choose from: Accent"):
+    with pytest.raises(earmark.InputError, match=r"no Mood. Choose from: Accent"):
         rows(SAMPLES / "hpsu", task="Mood")
 
 

@@ -60,7 +60,7 @@ def test_a_clean_input_is_made_where_none_exists(tmp_path, folder, seconds, loud
 def test_an_overwritten_annotation_is_named(tmp_path):
     dev_recording(tmp_path, "ask")
     next(tmp_path.rglob("*_sentence.json")).unlink()
-    with pytest.raises(earmark.InputError, match="0001_0004_add.wav has no annotation"):
+    with pytest.raises(earmark.InputError, match=r"0001_0004_add.wav has no annotation"):
         duplex.read_recordings(Source(tmp_path))
 
 
@@ -74,5 +74,5 @@ def test_the_other_spelling_of_dialogues_and_the_exclusions(tmp_path):
 
 
 def test_without_dialogues_it_says_how_to_get_them():
-    with pytest.raises(earmark.InputError, match="not public.*Ask them"):
+    with pytest.raises(earmark.InputError, match=r"not public.*Ask them"):
         emotion.read_dialogues(Source())

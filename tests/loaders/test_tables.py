@@ -140,3 +140,10 @@ def test_any_bytes_are_read_or_refused_in_words(content, name):
             assert read_records(write(Path(folder, name), content), ("id",))
         except earmark.InputError as error:
             assert name in str(error)
+
+
+def test_a_large_file_is_streamed_with_the_same_rows_and_messages(tmp_path):
+    rows = [question(number, response="答\u2028" * 200) for number in range(1500)]
+    assert read_records(write(tmp_path / "p.jsonl", lines(rows, "\r\n"))) == rows
+    with pytest.raises(earmark.InputError, match=r"p\.jsonl, line 1500: not valid JSON"):
+        read_records(write(tmp_path / "p.jsonl", lines(rows)[:-9]))

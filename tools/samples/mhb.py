@@ -71,7 +71,7 @@ def _task_rows(root: Path, task: str, count: int, length: int) -> Iterator[dict[
 def write_set(root: Path, full: bool = False, scale: float = 1) -> None:
     rows: list[dict[str, Any]] = []
     for task, recipe in RECIPES.items():
-        count, length = (TASKS[task].count, _REAL_LENGTHS[task]) if full else (len(recipe.labels), recipe.length)
+        count, length = (TASKS[task].instances, _REAL_LENGTHS[task]) if full else (len(recipe.labels), recipe.length)
         rows += _task_rows(root, task, round(count * scale), length)
     (root / "meta_data.jsonl").write_bytes(b"".join(map(json_bytes, rows)))
 

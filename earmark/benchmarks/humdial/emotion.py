@@ -76,7 +76,7 @@ class Emotion(HumDial):
                 )
             answered.append(kept)
             history = (*request.turns, Turn("assistant", kept["response_text"] or ""))
-        last = {key: answered[-1][key] for key in ("usage", "finish_reason") if key in answered[-1]}
+        last: Row = {key: answered[-1][key] for key in ("usage", "finish_reason") if key in answered[-1]}
         return {"prediction": {"turns": answered}, **last}
 
     def read_predictions(self, path: Path, options: Mapping[str, Any]) -> list[Record]:

@@ -59,13 +59,14 @@ def _refuse_unknown_statements(rows: Sequence[Row]) -> None:
     if bad := [row for row in answered if row["selected_field"] not in STATEMENTS]:
         raise InputError(
             f"{where(bad[0])}: selected_field is {bad[0]['selected_field']!r}. Set it to right or distractor, for the "
-            f"statement that the model was shown, in these {len(bad):,} rows: {name_some((row['uid'] for row in bad), 20)}."
+            f"statement that the model was shown, in these {len(bad):,} rows: "
+            f"{name_some((row['uid'] for row in bad), 20)}."
         )
 
 
 def _gold(row: Row, grading: Grading) -> str:
     if row["metric"] == YES_NO:
-        return shown_options(row)[row["selected_field"] != "right"]
+        return shown_options(row)[0 if row["selected_field"] == "right" else 1]
     is_aliased = grading.options.get("alias_inquisitive") and row["answer"] == "inquisitive"
     return "uncertain" if is_aliased and "uncertain" in row["choice"] else str(row["answer"])
 

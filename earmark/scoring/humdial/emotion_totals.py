@@ -94,11 +94,13 @@ def aggregate(verdicts: Sequence[Verdict]) -> Result:
     said = [
         (
             absent,
-            f"There is no final score, as nobody rated {name_some(absent, 3)}. See --judge-model, --audio-judge-model and --ratings.",
+            f"There is no final score, as nobody rated {name_some(absent, 3)}. "
+            f"See --judge-model, --audio-judge-model and --ratings.",
         ),
         (
             skipped,
-            f"{len(skipped):,} Task 3 dialogues have too few emotional turns and are left out: {name_some(skipped, 3)}.",
+            f"{len(skipped):,} Task 3 dialogues have too few emotional turns and are left out: "
+            f"{name_some(skipped, 3)}.",
         ),
         (
             wrong_language,

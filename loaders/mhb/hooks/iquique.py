@@ -92,7 +92,9 @@ def _selection(location: str) -> tuple[int | slice, ...]:
 
 
 def _setting(file: h5py.File, key: str) -> Any:
-    value = file[f"data_format/{key}"][()] if f"data_format/{key}" in file else None
+    if f"data_format/{key}" not in file:
+        return None
+    value = file[f"data_format/{key}"][()]
     if hasattr(value, "tolist"):
         value = value.tolist()
     parts = value if isinstance(value, list) else [value]

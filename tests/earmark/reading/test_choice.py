@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import earmark
+from earmark.reading.mentions import all_mentions
+from earmark.reading.prose import Prose, read_usual
 from tests.support.data import read_jsonl
 
 PETS = ["cat", "dog", "grey parrot", "horse"]
@@ -18,7 +20,8 @@ PICKS_DOG = [
     "<think>A? No. The answer is B.</think>", "<Reasoning>cat...</Reasoning><Conclusion>B</Conclusion>",
     "<answer>dog</answer>\nHuman: next question\n<answer>cat</answer>", "B\nQuestion: Which? A. x\nAnswer: A",
     "system\nBe brief.\nuser\nA. cat\nB. dog\nassistant\nB", "B<|im_end|>A", r"\boxed{B}", r"$\boxed{\text{B}}$",
-    '{"answer": "B"}', '```json\n{"reasoning": "not a cat", "choice": "dog"}\n```', '{"animal": "dog"}', "{'answer': 'B'}",
+    '{"answer": "B"}', '```json\n{"reasoning": "not a cat", "choice": "dog"}\n```',
+    '{"animal": "dog"}', "{'answer': 'B'}",
     "It is not a cat, it is a dog.", "It's a dog rather than a horse.", "Not A. B.", "A is wrong; B is correct.",
     "It isn't A, C or D, so B.", "The answer is A. Wait, actually the answer is B.", "The answer is not A but B.",
     "A. cat - no\nB. dog - yes\nC. grey parrot - no\nTherefore, the answer is B.",
@@ -136,3 +139,10 @@ def test_agrees_with_labelled_replies(conformance):
     picks = [(earmark.read_choice(r["reply"], r["options"]), r["chosen"] and ord(r["chosen"]) - 65) for r in rows]
     assert sum(read == chosen for read, chosen in picks) >= 0.94 * len(rows)
     assert sum(read not in (chosen, None) for read, chosen in picks) <= 0.01 * len(rows)
+
+
+@pytest.mark.parametrize("form", ["The answer is {0}.", "Answer: ({0})", "答案是{0}。", "{0}. {1}", "({0}) {1}"])
+def test_the_quick_path_agrees_with_the_full_one(form):
+    for letter, option in zip("ABCD", PETS, strict=True):
+        reply = form.format(letter, option)
+        assert read_usual(reply, PETS) == Prose(reply, PETS, all_mentions(reply, PETS)).read(stated_only=False)

@@ -68,7 +68,8 @@ def test_labels(reply, labels, expected):
     ("reply", "expected"),
     [
         ("A", "A"), ("A, C", "AC"), ("ACD", "ACD"), ("A C", "AC"), ("a,c", "AC"), ("A and C", "AC"), ("A、C", "AC"),
-        ("Anger, fear", "AC"), ("I hear anger and fear, but no joy.", "AC"), ("The answer is A, C. Joy is absent.", "AC"),
+        ("Anger, fear", "AC"), ("I hear anger and fear, but no joy.", "AC"),
+        ("The answer is A, C. Joy is absent.", "AC"),
         ('["Anger", "Fear"]', "AC"), ("Answer:\n- Anger\n- Fear", "AC"), ("A. Anger\nC. Fear", "AC"),
         ("Anger or fear", ""), ("Anger, Envy", ""), ("A, H", ""), ("I do not know.", ""), ("BAD AUDIO", ""),
     ],
@@ -80,10 +81,34 @@ def test_sets(reply, expected):
 @pytest.mark.parametrize(
     ("expected", "replies"),
     [
-        (True, ["yes.", "**Yes**, it does.", "The answer is yes", "That is accurate.", "是的", "对，没错", "我是这样认为的", "描述准确"]),
-        (False, ["No", "No, it is not accurate.", "It does not match.", "I don't think so.", "不是", "否", "描述不准确", "不一致"]),
+        (
+            True,
+            [
+                "yes.",
+                "**Yes**, it does.",
+                "The answer is yes",
+                "That is accurate.",
+                "是的",
+                "对，没错",
+                "我是这样认为的",
+                "描述准确",
+            ],
+        ),
+        (
+            False,
+            [
+                "No",
+                "No, it is not accurate.",
+                "It does not match.",
+                "I don't think so.",
+                "不是",
+                "否",
+                "描述不准确",
+                "不一致",
+            ],
+        ),
         (None, ["I do not know.", "Yes and no.", "There is no audio.", "Partly correct.", "无法判断是否准确", ""]),
     ],
-)  # fmt: skip
+)
 def test_yes_or_no(expected, replies):
     assert {reply: read_yes_no(reply) for reply in replies} == dict.fromkeys(replies, expected)

@@ -84,7 +84,7 @@ def test_yaseen_from_folders_and_archives_and_not_from_empty_files(root, tmp_pat
         sound("Yaseen", 0, 1600, 8000, file="AS_New_3주기/New_AS_001.wav"),
         {**sound("Yaseen", 1, 1600, 8000), "id": "Yaseen_MR_002"},
     ]
-    with pytest.raises(earmark.InputError, match="New_MR_002.wav is empty, as p7zip"):
+    with pytest.raises(earmark.InputError, match=r"New_MR_002.wav is empty, as p7zip"):
         rebuild(root, "Yaseen", source, rows)
     sources.stored_rar(source / "MR_New_3주기.rar", {"MR_New_3주기\\New_MR_002.wav": content["MR"]})
     assert rebuild(root, "Yaseen", source, rows)["written"] == 1

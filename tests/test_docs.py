@@ -1,0 +1,48 @@
+import re
+import sys
+
+import pytest
+
+from earmark.cli import COMMANDS
+from tests.support.commands import ROOT
+from tests.support.examples import run_page
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[dm]*s/*/README.md"))]
+EXTENDING = ROOT / "docs" / "extending.md"
+WITHOUT_EXAMPLES = ("contributing.md", "formats.md")
+
+
+def short(path):
+    return path.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if path != EXTENDING and path.name not in WITHOUT_EXAMPLES], ids=short
+)
+def test_examples_run(path, tmp_path):
+    assert run_page(path, tmp_path, sys.executable) > 0
+
+
+@pytest.mark.extras
+def test_a_fifth_benchmark_as_documented(tmp_path):
+    site = tmp_path / "site"
+    assert run_page(EXTENDING, tmp_path, sys.executable, PIP_TARGET=site, PYTHONPATH=site) >= 4
+
+
+def test_links_lead_somewhere():
+    links = [
+        (path, link) for path in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8"))
+    ]
+    assert links and [(short(path), link) for path, link in links if not (path.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_and_is_in_the_manual(cli, command):
+    assert f"usage: earmark {command}" in cli(command, "--help").out
+    assert any(f"earmark {command}" in path.read_text(encoding="utf-8") for path in PAGES)
+
+
+def test_the_samples_stay_under_five_megabytes():
+    assert (
+        0 < sum(path.stat().st_size for path in (ROOT / "earmark" / "samples").rglob("*") if path.is_file()) < 5_000_000
+    )
