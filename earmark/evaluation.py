@@ -26,6 +26,8 @@ JUDGE_SETTINGS = (
     "concurrency", "timeout", "retries", "retry_wait",
 )  # fmt: skip
 
+_SUSPICIOUS_DISAGREEMENT = 0.1
+
 PathLike = str | os.PathLike[str]
 
 
@@ -69,7 +71,7 @@ def evaluate_rows(benchmark: Benchmark, joined: Joined, grading: Grading) -> Eva
     is_sample = any(row.get("is_sample") for row in joined.rows)
     shortfall = benchmark.shortfall(verdicts)
     failed = counts["failed"] + len(joined.pending)
-    result = {
+    result: Result = {
         "benchmark": benchmark.name,
         "config": benchmark.config,
         **{key: figures.pop(key) for key in ("score", "ci95", "chance", "n")},
@@ -98,6 +100,11 @@ def evaluate_rows(benchmark: Benchmark, joined: Joined, grading: Grading) -> Eva
         "format_version": RESULT_FORMAT_VERSION,
         "earmark_version": __version__,
     }
+    if result["judge"] and (result["judge"]["disagreement_rate"] or 0) > _SUSPICIOUS_DISAGREEMENT:
+        result["warnings"].append(
+            f"The judge overruled the rules on {result['judge']['disagreement_rate']:.0%} of the replies that both "
+            "read. Check its verdicts with --rows before trusting this score."
+        )
     return Evaluation(benchmark, verdicts, result)
 
 

@@ -1,10 +1,12 @@
 import re
 import sys
+import sysconfig
 
 import pytest
 
 from earmark.cli import COMMANDS
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, succeeds
+from tests.support.data import write
 from tests.support.examples import run_page
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[dm]*s/*/README.md"))]
@@ -25,8 +27,13 @@ def test_examples_run(path, tmp_path):
 
 @pytest.mark.extras
 def test_a_fifth_benchmark_as_documented(tmp_path):
-    site = tmp_path / "site"
-    assert run_page(EXTENDING, tmp_path, sys.executable, PIP_TARGET=site, PYTHONPATH=site) >= 4
+    # The page installs a package, so it gets an environment that sees this one but is not it.
+    python = tmp_path / "env" / "bin" / "python"
+    succeeds(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    [site] = (tmp_path / "env").glob("lib/*/site-packages")
+    write(site / "outer.pth", f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    write(python.with_name("earmark"), f'#!/bin/sh\nexec "{python}" -m earmark "$@"\n').chmod(0o755)
+    assert run_page(EXTENDING, tmp_path, python) == 5
 
 
 def test_links_lead_somewhere():

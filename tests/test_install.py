@@ -54,7 +54,9 @@ def test_from_a_wheel(repository, tmp_path):
 
 
 def test_from_a_git_url_with_the_oldest_datasets(repository, tmp_path):
-    python = commands.new_environment(tmp_path / "env", f"earmark[test] @ git+{repository.as_uri()}", OLDEST_DATASETS)
+    python = commands.new_environment(
+        tmp_path / "env", f"git+{repository.as_uri()}", "pytest", "hypothesis", OLDEST_DATASETS
+    )
     use(python, tmp_path)
     for name in ("tests", "metrics"):
         shutil.copytree(repository / name, tmp_path / name)

@@ -22,7 +22,8 @@ _NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split(
 # Options made of these alone turn up in any sentence, so they count only when set apart.
 _EVERYDAY = re.compile(
     r"[a-z]|an|the|yes|no|none|not|other|both|all|he|she|it|we|you|they|me|my|her|his|your|this|that|is|was|are"
-    r"|be|to|of|in|on|at|for|and|or|but|so|do|did|can|will|have|what|audio|answer|speaker|sound|word"
+    r"|be|to|of|in|on|at|for|and|or|but|so|do|did|can"
+    r"|will|have|what|audio|answer|speaker|sound|word"
     r"|[是否对不有]"
 )
 _SET_APART_BEFORE = re.compile(r"(?:^|[\"'(\[:\n.,]|\bis|\bwas|\bbe|[是为]) ?$", re.I)

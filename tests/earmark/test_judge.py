@@ -37,6 +37,7 @@ def test_only_unread_replies_are_judged_and_only_once(score, endpoint):
 
 def test_judging_all_reports_disagreement(score):
     result = score("--judge", "all").json
+    assert any("overruled the rules on 50%" in warning for warning in result["warnings"])
     assert (result["score"], *(result["judge"][key] for key in ("calls", "compared_with_rules", "disagreements"))) == (
         80,
         4,

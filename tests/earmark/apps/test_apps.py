@@ -38,9 +38,9 @@ def test_published_results_scoring_and_the_sample(app, page, tmp_path):
     assert upload_and_score(page, write_jsonl(tmp_path / "p.jsonl", rows)) == "75.00"
     assert "not ranked" in page.inner_text("#result") and "<img src=x>" in page.inner_text("#result")
     page.get_by_role("tab", name="Browse the sample").click()
-    page.locator("#sample-row input").fill("RadioML_0002")
-    page.get_by_role("option").first.click()
-    page.wait_for_function("[...document.querySelectorAll('textarea, input')].some(box => box.value === 'QAM16')")
+    page.locator("#sample-row input").click()
+    page.get_by_role("option", name="MMSU: idiom_reasoning").click()
+    page.wait_for_function("[...document.querySelectorAll('textarea, input')].some(box => box.value === 'It was easy')")
     assert (
         page.request.get(page.locator("#sample-audio a[download]").evaluate("link => link.href"))
         .body()

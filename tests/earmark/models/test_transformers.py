@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,29 +102,11 @@ def test_a_local_judge_can_give_only_valid_verdicts(unread):
 
 
 def test_a_real_server_as_judge(unread, tmp_path):
-    """The server ignores the schema, so a tiny model's rambling must come back as failed, never as wrong."""
-    port = commands.free_port()
-    command = [
-        sys.executable,
-        "-m",
-        "transformers.cli.transformers",
-        "serve",
-        SMOL,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-    ]
+    """The server ignores the schema, so the verdicts come through the plain-JSON reading."""
+    model, port = "HuggingFaceTB/SmolLM2-360M-Instruct", commands.free_port()
+    command = [Path(sys.executable).with_name("transformers"), "serve", model, "--host", "127.0.0.1", "--port", port]
     with commands.serving(command, port, tmp_path / "server.log") as address:
-        result = earmark.score(
-            "hpsu",
-            unread,
-            judge_model=SMOL,
-            judge_base_url=f"{address}/v1",
-            judge_generation={"max_tokens": 24},
-            concurrency=1,
-        )
-    print(result["judge"], result["warnings"])
+        settings = {"judge_base_url": f"{address}/v1", "judge_generation": {"max_tokens": 30}, "timeout": 600}
+        result = earmark.score("hpsu", unread, judge_model=model, concurrency=1, **settings)
     assert result["judge"]["prompt_tokens"] > 300 and result["judge"]["completion_tokens"] > 0
-    assert result["n"] == result["judge"]["rows"] == 3 - result["failed"]
-    assert all("malformed verdict" in warning for warning in result["warnings"] if warning.startswith("Incomplete"))
+    assert 0 < result["n"] == result["judge"]["rows"] == 3 - result["failed"]
