@@ -4,12 +4,13 @@ import compileall
 import sys
 from pathlib import Path
 
-from benchmarks import scale, speed
+from benchmarks import coverage, scale, speed
 from benchmarks.measure import scratch
 
 MEASUREMENTS = [
     speed.score_mmsu, speed.score_hpsu, speed.run_endpoint, speed.decode, speed.convert, speed.detect_speech,
     scale.mhb_memory, scale.scoring_at_scale, scale.duplex_at_scale, scale.run_at_scale, scale.convert_at_scale,
+    coverage.interval_coverage,
 ]  # fmt: skip
 
 # An installed package has its bytecode, as `datasets` does; a checkout may not.

@@ -116,7 +116,7 @@ class Benchmark(ABC):
         taken = {}
         for option in self.options:
             value = given.pop(option.name, None) if option.stage == stage else None
-            if value is not None and value is not False:
+            if is_set(value):
                 if option.choices and value not in option.choices:
                     raise InputError(f"{option.name} is {value!r}. Choose from: {', '.join(option.choices)}.")
                 taken[option.name] = value
@@ -134,7 +134,7 @@ class Benchmark(ABC):
         )
 
     def refuse_unknown(self, given: Mapping[str, Any]) -> None:
-        unknown = [name for name, value in given.items() if value is not None and value is not False]
+        unknown = [name for name, value in given.items() if is_set(value)]
         if unknown:
             own = name_some((f"{option.name} ({option.stage})" for option in self.options), 20) or "none"
             raise InputError(f"{self.label} does not take {name_some(unknown)} here. Its own options: {own}.")
@@ -320,6 +320,11 @@ class Benchmark(ABC):
 
     def write_submission(self, rows: Sequence[Row], out: Path) -> None:
         raise InputError(f"{self.label} has no submission layout. Use the run's predictions.jsonl.")
+
+
+def is_set(value: Any) -> bool:
+    """An option that was left out is None, or False if it is a flag. Zero is a value."""
+    return value is not None and value is not False
 
 
 def stamp(rows: Sequence[Row]) -> str:

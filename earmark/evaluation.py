@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmark import Benchmark, Grading, Result
+from earmark.benchmark import Benchmark, Grading, Result, is_set
 from earmark.errors import InputError, name_some
 from earmark.joining import Joined, is_self_contained, join
 from earmark.loaders.source import Source
@@ -143,7 +143,7 @@ def evaluate_paths(
     benchmark = load_benchmark(name or _recognise(paths[0]), config)
     if manifest:
         stored = {**manifest["data"]["options"], **manifest.get("scoring", {})}
-        settings = {**stored, **{key: value for key, value in settings.items() if value not in (None, False)}}
+        settings = {**stored, **{key: value for key, value in settings.items() if is_set(value)}}
     source = benchmark.take_source(settings)
     grading = take_grading(benchmark, settings, progress)
     benchmark.refuse_unknown(settings)
@@ -188,7 +188,9 @@ def _recognise(path: Path) -> str:
 def _source_of_run(manifest: Manifest, source: Source) -> Source:
     data = manifest["data"]
     folder = Path(data["data_dir"]) if data["data_dir"] else None
-    return replace(source, data_dir=folder, sample=data["sample"], revision=data["revision"])
+    return replace(
+        source, data_dir=folder, sample=data["sample"], revision=data["revision"], commits=dict(data["commits"])
+    )
 
 
 def _rows_of_run(benchmark: Benchmark, manifest: Manifest, source: Source) -> Iterator[Row]:

@@ -16,6 +16,7 @@ from earmark.loaders.tables import (
     Row,
     cell_text,
     id_text,
+    known_label,
     parquet_records,
     require,
     stream_records,
@@ -30,6 +31,10 @@ CHOICES = {"A": "choice_a", "B": "choice_b", "C": "choice_c", "D": "choice_d"}
 TAXONOMY = ("category", "sub-category", "sub-sub-category", "linguistics_sub_discipline")
 COLUMNS = ("id", "task_name", "question", *CHOICES.values(), "answer_gt", *TAXONOMY)
 
+_LEVELS = (
+    "Perception", "Reasoning", "Linguistics", "Paralinguistics", "Phonology", "Semantics", "Speaker Traits",
+    "Speaking Style", "Prosody", "Phonetics", "Rhetoric", "Syntactics",
+)  # fmt: skip
 # In order of preference: the Hub's loose audio differs from the audio embedded in its shards.
 _LAYOUTS = ("data/*.parquet", "train-*.parquet", "question/mmsu.jsonl", "mmsu.jsonl")
 
@@ -76,6 +81,8 @@ def to_row(record: Mapping[str, Any]) -> Row:
     require(record, "id", "answer_gt")
     row = Record({column: cell_text(record.get(column)) for column in COLUMNS}, where(record))
     row["id"] = row["uid"] = id_text(record["id"])
+    for column in ("task_name", *TAXONOMY):
+        row[column] = known_label(row[column], _LEVELS)
     offered = options(row)
     if len(offered) < 2:
         raise InputError(f"{row.where}: fewer than two of choice_a to choice_d have a value. Add the options.")

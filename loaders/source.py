@@ -22,6 +22,8 @@ class Source:
     sample: bool = False
     revision: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    # The commit that each Hub repository resolved to, so that a branch cannot move during a run.
+    commits: dict[str, str] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         if self.sample and self.data_dir is not None:
@@ -47,9 +49,14 @@ class Source:
     def folder(self, benchmark: str) -> Path | None:
         return SAMPLES / benchmark if self.sample else self.data_dir
 
+    def hub(self, repo: str, revision: str) -> HubTree:
+        tree = HubTree.open(repo, self.commits.get(repo) or self.revision or revision)
+        self.commits[repo] = tree.commit
+        return tree
+
     def tree(self, benchmark: str, repo: str, revision: str, *markers: str) -> Tree:
         """The benchmark's files. `markers` are patterns that tell its root folder."""
         folder = self.folder(benchmark)
         if folder is None:
-            return HubTree.open(repo, self.revision or revision)
+            return self.hub(repo, revision)
         return LocalTree(find_root(folder, *markers))

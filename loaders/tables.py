@@ -7,6 +7,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -89,6 +90,15 @@ def nested(row: Mapping[str, Any], column: str) -> Any:
 def fold_key(key: str) -> str:
     """`Sub-Category`, `sub_category` and `subCategory` are one key."""
     return re.sub(r"[\s_\-\ufeff]+", "", key).casefold()
+
+
+@lru_cache(maxsize=4096)
+def known_label(text: str | None, known: tuple[str, ...]) -> str | None:
+    """A label in its usual spelling, so that a stray space or capital does not make another group of it."""
+    if text is None:
+        return None
+    tidy = unicodedata.normalize("NFKC", text).strip()
+    return next((label for label in known if fold_key(label) == fold_key(tidy.rstrip("."))), tidy)
 
 
 def read_records(path: Path, columns: Collection[str] = ()) -> list[Record]:
@@ -256,12 +266,13 @@ def _find_header(lines: list[str], columns: Collection[str]) -> tuple[int, str]:
 
 
 def _delimited_records(text: str, path: Path, columns: Collection[str]) -> Iterator[Record]:
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > 8 or "\0" in text[:4096].partition("\n")[0]:
         raise InputError(f"{path} is not a table. Use JSON, JSON Lines, CSV, TSV or Parquet.")
     csv.field_size_limit(MAX_TABLE_BYTES - 1)
     lines = list(io.StringIO(text, newline=""))
     if not lines:
         return
+    lines = [line.replace("\0", "") for line in lines] if "\0" in text else lines  # fixed-width padding
     start, delimiter = _find_header(lines, columns)
     padded = f"{delimiter} " in lines[start]
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=padded, strict=True)

@@ -11,7 +11,7 @@ from earmark.errors import InputError
 from earmark.loaders.manifests import TABLE_SUFFIXES, records_with_audio
 from earmark.loaders.prompts import LETTERS, choice_prompt, lettered, option_lines
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, Row, cell_text, id_text, nested, require, where
+from earmark.loaders.tables import Record, Row, cell_text, id_text, known_label, nested, require, where
 from earmark.loaders.trees import LocalTree, find_root
 from earmark.scoring.choices import grade_choices, right_options
 from earmark.verdicts import Verdict
@@ -65,7 +65,7 @@ class MultipleChoice(Benchmark):
         return {
             "uid": uid,
             "id": uid,
-            "task": cell_text(record.get("task")) or "all",
+            "task": known_label(cell_text(record.get("task")), ()) or "all",
             "question": question,
             "options": options,
             "answer": answer,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from earmark.errors import InputError
 from earmark.loaders.prompts import LETTERS
-from earmark.reading.mentions import all_mentions
+from earmark.reading.mentions import all_mentions, text_mentions
 from earmark.reading.prose import Prose, Reading, read_usual, read_whole
 from earmark.reading.unwrap import unwrap
 
@@ -34,3 +34,11 @@ def explain_choice(reply: object, options: Sequence[object]) -> Reading:
     stated_only = wrapper == "reasoning only"
     reading = read_whole(text, texts) or Prose(text, texts, all_mentions(text, texts)).read(stated_only)
     return Reading(reading.option, f"{wrapper}: {reading.rule}" if wrapper else reading.rule)
+
+
+def named_option(reply: str, options: Sequence[str]) -> int | None:
+    """The one option that a reply spells out and does not deny, for options that were shown no letter."""
+    text = unwrap(reply).text
+    prose = Prose(text, options, text_mentions(text, options))
+    reading = prose.only(prose.standing(range(len(prose.mentions))), "")
+    return reading.option if reading else None

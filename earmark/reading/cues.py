@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
-_LOOK_BACK = 120
+_LOOK_BACK, _LOOK_AHEAD = 120, 60
 
 # Announces the answer; what follows it is the answer itself.
 MARKER = re.compile(
@@ -76,10 +77,14 @@ def sentence_end(text: str, position: int, reach: int = 600) -> int:
 
 def is_negated(text: str, start: int, end: int) -> bool:
     """Whether the clause denies, doubts or rules out the mention at `start:end`."""
-    before = text[sentence_start(text, start) : start]
-    clause = _CLAUSE_END.split(before)[-1]
-    is_asked = text[end : end + 3].lstrip(")\"'").startswith("?")
-    return bool(is_asked or _NEGATION.search(clause) or _REJECTED_AFTER.match(text, end))
+    return _denies(text[max(0, start - _LOOK_BACK) : start], text[end : end + _LOOK_AHEAD])
+
+
+@lru_cache(maxsize=1024)  # a model caught in a loop repeats the same surroundings thousands of times
+def _denies(before: str, after: str) -> bool:
+    clause = _CLAUSE_END.split(before[sentence_start(before, len(before)) :])[-1]
+    is_asked = after[:3].lstrip(")\"'").startswith("?")
+    return bool(is_asked or _NEGATION.search(clause) or _REJECTED_AFTER.match(after))
 
 
 def is_endorsed(text: str, end: int) -> bool:
@@ -98,7 +103,12 @@ def is_final(text: str, marker_start: int) -> bool:
 
 
 def is_concluding(text: str, position: int) -> bool:
-    return bool(_CONCLUDING.search(text, sentence_start(text, position), position))
+    return _concludes(text[max(0, position - _LOOK_BACK) : position])
+
+
+@lru_cache(maxsize=1024)
+def _concludes(before: str) -> bool:
+    return bool(_CONCLUDING.search(before, sentence_start(before, len(before))))
 
 
 def is_undecided(text: str, start: int = 0) -> bool:

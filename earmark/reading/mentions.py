@@ -33,7 +33,8 @@ _NOT_A_COUNT_BEFORE = re.compile(
 )
 _NOT_A_COUNT_AFTER = re.compile(r" (?:of|moment|another|hundred|thousand)\b|%|/\d|:\d", re.I)
 _LETTER = re.compile(
-    r"(?<![A-Za-z0-9'#/_])(?:(?P<cue>(?:[Oo]ption|OPTION|[Cc]hoice|[Ll]etter|选项|选) ?:? ?[(\[\"']?)(?P<named>[A-Ja-j])"
+    r"(?<![A-Za-z0-9'#/_])(?:(?P<cue>(?:[Oo]ption|OPTION|[Cc]hoice|[Ll]etter|选项|选) ?:? ?[(\[\"']?)"
+    r"(?P<named>[A-Ja-j])"
     r"|[(\[<](?P<bracketed>[A-Ja-j])(?=[)\]>])|(?P<bare>[A-J]))(?![A-Za-z0-9#♯♭_]|'[a-z]|-[A-Za-z]|\.[A-Za-z]\.)"
 )
 _NAMES_SOMETHING_ELSE = re.compile(

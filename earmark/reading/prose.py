@@ -29,6 +29,10 @@ _JOINED = re.compile(
     re.I,
 )
 _LETTER_ENDS = re.compile(r"[)\]>*\"']{0,2}(?: ?$|[.:,;)\n。]| [-(]| because\b)")
+_THEN_EXPLAINS = re.compile(r"[.)]{0,2} ?\n\s{0,4}(?:Explanation|Reason|Because|The other|解释|理由)", re.I)
+_PREDICATE = re.compile(
+    r"(?<!there )\b(?:is|are|was) (?:(?:most )?likely |probably |clearly )?(?:an? |the )?[\"']?$", re.I
+)
 _WEAK_MARKER = re.compile(r"option|choice|result|conclusion|选项|结果|(?:I|we)\b.{0,14}say", re.I)
 _CHANGE_OF_MIND = re.compile(r"\b(?:actually|wait|on second thought|correction|I mean)\b|不对|等等|更正", re.I)
 _NEGATING_WORDS = frozenset(("not", "no", "never", "isn't", "doesn't", "don't", "didn't", "can't", "不", "没", "未"))
@@ -116,8 +120,10 @@ class Prose:
         last = mention
         for other in self.mentions[position + 1 : position + 4]:
             gap = self.text[last.end : other.start]
-            if not _JOINED.fullmatch(gap) or cues.is_negated(self.text, other.start, other.end):
+            if not _JOINED.fullmatch(gap) or (self._rejected(other) and "or" not in gap):
                 break
+            if "." in gap and not _LETTER_ENDS.match(self.text, other.end):
+                break  # it only begins the next sentence
             explains = other.kind == "text" != mention.kind and not re.search(r"or|或|/", gap)
             if not explains and not self._same(other.option, mention.option):
                 return Reading(None, "several options")
@@ -187,6 +193,9 @@ class Prose:
         mention = self.mentions[position]
         if mention.kind in ("text", "bare letter") and not _LETTER_ENDS.match(self.text, mention.end):
             return None
+        # Alone on its line and followed by prose, it is the answer, whatever the prose goes through.
+        if mention.kind != "text" and _THEN_EXPLAINS.match(self.text, mention.end):
+            return self._corrected(0, self._commit(position, "opening"))
         line_openers = (
             m for m in self.mentions[1:] if self.text[max(0, m.start - 4) : m.start].rstrip(" -*(")[-1:] == "\n"
         )
@@ -243,12 +252,15 @@ class Prose:
         in_first = [p for p in standing if self.starts[p] < first_end]
         # A first sentence is the answer when it asserts one option and the rest never turns against it.
         asserts = in_first and re.search(r"\b(?:is|are|be|was)\b|[是为]", self.text[: self.starts[in_first[0]]][-40:])
+        # In `the lead is the violin, over a piano`, only the violin is what the sentence asserts.
+        predicates = [p for p in in_first if _PREDICATE.search(self.text[max(0, self.starts[p] - 30) : self.starts[p]])]
         turns = re.search(
             r"\b(?:but|however|although|actually|could|might|may|also)\b|但|也", self.text[first_end:], re.I
         )
         return (
             self.only(standing, "only option named")
             or (self.only(in_first, "first sentence") if asserts and not turns else None)
+            or (self.only(predicates, "first sentence") if not turns else None)
             or Reading(None, "several options")
         )
 

@@ -59,6 +59,7 @@ def unwrap(reply: str) -> Unwrapped:
 
 
 def _own_turn(text: str) -> str:
+    text = text.rpartition("<|channel|>final<|message|>")[2]
     if (_ECHOED_PROMPT.match(text) or _ASSISTANT_TURN.match(text)) and (turn := _ASSISTANT_TURN.search(text)):
         text = text[turn.end() :].lstrip()
     for pattern in (_NEXT_TURN, _NEXT_QUESTION):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -73,7 +74,9 @@ class RunFolder:
         """The latest record of each row, with the reply under `prediction`."""
         latest: dict[str, Record] = {}
         for number, stored in self.stored():
-            record = Record(stored, f"{self.predictions.path}, line {number}")
+            record = Record(
+                {sys.intern(key): value for key, value in stored.items()}, f"{self.predictions.path}, line {number}"
+            )
             record["prediction"] = record.pop(reply_column, None)
             if isinstance(record["prediction"], dict):
                 record["prediction"]["folder"] = str(self.path.absolute())  # its audio paths are relative

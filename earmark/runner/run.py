@@ -128,6 +128,7 @@ def _manifest(
             "sample": source.sample,
             "data_dir": source.data_dir,
             "revision": source.revision,
+            "commits": source.commits,
             "options": source.options,
         },
         "selection": selection,

@@ -11,7 +11,7 @@ from earmark.errors import InputError, name_some
 from earmark.loaders.hpsu.records import COLUMNS, INJECTIONS, LANGUAGES, choose_statements, numbered, to_row
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Row, fold_key, parse_json, read_records, require
-from earmark.loaders.trees import HubTree, LocalTree, Tree, find_root, safe_relative
+from earmark.loaders.trees import LocalTree, Tree, find_root, safe_relative
 from earmark.storage import cache_home, digest, write_bytes
 
 COMMIT = "7d45dee7b8c00bc0f55b8fc514c18678843a5561"
@@ -75,7 +75,7 @@ def attach_audio(rows: Sequence[Row], source: Source) -> None:
     from earmark.loaders.archives import archived_files
 
     folder = source.folder("hpsu")
-    tree: Tree = LocalTree(folder) if folder else HubTree.open(AUDIO_REPO, source.revision or AUDIO_REVISION)
+    tree: Tree = LocalTree(folder) if folder else source.hub(AUDIO_REPO, AUDIO_REVISION)
     paths = [safe_relative(row["audio_path"] or f"Audios/{row['id']}.wav", row["uid"]) for row in rows]
     loose = {name.rpartition("/")[2]: name for name in sorted(tree.names)}
     is_all_loose = all(path.rpartition("/")[2] in loose for path in paths)

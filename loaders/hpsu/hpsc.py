@@ -9,7 +9,7 @@ from earmark.loaders.hpsu.records import numbered
 from earmark.loaders.manifests import TABLE_SUFFIXES, records_with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Row, id_text, require
-from earmark.loaders.trees import HubTree, LocalTree, Tree
+from earmark.loaders.trees import LocalTree, Tree
 
 PROMPT = "Describe the speaker and how they speak."
 _NOT_TABLES = ("dataset_info.json", "dataset_infos.json", "state.json")
@@ -19,7 +19,7 @@ def _open_tree(source: Source) -> Tree:
     if source.data_dir:
         return LocalTree(source.data_dir)
     if source.options.get("repo") and not source.sample:
-        return HubTree.open(source.options["repo"], source.revision or "main")
+        return source.hub(source.options["repo"], "main")
     raise InputError(
         "HPSC has no published location and no sample. Name a folder (data_dir=) or a Hub repository (repo=)."
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from earmark.errors import InputError
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
-from earmark.loaders.tables import Record, Row, cell_text, id_text, nested, require, where
+from earmark.loaders.tables import Record, Row, cell_text, id_text, known_label, nested, require, where
 from earmark.storage import digest
 
 SINGLE, GRADED, MULTIPLE, YES_NO = RULES = ("SC_notype_eval", "SC_type_eval", "MC_eval", "JB_eval")
@@ -27,6 +27,14 @@ TASKS = (
     "Scene", "Subtext",
 )  # fmt: skip
 
+_CATEGORIES = (
+    "Social Attributes",
+    "Emotion Recognition",
+    "Emotion Reasoning",
+    "Nonverbal Behavior",
+    "Discourse Context",
+)
+_LABELS = (*TASKS, *_CATEGORIES, *RULES)
 _YES_AND_NO = {"en": ["Yes", "No"], "zh": ["是", "否"]}
 _STATEMENT_LABEL = {"en": "Statement: ", "zh": "陈述："}
 _INSTRUCTIONS = {
@@ -46,6 +54,7 @@ def to_row(record: Mapping[str, Any], config: str) -> Record:
     row = Record({column: cell_text(record.get(column)) for column in COLUMNS}, where(record))
     row.update(id=id_text(record["id"]), language=row["language"].strip().lower(), config=config)
     row["selected_field"] = (row["selected_field"] or "").strip().lower() or None
+    row.update({column: known_label(row[column], _LABELS) for column in ("category", "sub-category", "metric")})
     for column, allowed in (("metric", RULES), ("language", LANGUAGES)):
         if row[column] not in allowed:
             raise InputError(f"{row.where}: {column} is {row[column]!r}. Use one of {', '.join(allowed)}.")
@@ -79,7 +88,9 @@ def _attributes(record: Mapping[str, Any]) -> dict[str, str] | None:
 def key_of(record: Mapping[str, Any]) -> str:
     """An id names a clip, and several tasks ask about one clip."""
     language = str(record.get("language") or "").strip().lower()
-    return "/".join(filter(None, (language, record.get("sub-category"), id_text(record["id"]))))
+    return "/".join(
+        filter(None, (language, known_label(cell_text(record.get("sub-category")), _LABELS), id_text(record["id"])))
+    )
 
 
 def numbered(keys: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from earmark.loaders.humdial import language_in, language_of
 from earmark.loaders.humdial.scenarios import DIRECTED, SCENARIOS, scenario_in
 from earmark.loaders.source import SAMPLES, Source
 from earmark.loaders.tables import Record, Row, nested, parse_json, require, where
-from earmark.loaders.trees import HubTree, LocalTree
+from earmark.loaders.trees import LocalTree
 
 REPO = "ASLP-lab/HumDial-FDBench"
 REVISION = "main"  # no commit of this repository is known to us
@@ -38,7 +38,7 @@ def _files(source: Source) -> tuple[dict[str, Clip], str]:
     """Files by name, and the folder that they are in, whose name may tell their language or scenario."""
     folder = SAMPLES / "humdial" / "duplex" if source.sample else source.data_dir
     if folder is None:
-        tree = HubTree.open(REPO, source.revision or REVISION)
+        tree = source.hub(REPO, REVISION)
         return archived_files(tree) or loose_files(tree), ""
     if folder.is_file():
         return archive_members(folder), ""
@@ -121,6 +121,8 @@ def to_row(record: Mapping[str, Any]) -> Record:
         raise InputError(f"{row.where}: neither its path nor its text shows a language. Put it under en/ or zh/.")
     row["uid"] = row["id"] if row["scenario"] == BLIND else f"{row['language']}/{row['scenario']}/{row['id']}"
     row["prompt"] = ""
+    duration = str(row["final_duration"]).strip()  # for information only; lengths are taken from the audio
+    row["final_duration"] = float(duration) if duration.replace(".", "", 1).isdigit() else None
     # A dataset's rows name their audio by path.
     row.update(
         {key: FileClip(Path(record[key])) for key in ("audio", "clean_audio") if isinstance(record.get(key), str)}

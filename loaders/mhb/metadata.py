@@ -9,7 +9,7 @@ from typing import Any
 from earmark.errors import InputError
 from earmark.loaders.mhb.tasks import TASKS, task_facts
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, cell_text, id_text, nested, require, stream_records, where
+from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, stream_records, where
 from earmark.loaders.trees import Tree, safe_relative
 
 REPO = "OpenTSLab/MachineHearing"
@@ -26,8 +26,6 @@ COLUMNS = (
     "gt_result",
     "meta_data",
 )
-
-_SPELLINGS = {name.casefold(): name for name in TASKS}
 
 
 def open_tree(source: Source) -> Tree:
@@ -47,7 +45,7 @@ def read_metadata(tree: Tree) -> Iterator[tuple[Record, Record]]:
 
 
 def task_name(name: object) -> str:
-    return _SPELLINGS.get(str(name).strip().casefold(), str(name).strip())
+    return known_label(str(name), tuple(TASKS)) or ""
 
 
 def to_row(record: Mapping[str, Any]) -> Record:

@@ -51,7 +51,7 @@ def read_signal(content: bytes, name: str, shape: Shape) -> Signal:
     if is_sound(name):
         check_sound(content, name, shape)
         return decode_exactly(content, name)
-    return _orient(_read_csv(content, name), name, shape, is_table=True)
+    return _orient(_without_padding(_read_csv(content, name), shape), name, shape, is_table=True)
 
 
 def check_sound(content: bytes, name: str, shape: Shape) -> None:
@@ -141,6 +141,15 @@ def _number(cell: str) -> complex:
     return (
         complex(re.sub(r"i(?=\)?$)", "j", cell).replace(" ", "")) if re.search(r"[\d.][ij]\)?$", cell) else float(cell)
     )
+
+
+def _without_padding(table: Signal, shape: Shape) -> Signal:
+    """A spreadsheet may add an empty last column or empty rows. They are gaps only if the row counts them."""
+    if table.shape[1] == shape.channels + 1 and np.isnan(table[:, -1]).all():
+        table = table[:, :-1]
+    if len(table) > shape.length and (filled := ~np.isnan(table).all(axis=1)).sum() == shape.length:
+        table = table[filled]
+    return table
 
 
 def _orient(array: Signal, name: str, shape: Shape, is_table: bool) -> Signal:

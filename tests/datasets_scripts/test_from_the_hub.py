@@ -1,5 +1,6 @@
 """The default path, against a loopback Hub. Each runs in a new process, as HF_ENDPOINT is read at import."""
 
+import json
 import shutil
 
 from earmark.loaders import mmsu
@@ -60,6 +61,7 @@ def test_hpsu_scores_from_metadata_alone_and_runs_with_the_hubs_audio(hub, tmp_p
         "run", "hpsu", "--model", "random", "--language", "zh", "--out", tmp_path / "run", "--json", **environment
     ).json
     assert (result["n"], result["failed"], result["sample"], len(hub.downloads)) == (16, 0, False, 5)
+    assert json.loads((tmp_path / "run" / "run.json").read_text())["data"]["commits"] == {"Lewis996/HPSU": hub.COMMIT}
 
 
 def test_humdial_reads_the_hubs_archive(hub, tmp_path):

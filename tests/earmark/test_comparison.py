@@ -3,9 +3,10 @@ import pytest
 from scipy import stats
 
 import earmark
-from earmark.paired import difference_interval, holm, p_value
+from benchmarks.coverage import covers
+from earmark.paired import holm, p_value
 from earmark.resampling import GroupMean, student_quantile
-from earmark.verdicts import Verdict, accuracy
+from earmark.verdicts import Verdict
 from tests.support.data import question, write_jsonl
 from tests.support.servers import Raw
 
@@ -100,13 +101,5 @@ def test_holm_and_students_quantile():
 
 @pytest.mark.parametrize("rows_per_clip", [1, 4])
 def test_intervals_cover_about_95_percent(rows_per_clip):
-    rng, clips, trials = np.random.default_rng(0), [n // rows_per_clip for n in range(160)], 400
-    covered = np.zeros(2)
-    for _ in range(trials):
-        # Each clip is easy or hard, for each model apart: 50% right for A and 60% for B.
-        ease = rng.choice([-0.3, 0.3], (2, clips[-1] + 1))[:, clips] + [[0.5], [0.6]]
-        a, b = (verdicts(points, clips) for points in rng.random((2, 160)) < ease)
-        (low, high), (own_low, own_high) = difference_interval(mean_of, a, b), accuracy(a)["ci95"]
-        covered += [low <= 10 <= high, own_low <= 50 <= own_high]
-    print("coverage", covered / trials)
-    assert covered / trials == pytest.approx([0.95, 0.95], abs=0.03)
+    rng = np.random.default_rng(0)
+    assert np.mean([covers(rng, rows_per_clip) for _ in range(400)], axis=0) == pytest.approx([0.95, 0.95], abs=0.03)

@@ -20,8 +20,7 @@ from earmark.loaders.hpsu.records import (
 )
 from earmark.loaders.prompts import lettered
 from earmark.loaders.tables import Row, where
-from earmark.reading.choice import explain_choice
-from earmark.reading.mentions import words
+from earmark.reading.choice import explain_choice, named_option
 from earmark.reading.prose import read_whole
 from earmark.reading.sets import read_choices
 from earmark.reading.unwrap import unwrap
@@ -116,8 +115,7 @@ def _read_single(verdict: Verdict, reply: str, right: list[int]) -> str | None:
     picked, verdict.reason = _pick_yes_no(row, reply) if row["metric"] == YES_NO else _pick(row, reply)
     if picked is None:
         # The official judge sees the answer and not the options, so it accepts one that was never offered.
-        named = not right and (explain_choice(reply, [None] * 9 + [verdict.gold]).option == 9)
-        if named and words(verdict.gold or "")[0] in words(reply[:5000]):
+        if not right and named_option(reply, [verdict.gold or ""]) is not None:
             verdict.read, verdict.reason = verdict.gold, "named the answer, which was not offered"
             return "right"
         return None
@@ -151,17 +149,17 @@ def _pick_yes_no(row: Row, reply: str) -> tuple[int | None, str]:
         return whole
     # A reply may restate one of the two statements. Their words must not be taken for yes or no.
     pair = statements(row)
-    restated = explain_choice(reply, [None] * 8 + list(pair.values()))
+    restated = named_option(reply, list(pair.values()))
     rest = reply
     for statement in sorted(pair.values(), key=len, reverse=True):
         rest = rest.replace(statement.strip().rstrip(".。"), " ")
-    by_letter = explain_choice(rest, ["\0", "\0\0"]).option
+    by_letter = explain_choice(rest, ["", ""]).option
     said = read_yes_no(rest)
     answers = {answer for answer in (by_letter, None if said is None else int(not said)) if answer is not None}
     if answers:
         return (answers.pop(), "yes or no") if len(answers) == 1 else (None, "letter and text disagree")
-    if rest != reply and restated.option is not None and "near" not in restated.rule:
-        return int(STATEMENTS[restated.option - 8] != row["selected_field"]), "restated a statement"
+    if restated is not None:
+        return int(STATEMENTS[restated] != row["selected_field"]), "restated a statement"
     return None, "neither yes nor no" if reply.strip() else "empty"
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from earmark.benchmark import Result
-from earmark.loaders.hpsu.records import GRADED, MULTIPLE
+from earmark.errors import name_some
+from earmark.loaders.hpsu.records import GRADED, MULTIPLE, TASKS
 from earmark.scoring.choices import unanswerable
 from earmark.scoring.hpsu.rules import OUTCOMES
 from earmark.verdicts import Verdict, accuracy, breakdown, group_by, mean, percent, scored
@@ -72,6 +73,10 @@ def aggregate(verdicts: Sequence[Verdict], has_judge: bool) -> Result:
             for name, group in {"all": graded, **group_by(graded, lambda v: v.task)}.items()
         },
     }
+    if strange := sorted({verdict.task for verdict in verdicts} - set(TASKS)):
+        result["warnings"].append(
+            f"These are not HPSU's tasks, yet each counts as one in the mean: {name_some(strange)}."
+        )
     unread = sum(verdict.status == "unread" for verdict in verdicts)
     hopeful = (
         [replace(v, points=1.0) if v.status == "unread" else v for v in verdicts] if unread and not has_judge else None

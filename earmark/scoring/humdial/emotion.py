@@ -74,6 +74,8 @@ def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
     voice_judge = _voice_judge(grading)
     raters = _raters(grading, people, voice_judge)
     verdicts = [_start(row, options.get("task3_turn", "second"), raters, people) for row in rows]
+    if people and people.unknown:
+        verdicts[0].detail["unknown_ratings"] = people.unknown
     if options.get("rating_sheet"):
         write_sheet(
             Path(options["rating_sheet"]),

@@ -91,7 +91,9 @@ def aggregate(verdicts: Sequence[Verdict]) -> Result:
     absent = [name for name, summary in by_dimension.items() if summary["score"] is None]
     skipped = [verdict.uid for verdict in verdicts if verdict.reason == "too few emotional turns"]
     wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
+    unknown = [uid for verdict in verdicts for uid in verdict.detail.get("unknown_ratings", [])]
     said = [
+        (unknown, f"People's ratings of unknown dialogues are left out: {name_some(unknown, 3)}."),
         (
             absent,
             f"There is no final score, as nobody rated {name_some(absent, 3)}. "

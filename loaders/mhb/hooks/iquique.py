@@ -14,7 +14,7 @@ from earmark.errors import InputError
 from earmark.loaders.mhb.metadata import source_facts
 from earmark.loaders.mhb.reconstruct import Fetch
 from earmark.loaders.mhb.signals import Shape, Signal
-from earmark.loaders.tables import Record, read_records
+from earmark.loaders.tables import Record, read_records, require
 from earmark.loaders.text import read_text
 from earmark.loaders.trees import find_root
 
@@ -36,6 +36,7 @@ def hook(source: Path, rows: Sequence[Record], component_order: str | None = Non
     for chunk in chunks:
         if (table := root / f"metadata{chunk}.csv").exists():
             for record in read_records(table, _NAME_COLUMNS):
+                require(record, "trace_name")
                 for name in {record.get(column) for column in _NAME_COLUMNS} & wanted:
                     index.setdefault(str(name), []).append(Trace(chunk, record))
     with ExitStack() as stack:

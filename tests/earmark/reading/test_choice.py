@@ -27,7 +27,9 @@ PICKS_DOG = [
     "A. cat - no\nB. dog - yes\nC. grey parrot - no\nTherefore, the answer is B.",
     "If it meowed, the answer would be A. It barks, so the answer is B.", "Speaker A mentions a dog.",
     "I cannot be certain, but it is most likely a dog.", "The correct answer is option B: dog.",
-    "答案是B。", "答案：Ｂ", "我选B", "应该选择 B。", "不是A，而是B", "选项B是正确的", "正确答案为（B）",
+    "The loudest animal is the dog, heard over a cat.", "B. dog\n\nExplanation:\nA. cat: meows\nD. horse: neighs",
+    "<|channel|>analysis<|message|>A?<|end|><|channel|>final<|message|>B",
+    "The answer is dog. A cat would meow.", "答案是B。", "答案：Ｂ", "我选B", "应该选择 B。", "不是A，而是B", "选项B是正确的", "正确答案为（B）",
 ]  # fmt: skip
 PICKS_NOTHING = [
     None, "", "  \n", "E", "I", "I cannot hear any audio.", "A or B", "The answer is A or B.", "A, B", "cat, dog",
@@ -35,7 +37,7 @@ PICKS_NOTHING = [
     "A. cat\nB. dog\nC. grey parrot\nD. horse", "<think>Perhaps the answer is B, or", "None of the options fit.",
     "I can't tell whether it is a dog.", 'The answer is "goat".', "Both A and B are correct.", "A bird sings.",
     "The key is B minor.", "Vitamin C helps.", '{"answer": null}', "无法判断", "不是B", "A或B", "Dogma", "Is it B?",
-    "Answer: A\nAnswer: B",
+    "Answer: A\nAnswer: B", "A or B?", "It is a dog and a cat.",
 ]  # fmt: skip
 
 

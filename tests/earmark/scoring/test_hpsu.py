@@ -178,3 +178,12 @@ def test_every_option_of_the_real_records_scores_what_the_rules_say(conformance,
                 if (got := verdict(row, reply, config)).points != points or got.status != "read":
                     wrong.append((row["uid"], reply, got.reason))
     assert (len(rows), wrong) == (64 if config == "standard" else 14, [])
+
+
+def test_a_task_spelled_another_way_is_not_another_task(tmp_path):
+    rows = [
+        hpsu_record(n, prediction="A", **{"sub-category": name})
+        for n, name in enumerate(["Intent", " INTENT.", "Mood"])
+    ]
+    result = earmark.score("hpsu", write_jsonl(tmp_path / "p.jsonl", rows))
+    assert list(result["by_task"]) == ["Intent", "Mood"] and any("in the mean: Mood" in w for w in result["warnings"])

@@ -61,6 +61,14 @@ def test_ratings_off_the_scale_fail(run, tmp_path, cli, rating, cause):
     assert cause in outcome.err and "sheet.csv, line" in outcome.err
 
 
+def test_a_mistyped_dialogue_id_is_reported(run, tmp_path):
+    rows = [
+        {"dialogue_id": uid, "vocal_empathy_congruence": 3} for uid in (ROWS[2]["uid"], ROWS[5]["uid"], "task3_typo")
+    ]
+    result = earmark.score("humdial", run, ratings=write_jsonl(tmp_path / "ratings.jsonl", rows))
+    assert result["failed"] == 0 and any("left out: task3_typo" in warning for warning in result["warnings"])
+
+
 def test_a_judges_rating_off_the_scale_fails(run):
     assert earmark.score("humdial", run, judge_model=lambda fields: dict.fromkeys(fields, 4))["failed"] == 4
 

@@ -29,6 +29,7 @@ def npy(array):
         ("a.npy", npy(TABLE[None])),
         ("a.csv", b"1.5,9\n-2,8\n0.25,9.5\n"),
         ("a.csv", "left;right\r\n1,5;9\r\n-2;8\r\n0,25;9,5\r\n\r\n".encode("utf-8-sig")),
+        ("a.csv", b"1.5,9,\n-2,8,\n0.25,9.5,\n,,\n"),
         ("a.csv", b"1.5,-2,0.25\n9,8,9.5"),
         ("a.csv", b"10,1.5,9\n11,-2,8\n15,0.25,9.5\n"),
     ],
