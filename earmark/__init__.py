@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from earmark.errors import EarmarkError as EarmarkError
     from earmark.errors import EarmarkWarning as EarmarkWarning
     from earmark.errors import InputError as InputError
-    from earmark.evaluation import score as score
     from earmark.hub import register as register
     from earmark.loaders.mhb.reconstruct import reconstruct as reconstruct
     from earmark.loaders.mhb.reconstruct import register_hook as register_hook
+    from earmark.predictions import score as score
     from earmark.reading.choice import explain_choice as explain_choice
     from earmark.reading.choice import read_choice as read_choice
     from earmark.runner.run import run as run
@@ -42,7 +42,7 @@ _HOMES = {
     "register": "hub",
     "register_hook": "loaders.mhb.reconstruct",
     "run": "runner.run",
-    "score": "evaluation",
+    "score": "predictions",
 }
 __all__ = sorted(_HOMES)
 

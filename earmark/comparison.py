@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some
-from earmark.evaluation import Evaluation, PathLike, evaluate_paths
+from earmark.evaluation import Evaluation
 from earmark.paired import StatisticOf, difference_interval, holm, p_value, value
+from earmark.predictions import PathLike, evaluate_paths
 from earmark.verdicts import Verdict, group_by, scored
 from earmark.views import Cell, Table, interval_label
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from earmark.errors import EarmarkWarning
-from earmark.evaluation import Evaluation, evaluate_paths
+from earmark.evaluation import Evaluation
 from earmark.loaders.source import SAMPLES
+from earmark.predictions import evaluate_paths
 from earmark.registry import WITH_SAMPLES, benchmark_class
 from earmark.runner.run import run
 

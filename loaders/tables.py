@@ -14,15 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some
-from earmark.limits import MAX_JSON_DEPTH, MAX_TABLE_BYTES
+from earmark.limits import MAX_TABLE_BYTES
+from earmark.loaders.json_text import json_values
 from earmark.loaders.text import decode_text, read_bytes
 
 Row = dict[str, Any]
 
 _HEADER_SEARCH_LINES = 20
 _SMALL_FILE_BYTES = 1_000_000
-_DECODER = json.JSONDecoder(strict=False)
-_WHITESPACE = re.compile(r"[\s\ufeff]*")
 
 
 class Record(dict[str, Any]):
@@ -137,7 +136,7 @@ def _line_records(path: Path) -> Iterator[Record]:
     name = str(path)
     with path.open(encoding="utf-8", newline="\n") as file:
         for number, text in enumerate(file, 1):
-            for _, value in _json_values(text, name, number):
+            for _, value in json_values(text, name, number):
                 yield _as_record(value, f"{name}, line {number}")
 
 
@@ -175,57 +174,8 @@ def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator
         yield Record(dict(zip(renamed, record.values(), strict=True)), record.where) if renamed else record
 
 
-def read_json(path: Path) -> Any:
-    """One JSON document, in any encoding that `decode_text` knows."""
-    return parse_json(read_bytes(path), path)
-
-
-def parse_json(content: bytes, name: object) -> Any:
-    values = [value for _, value in _json_values(decode_text(content, name), name)]
-    if len(values) != 1:
-        raise InputError(f"{name} holds {len(values)} JSON documents where one is expected.")
-    return values[0]
-
-
-def _json_values(text: str, name: object, line: int = 1) -> Iterator[tuple[int, Any]]:
-    """Each top-level value with its line, so one reader serves JSON and JSON Lines."""
-    position = counted = 0
-    while (position := _WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", counted, position)
-        counted = position
-        try:
-            value, position = _DECODER.raw_decode(text, position)
-            brackets = text.count("[", counted, position) + text.count("{", counted, position)
-            too_deep = brackets > MAX_JSON_DEPTH and _is_too_deep(value)
-        except RecursionError:
-            too_deep = True
-        except ValueError as error:
-            # In JSON Lines, the parser only notices a cut line on the line after it.
-            one_per_line = text.startswith('{"', counted) or "\n" not in text.rstrip()
-            at = line if one_per_line else getattr(error, "lineno", line)
-            raise InputError(
-                f"{name}, line {at}: not valid JSON ({getattr(error, 'msg', error)}). "
-                "Repair that line, or remove it if the file was cut short."
-            ) from None
-        if too_deep:
-            raise InputError(f"{name}, line {line}: JSON is nested deeper than the limit, {MAX_JSON_DEPTH}.")
-        yield line, value
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value] if isinstance(value, (dict, list)) else []
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, (dict, list))
-        ]
-    return bool(level)
-
-
 def _json_records(text: str, path: Path) -> Iterator[Record]:
-    values = list(_json_values(text, path))
+    values = list(json_values(text, path))
     placed = [(f"{path}, line {line}", value) for line, value in values]
     if len(values) == 1:
         document = values[0][1]

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.evaluation import Evaluation, evaluate_paths
+from earmark.evaluation import Evaluation
 from earmark.joining import is_self_contained
 from earmark.loaders.archives import archive_members
 from earmark.loaders.clips import FileClip, open_zip
+from earmark.predictions import evaluate_paths
 from earmark.registry import load_benchmark
 from earmark.storage import write_bytes
 

@@ -10,8 +10,8 @@ from typing import Any
 from earmark.cli import flags
 from earmark.cli.output import output_reserved, show_result
 from earmark.errors import InputError
-from earmark.evaluation import evaluate_paths
 from earmark.loaders.hpsu.records import GRADED, MULTIPLE, YES_NO
+from earmark.predictions import evaluate_paths
 from earmark.reports.tables import records_as_csv
 from earmark.storage import write_bytes, write_json
 from earmark.verdicts import Verdict

@@ -8,8 +8,8 @@ from earmark.benchmark import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import finish, say
 from earmark.errors import InputError
-from earmark.evaluation import evaluate_paths
 from earmark.joining import join
+from earmark.predictions import evaluate_paths
 from earmark.registry import load_benchmark
 from earmark.runner.folder import RunFolder, merge_shards
 

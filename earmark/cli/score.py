@@ -8,7 +8,7 @@ from earmark.benchmark import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import output_reserved, show_result
 from earmark.errors import InputError
-from earmark.evaluation import combined_result, evaluate_groups
+from earmark.predictions import combined_result, evaluate_groups
 from earmark.storage import json_bytes, write_bytes
 
 

@@ -17,7 +17,8 @@ from huggingface_hub import DatasetCardData, HfApi
 from earmark.benchmark import Benchmark
 from earmark.datasets_scripts.base import find_builder
 from earmark.errors import InputError
-from earmark.loaders.tables import Row, read_json
+from earmark.loaders.json_text import read_json
+from earmark.loaders.tables import Row
 from earmark.loaders.trees import safe_relative
 from earmark.registry import load_benchmark
 from earmark.reports.tables import markdown_table

@@ -10,7 +10,8 @@ from typing import Any
 from earmark.benchmark import Benchmark
 from earmark.comparison import compare_evaluations, comparison_table
 from earmark.errors import InputError
-from earmark.evaluation import Evaluation, evaluate_paths
+from earmark.evaluation import Evaluation
+from earmark.predictions import evaluate_paths
 from earmark.runner.folder import RunFolder, differences
 from earmark.views import Cell, Table, headline, interval_label, standing
 

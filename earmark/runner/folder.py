@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some
-from earmark.loaders.tables import Record, read_json
+from earmark.loaders.json_text import read_json
+from earmark.loaders.tables import Record
 from earmark.storage import Journal, exclusive, replacing
 
 FORMAT_VERSION = 1

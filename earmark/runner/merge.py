@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.evaluation import Evaluation, evaluate_paths
+from earmark.evaluation import Evaluation
+from earmark.predictions import evaluate_paths
 from earmark.runner.folder import RunFolder, merge_shards
 from earmark.storage import json_bytes, write_bytes, write_json
 

@@ -13,10 +13,11 @@ from typing import Any
 from earmark.benchmark import Benchmark, Result
 from earmark.calls import NOT_TRIED, progress_bar
 from earmark.errors import EarmarkWarning, InputError
-from earmark.evaluation import PathLike, evaluate_paths, take_grading
+from earmark.evaluation import take_grading
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Row
 from earmark.models import ModelSettings, ModelSpec, spec_name
+from earmark.predictions import PathLike, evaluate_paths
 from earmark.registry import load_benchmark
 from earmark.runner import plan
 from earmark.runner.folder import FORMAT_VERSION, Manifest, RunFolder

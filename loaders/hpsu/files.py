@@ -9,8 +9,9 @@ from typing import Any
 
 from earmark.errors import InputError, name_some
 from earmark.loaders.hpsu.records import COLUMNS, INJECTIONS, LANGUAGES, choose_statements, numbered, to_row
+from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Row, fold_key, parse_json, read_records, require
+from earmark.loaders.tables import Row, fold_key, read_records, require
 from earmark.loaders.trees import LocalTree, Tree, find_root, safe_relative
 from earmark.storage import cache_home, digest, write_bytes
 

@@ -14,8 +14,9 @@ from earmark.loaders.archives import archive_members, archived_files, loose_file
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import language_in, language_of
 from earmark.loaders.humdial.scenarios import DIRECTED, SCENARIOS, scenario_in
+from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import SAMPLES, Source
-from earmark.loaders.tables import Record, Row, nested, parse_json, require, where
+from earmark.loaders.tables import Record, Row, nested, require, where
 from earmark.loaders.trees import LocalTree
 
 REPO = "ASLP-lab/HumDial-FDBench"

@@ -14,7 +14,8 @@ from earmark.duplex.transcription import Transcriber
 from earmark.loaders.audio import Samples, decode, resample, to_mono
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial.words import Word, parse_words
-from earmark.loaders.tables import Row, read_json
+from earmark.loaders.json_text import read_json
+from earmark.loaders.tables import Row
 from earmark.loaders.trees import safe_relative
 from earmark.scoring.humdial.formulas import SYSTEM_GAP
 

@@ -29,7 +29,8 @@ PICKS_DOG = [
     "I cannot be certain, but it is most likely a dog.", "The correct answer is option B: dog.",
     "The loudest animal is the dog, heard over a cat.", "B. dog\n\nExplanation:\nA. cat: meows\nD. horse: neighs",
     "<|channel|>analysis<|message|>A?<|end|><|channel|>final<|message|>B",
-    "The answer is dog. A cat would meow.", "答案是B。", "答案：Ｂ", "我选B", "应该选择 B。", "不是A，而是B", "选项B是正确的", "正确答案为（B）",
+    "The answer is dog. A cat would meow.",
+    "答案是B。", "答案：Ｂ", "我选B", "应该选择 B。", "不是A，而是B", "选项B是正确的", "正确答案为（B）",
 ]  # fmt: skip
 PICKS_NOTHING = [
     None, "", "  \n", "E", "I", "I cannot hear any audio.", "A or B", "The answer is A or B.", "A, B", "cat, dog",

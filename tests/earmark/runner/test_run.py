@@ -153,3 +153,13 @@ def answer(uid, options):
     spread = commands.earmark(*command, "--out", "spread", "--ray", "--workers", 2, cwd=tmp_path, KILL="yes")
     assert spread.json == single.json and (tmp_path / "killed").exists()
     assert (tmp_path / "spread" / "predictions.jsonl").read_text() == expected
+
+
+def test_a_run_folder_cannot_name_a_judge(data, tmp_path, endpoint):
+    earmark.run("mmsu", lambda prompt: "unsure", tmp_path / "run", data_dir=data)
+    manifest = json.loads((tmp_path / "run" / "run.json").read_text())
+    write(
+        tmp_path / "run" / "run.json",
+        json.dumps({**manifest, "scoring": {"judge_model": "j", "judge_base_url": endpoint.url}}),
+    )
+    assert (earmark.score("mmsu", tmp_path / "run")["judge"], endpoint.calls) == (None, [])
