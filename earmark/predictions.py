@@ -100,7 +100,9 @@ def _rows_of_run(benchmark: Benchmark, manifest: Manifest, source: Source) -> It
 def _describe_run(evaluation: Evaluation, manifest: Manifest, source: Source) -> None:
     result, data = evaluation.result, manifest["data"]
     result["model"] = manifest["model"]
+    result["sample"] |= data["sample"]  # also when no row has been answered yet
     if manifest["settings"].get("no_audio"):
+        result["model"] += " (no audio)"
         result["warnings"].append("This is the text-only control: the model was sent no audio.")
     if len(manifest["uids"]) < data["rows"] and not result["partial"]:
         result["partial"] = True

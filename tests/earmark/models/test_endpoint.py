@@ -91,7 +91,8 @@ def test_a_template_cannot_see_the_answer(run, endpoint):
 
 
 def test_the_text_only_control(run, endpoint):
-    assert "text-only control" in run("--no-audio").err
+    outcome = run("--no-audio")
+    assert "text-only control" in outcome.err and outcome.json["model"] == "openai:m (no audio)"
     assert [call.audio for call in endpoint.calls] == [None] * 6
 
 
