@@ -26,7 +26,9 @@ def tracks(names: Sequence[str]) -> dict[str, Benchmark]:
         for config in benchmark.exported_configs(is_sample=True):
             found.setdefault(type(track := benchmark.for_config(config)), track)
     titles = [track.title for track in found.values()]
-    return {track.label if titles.count(track.title) > 1 else track.title: track for track in found.values()}
+    return {
+        track.label if titles.count(track.title) > 1 else track.title or track.name: track for track in found.values()
+    }
 
 
 def _html(*pieces: str) -> str:

@@ -27,6 +27,8 @@ _SMALL_WAV_BYTES = 24_000
 def outcome(verdict: Verdict) -> str:
     if verdict.status != "read":
         return verdict.status
+    if verdict.gold is None:
+        return "rated"
     return "right" if verdict.points == 1 else "partly right" if verdict.points else "wrong"
 
 

@@ -16,8 +16,10 @@ from tests.support.data import hpsu_record, mhb_record, mmsu_folder, read_jsonl,
 def kill_at_random_points(command, progress, total, how=signal.SIGKILL, times=3):
     """Start the command again and again, stopping it each time that `progress()` passes a seeded point."""
     for point in sorted(random.Random(0).sample(range(1, total * 3 // 4), times)):
-        process = commands.start(*command)
-        commands.wait_for(lambda point=point: progress() >= point, process)
+        # A background shell ignores Ctrl-C, and its children would inherit that.
+        process = commands.start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        goal = max(point, progress() + 1)
+        commands.wait_for(lambda goal=goal, process=process: progress() >= goal or process.poll() is not None)
         process.send_signal(how)
         assert "Traceback" not in process.communicate()[1]
 

@@ -90,7 +90,7 @@ def test_duplex_uploads_hold_audio_and_never_paths(tmp_path):
     assert score_upload("humdial", None, tmp_path / "upload.zip", SAMPLE, {}).result["missing"] == 19
 
 
-@pytest.mark.parametrize("name", ["mmsu", "hpsu_judge", "humdial", "mhb"])
+@pytest.mark.parametrize("name", ["mmsu", "hpsu_judge", "humdial", "mhb", "choices"])
 def test_each_metric_folders_app_starts(name, page, tmp_path):
     port = commands.free_port()
     command = [sys.executable, commands.ROOT / "metrics" / name / "app.py"]
