@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from earmark.errors import CallError, InputError, TransientCallError
@@ -52,6 +53,12 @@ class Caller:
             else:
                 self._failures_in_a_row = 0
                 return outcome
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """`itertools.batched`, which Python 3.10 lacks."""
+    queue = iter(items)
+    return iter(lambda: list(islice(queue, size)), [])
 
 
 def for_each(

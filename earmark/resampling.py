@@ -110,3 +110,8 @@ def interval(statistic: Statistic, clusters: NDArray[np.intp], span: float = 100
 def clipped(bounds: list[float] | None, low: float, high: float) -> list[float] | None:
     """An interval held within its scale, and rid of the rounding noise that row order leaves."""
     return None if bounds is None else [round(min(max(bound, low), high), 9) for bound in bounds]
+
+
+def as_figure(values: Array) -> float | None:
+    """A statistic's value for one set of weights, as a result holds it; None in place of NaN."""
+    return round(float(values[0]), 9) if np.isfinite(values[0]) else None

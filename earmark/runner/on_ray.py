@@ -7,14 +7,14 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable
-from itertools import islice
 from typing import Any
 
+from earmark.calls import batched
 from earmark.errors import EarmarkError, missing_extra
 from earmark.loaders.tables import Row
 from earmark.runner.session import Job, Session
 
-# A worker that dies repeats at most this many rows per call in flight.
+# Rows go out in chunks of the larger of these sizes. A worker that dies repeats its chunk.
 _ROWS_PER_THREAD = 2
 _ROWS_PER_LOCAL_BATCH = 8
 
@@ -77,8 +77,7 @@ def _answered(ray: Any, job: Job, rows: Iterable[Row], workers: int | None, conc
     gpus = 0 if spec.startswith(("openai:", "random")) else int(resources.get("GPU", 0))
     threads = concurrency or (8 if spec.startswith("openai:") else 1)
     size = max(_ROWS_PER_THREAD * threads, job.model_settings.batch_size or _ROWS_PER_LOCAL_BATCH)
-    queue = iter(rows)
-    items = [{"rows": pickle.dumps(chunk)} for chunk in iter(lambda: list(islice(queue, size)), [])]
+    items = [{"rows": pickle.dumps(chunk)} for chunk in batched(rows, size)]
     count = min(workers or gpus or int(resources.get("CPU", 1)), len(items))
     # Ray would wait for ever for more workers than the cluster can place.
     share = min(1.0, (gpus or resources.get("CPU", 1)) / count)

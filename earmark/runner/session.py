@@ -5,12 +5,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from earmark.benchmark import Benchmark
-from earmark.calls import Caller, for_each
+from earmark.calls import Caller, batched, for_each
 from earmark.errors import CallError, InputError
 from earmark.limits import MAX_REPLY_CHARS
 from earmark.loaders.clips import BytesClip, Clip, clips_in, map_clips, without_clips
@@ -68,8 +67,7 @@ class Session:
 
     def run(self, rows: Iterable[Row], store: Callable[[Row], None], concurrency: int | None) -> None:
         """Answer the rows, handing each record to `store` as it arrives."""
-        queue = iter(rows)
-        batches = iter(lambda: list(islice(queue, self.model.batch_size)), [])
+        batches = batched(rows, self.model.batch_size)
 
         def work(batch: list[Row]) -> None:
             for record in self.records(batch):

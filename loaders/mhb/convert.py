@@ -10,11 +10,11 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from earmark.calls import progress_bar
+from earmark.calls import batched, progress_bar
 from earmark.errors import EarmarkError, InputError
 from earmark.loaders.audio import wav_bytes
 from earmark.loaders.clips import FileClip
@@ -60,8 +60,7 @@ def convert(data_dir: Path, workers: int | None = None, progress: bool = False) 
         progress_bar("Converting", rows, progress) as advance,
     ):
         remove_scratch([root, *(inside(root, f"{folder}/_").parent for folder in folders)])
-        listed = read_metadata(store.tree)
-        jobs = ((root, batch) for batch in iter(lambda: list(islice(listed, _ROWS_PER_JOB)), []))
+        jobs = ((root, batch) for batch in batched(read_metadata(store.tree), _ROWS_PER_JOB))
         with replacing(root / "wav_data.jsonl") as scratch, scratch.open("wb") as index:
             for line, unbuilt_task, problem in chain.from_iterable(in_order(jobs)):
                 index.write(line)

@@ -38,8 +38,9 @@ class Store:
     @cached_property
     def own_root(self) -> Path | None:
         """The data's folder, if it is the user's to write in."""
-        is_users = isinstance(self.tree, LocalTree) and not self.source.sample and not is_in_hub_cache(self.tree.root)
-        return self.tree.root if is_users and isinstance(self.tree, LocalTree) else None
+        if self.source.sample or not isinstance(self.tree, LocalTree) or is_in_hub_cache(self.tree.root):
+            return None
+        return self.tree.root
 
     def rebuilt_root(self, task: str) -> Path:
         """Where a task's rebuilt files go. Apart from the data, the folder is named for the rows it serves."""

@@ -13,7 +13,7 @@ from earmark.benchmark import Result
 from earmark.errors import name_some
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import DIRECTED, INTERRUPTIONS, SCENARIOS, THIRD_PARTY
-from earmark.resampling import Array, clipped, cluster_codes, interval, mean_of_present, ratio
+from earmark.resampling import Array, as_figure, clipped, cluster_codes, interval, mean_of_present, ratio
 from earmark.scoring.humdial import formulas
 from earmark.verdicts import Verdict, accuracy, group_by
 
@@ -133,7 +133,7 @@ class Totals:
 
 
 def _numbers(figures: dict[str, Array]) -> dict[str, Any]:
-    return {key: round(float(value[0]), 9) if np.isfinite(value[0]) else None for key, value in figures.items()}
+    return {key: as_figure(value) for key, value in figures.items()}
 
 
 def aggregate(verdicts: Sequence[Verdict]) -> Result:

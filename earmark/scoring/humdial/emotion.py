@@ -12,7 +12,15 @@ from earmark.loaders.clips import FileClip
 from earmark.loaders.humdial import language_of
 from earmark.loaders.tables import Row
 from earmark.scoring.humdial.listening import output_path
-from earmark.scoring.humdial.ratings import DIMENSIONS, SCALES, VOCAL, BadRatingError, Ratings, write_sheet
+from earmark.scoring.humdial.ratings import (
+    ALL_DIMENSIONS,
+    DIMENSIONS,
+    SCALES,
+    VOCAL,
+    BadRatingError,
+    Ratings,
+    write_sheet,
+)
 from earmark.verdicts import Verdict, mean, start_verdict
 
 if TYPE_CHECKING:
@@ -51,7 +59,7 @@ def exchanges(row: Row) -> list[dict[str, Any]]:
 
 def _raters(grading: Grading, people: Ratings | None, voice_judge: Judge | None) -> dict[str, str]:
     raters = {}
-    for name in (name for names in DIMENSIONS.values() for name in names):
+    for name in ALL_DIMENSIONS:
         judge = voice_judge if name in VOCAL else grading.judge
         if people and name in people.dimensions:
             raters[name] = PEOPLE

@@ -9,7 +9,7 @@ import numpy as np
 
 from earmark.benchmark import Result
 from earmark.errors import name_some
-from earmark.resampling import Array, clipped, cluster_codes, interval, mean_of_present, ratio
+from earmark.resampling import Array, as_figure, clipped, cluster_codes, interval, mean_of_present, ratio
 from earmark.scoring.humdial.formulas import emotion_final
 from earmark.scoring.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.verdicts import Summary, Verdict, group_by, scored
@@ -45,10 +45,6 @@ class Totals:
         return np.asarray(np.mean(scores or [np.full(len(weights), np.nan)], axis=0))
 
 
-def _number(values: Array) -> float | None:
-    return round(float(values[0]), 9) if np.isfinite(values[0]) else None
-
-
 def _rated_by(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str | None:
     raters = {rater for verdict in verdicts for name, rater in verdict.detail["raters"].items() if name in dimensions}
     return " and ".join(sorted(raters)) or None
@@ -56,7 +52,7 @@ def _rated_by(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str | N
 
 def _summary(verdicts: Sequence[Verdict], dimensions: Sequence[str] = ALL_DIMENSIONS) -> Summary:
     totals = Totals(verdicts, dimensions)
-    score = _number(totals(np.ones((1, len(verdicts)))))
+    score = as_figure(totals(np.ones((1, len(verdicts)))))
     return {
         "score": score,
         "ci95": None if score is None else clipped(interval(totals, cluster_codes(verdicts), span=4), *SCALE),
@@ -69,13 +65,13 @@ def _summary(verdicts: Sequence[Verdict], dimensions: Sequence[str] = ALL_DIMENS
 def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     totals, ones = Totals(verdicts), np.ones((1, len(verdicts)))
     return {
-        "final": _number(totals(ones)),
+        "final": as_figure(totals(ones)),
         "rated_by": _rated_by(verdicts, ALL_DIMENSIONS),
         "by_language": {
             language: {
-                "final": _number(totals.of_language(ones, language)),
+                "final": as_figure(totals.of_language(ones, language)),
                 **{
-                    name: _number(column)
+                    name: as_figure(column)
                     for name, column in zip(ALL_DIMENSIONS, totals.means(ones, language).T, strict=True)
                 },
             }
