@@ -45,7 +45,9 @@ class Store:
     def rebuilt_root(self, task: str) -> Path:
         """Where a task's rebuilt files go. Apart from the data, the folder is named for the rows it serves."""
         if task not in self._roots:
-            self._roots[task] = self.own_root or cache_home() / "mhb" / "v1" / f"{digest(self.by_task[task])}"
+            # Upstream's fields alone: ours are filled in later, and may change between releases.
+            served = [[row["id"], row["input_ts"], row["meta_data"]] for row in self.by_task[task]]
+            self._roots[task] = self.own_root or cache_home() / "mhb" / "v1" / digest([task, served])
         return self._roots[task]
 
     def file(self, row: Record) -> Clip:

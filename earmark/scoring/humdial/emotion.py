@@ -138,7 +138,7 @@ def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
         return None
     *earlier, turn = exchanges(verdict.row)[: detail["turn"] + 1]
     if is_vocal and not (turn["audio"] and turn["audio"].is_file()):
-        verdict.fail(f"the voice cannot be rated: {turn['audio'] or 'the reply has no audio, which'} is missing")
+        verdict.fail(f"the voice cannot be rated: {turn['audio'] or 'its audio'} is missing")
         return None
     history = [{key: exchange[key] for key in ("emotion", "user", "reply")} for exchange in earlier]
     facts = {

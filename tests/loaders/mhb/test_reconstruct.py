@@ -8,6 +8,8 @@ import pytest
 import soundfile
 
 import earmark
+from earmark.loaders.mhb.store import Store
+from earmark.loaders.source import Source
 from tests.support import commands, sources
 from tests.support.data import mhb_record, tone, write, write_jsonl
 
@@ -208,3 +210,10 @@ def test_deepship_equals_slices_of_the_real_recordings(conformance, root):
             samples(root, number)
             == soundfile.read(source / kind / f"{recording}.wav", 96_000, 32_000 * second)[0].tolist()
         )
+
+
+def test_the_folder_for_rebuilt_files_does_not_depend_on_our_own_fields():
+    plain, reworded = Store(Source(sample=True)), Store(Source(sample=True))
+    for row in reworded.rows:
+        row["prompt"] += " Be brief."
+    assert plain.rebuilt_root("Iquique") == reworded.rebuilt_root("Iquique") != plain.rebuilt_root("Yaseen")
