@@ -20,6 +20,7 @@ class Table:
     rows: list[list[Cell]]
     note: str = ""
     highlighted: frozenset[int] = frozenset()
+    sources: Mapping[str, str] = field(default_factory=dict)  # where published figures come from: a name and its URL
 
     def text_columns(self) -> list[bool]:
         """Text is aligned left and figures right."""
@@ -79,6 +80,16 @@ class Timeline:
 
 
 Chart = Intervals | Matrix | Stacks | Dots | Timeline
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A verdict in plain words: what the reply was taken to say, the true answer, and how that was decided."""
+
+    read: str | None
+    gold: str | None
+    reason: str
+    notes: tuple[str, ...] = ()  # about the row itself, such as a true answer that is not among the options
 
 
 def cell_label(cell: Cell) -> str:

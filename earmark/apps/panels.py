@@ -14,8 +14,8 @@ from earmark.benchmarks.registry import load_benchmark
 from earmark.errors import EarmarkError
 from earmark.loaders.audio import load_mono
 from earmark.loaders.source import Source
-from earmark.reports.contents import placed
 from earmark.reports.page import piece
+from earmark.reports.standings import placed
 
 
 def tracks(names: Sequence[str]) -> dict[str, Benchmark]:

@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             return _dispatch(list(sys.argv[1:] if argv is None else argv))
         except EarmarkError as error:
-            tell(f"earmark: {error}")
+            tell(f"earmark: {error.message}")
         except BrokenPipeError:  # progress could not be written, so the work was cut short
             return EXIT_INCOMPLETE
         except OSError as error:

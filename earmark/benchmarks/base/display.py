@@ -13,7 +13,7 @@ from earmark.errors import InputError
 from earmark.loaders.clips import Clip
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict
-from earmark.views import Chart, Intervals, Leaderboard, ShownScore, Table, Timeline, summary_table
+from earmark.views import Chart, Intervals, Leaderboard, Reading, ShownScore, Table, Timeline, summary_table
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Evaluation
@@ -53,6 +53,10 @@ class Display(Scoring):
         """What was asked and what was answered, for the row browser."""
         reply = verdict.row.get("prediction")
         return str(verdict.row.get("prompt") or ""), "" if reply is None else str(reply)
+
+    def in_plain_words(self, verdict: Verdict) -> Reading:
+        """How a row was graded, for a reader who has not seen the code."""
+        return Reading(verdict.read, verdict.gold, verdict.reason)
 
     def preview(self, row: Row) -> tuple[str, str]:
         """An unanswered row's prompt and true answer."""

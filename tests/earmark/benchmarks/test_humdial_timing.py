@@ -13,7 +13,8 @@ from earmark.loaders.humdial.words import Word
 from earmark.loaders.source import Source
 from earmark.models import Model, Reply
 from earmark.models.duplex.speech import open_detector
-from earmark.reports.contents import overview, placed
+from earmark.reports.contents import overview
+from earmark.reports.standings import placed
 from earmark.views import headline, standing
 from tests.earmark.benchmarks.test_humdial_duplex import RATE, ROWS, judge, outputs, perfect
 from tests.support.data import read_jsonl, write

@@ -8,10 +8,10 @@ import earmark
 from earmark.benchmarks.base.paper import Column, is_yardstick
 from earmark.errors import EarmarkWarning, InputError
 from earmark.evaluation.sources import evaluate_paths
-from earmark.reports.contents import placed
 from earmark.reports.grid import Figure
 from earmark.reports.methods import write_methods
 from earmark.reports.paper import Choice, grids_of, summary_table, write_table
+from earmark.reports.standings import placed
 from tests.support.data import hpsu_record, question, tone, write_jsonl
 
 CAVEATS = {
