@@ -43,7 +43,7 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
         install_if_needed()
         stock = {name: given.pop(name) for name in list(given) if name in _STOCK_ARGUMENTS}
         if stock.pop("data_files", None):
-            raise InputError(f"{benchmark} does not take data_files. Give its folder as data_dir.")
+            raise InputError(f"{benchmark} does not take data_files.", remedy="Give its folder as data_dir.")
         self.benchmark = load_benchmark(benchmark, stock.get("config_name"))
         given.update(data_dir=stock.pop("data_dir", None), token=stock.get("token"), cache_dir=stock.get("cache_dir"))
         self.source = self.benchmark.take_source(given)

@@ -52,8 +52,9 @@ def _private(module: str, name: str) -> Any:
         return getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
         raise EarmarkError(
-            f"Earmark needs {module}.{name}, which this installation lacks ({error}). Install versions known to "
-            "work: pip install datasets==5.2.0 evaluate==0.4.6. `earmark run` and `earmark score` do not need it."
+            f"Earmark needs {module}.{name}, which this installation lacks ({error}).",
+            remedy="Install versions known to work: pip install datasets==5.2.0 evaluate==0.4.6. `earmark run` and "
+            "`earmark score` do not need it.",
         ) from error
 
 

@@ -106,7 +106,7 @@ class Setting:
             raise
         except ValueError as error:
             shown = "not usable" if self.is_secret else repr(value)[:200]
-            raise InputError(f"{self.label} is {shown}. Give {error}.") from None
+            raise InputError(f"{self.label} is {shown}.", remedy=f"Give {error}.") from None
 
 
 def setting(default: Any, help: str, parse: Parser = text, metavar: str | None = None, **more: Any) -> Any:

@@ -29,7 +29,7 @@ def archived_files(tree: Tree) -> dict[str, Clip]:
             files.update(archive_members(tree.path(name)))
     if not files and (others := sorted(name for name in tree.names if _UNSUPPORTED.search(name))):
         raise InputError(
-            f"{tree}/{others[0]} is split or is not ZIP or TAR. Unpack it, and give that folder as the data."
+            f"{tree}/{others[0]} is split or is not ZIP or TAR.", remedy="Unpack it, and give that folder as the data."
         )
     return files
 
@@ -58,6 +58,6 @@ def _unpacked(path: Path) -> Path:
                     ):
                         shutil.copyfileobj(content, file)
     except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a readable TAR archive ({error}). Fetch it again.") from None
+        raise InputError(f"{path} is not a readable TAR archive ({error}).", remedy="Fetch it again.") from None
     write_bytes(folder / ".complete", b"")
     return folder

@@ -41,7 +41,7 @@ class AudioInfo:
 def _unreadable(content: bytes, name: object, error: Exception) -> InputError:
     refuse_lfs_pointer(content, name)
     cause = getattr(error, "error_string", error) if content else "the file is empty"
-    return InputError(f"{name} is not readable audio ({str(cause).rstrip('.')}). Fetch it again.")
+    return InputError(f"{name} is not readable audio ({str(cause).rstrip('.')}).", remedy="Fetch it again.")
 
 
 def _plain_pcm(content: bytes) -> AudioInfo | None:
@@ -111,14 +111,14 @@ def decode(content: bytes, name: object = "audio") -> tuple[Samples, int]:
         samples = file.read(dtype="float32", always_2d=True)
         if len(samples) < ENOUGH * file.frames and (file.format != "MP3" or states_its_length(content)):
             raise InputError(
-                f"{name} is cut short: it has {len(samples):,} of {file.frames:,} samples. Fetch it again."
+                f"{name} is cut short: it has {len(samples):,} of {file.frames:,} samples.", remedy="Fetch it again."
             )
         return samples, file.samplerate
 
 
 def _refuse_non_finite(samples: Samples, name: object) -> None:
     if not np.isfinite(samples).all():
-        raise InputError(f"{name} holds samples that are NaN or infinite. Repair it, or fetch it again.")
+        raise InputError(f"{name} holds samples that are NaN or infinite.", remedy="Repair it, or fetch it again.")
 
 
 def fit_to_send(content: bytes, name: object) -> tuple[bytes, bool]:
@@ -131,7 +131,7 @@ def fit_to_send(content: bytes, name: object) -> tuple[bytes, bool]:
         return content, False
     samples, rate = decode(content, name)
     if not len(samples):
-        raise InputError(f"{name} holds no samples. Fetch it again.")
+        raise InputError(f"{name} holds no samples.", remedy="Fetch it again.")
     _refuse_non_finite(samples, name)
     peak, is_foreign = float(np.abs(samples).max()), foreign_kind(content) is not None
     # A lossy codec overshoots a little by itself; only a file of floats can be on another scale.

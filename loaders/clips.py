@@ -153,7 +153,7 @@ def _open_zip(archive: Path, stamp: str, process: int) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(archive)
     except (zipfile.BadZipFile, OSError) as error:
-        raise InputError(f"{archive} is not a readable ZIP archive ({error}). Fetch it again.") from None
+        raise InputError(f"{archive} is not a readable ZIP archive ({error}).", remedy="Fetch it again.") from None
 
 
 def refuse_expansion(name: object, size: int, packed_size: int, total: int = 0) -> None:
@@ -169,7 +169,7 @@ def read_zip_member(archive: Path, member: str) -> bytes:
         refuse_expansion(f"{archive}/{member}", info.file_size, info.compress_size)
         return opened.read(info)
     except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"{archive}: cannot read {member} ({error}). Fetch the archive again.") from None
+        raise InputError(f"{archive}: cannot read {member} ({error}).", remedy="Fetch the archive again.") from None
 
 
 @dataclass(frozen=True)
@@ -208,8 +208,8 @@ class ParquetClip(Clip):
                         break
                     index -= size
         except (pyarrow.ArrowException, OSError, KeyError) as error:
-            raise InputError(f"{self.name}: the audio cannot be read ({error}). Fetch it again.") from None
-        raise InputError(f"{self.name} has no embedded audio. Fetch the file again.")
+            raise InputError(f"{self.name}: the audio cannot be read ({error}).", remedy="Fetch it again.") from None
+        raise InputError(f"{self.name} has no embedded audio.", remedy="Fetch the file again.")
 
 
 _PARQUET_LOCK = threading.Lock()

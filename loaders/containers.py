@@ -41,11 +41,13 @@ def refuse_cut(content: bytes, name: object) -> None:
     """libsndfile would play what there is. A header written to a pipe claims gigabytes, and is no sign."""
     claimed = _claimed_size(content)
     if len(content) < ENOUGH * claimed < MAX_AUDIO_BYTES:
-        raise InputError(f"{name} is cut short: it has {len(content):,} of {claimed + 8:,} bytes. Fetch it again.")
+        raise InputError(
+            f"{name} is cut short: it has {len(content):,} of {claimed + 8:,} bytes.", remedy="Fetch it again."
+        )
     if content.startswith(b"OggS"):
         page = content[content.rfind(b"OggS") :]
         if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
-            raise InputError(f"{name} is cut short, in the middle of its last page. Fetch it again.")
+            raise InputError(f"{name} is cut short, in the middle of its last page.", remedy="Fetch it again.")
 
 
 def states_its_length(mp3: bytes) -> bool:
@@ -89,7 +91,9 @@ def converted(content: bytes, name: object, kind: str, reader: str) -> bytes:
     """The first audio stream as a float WAV, through PyAV or else the ffmpeg program."""
     program = shutil.which("ffmpeg")
     if not (find_spec("av") or program):
-        raise InputError(f"{name} is {kind} audio, which needs a decoder. Run `pip install av`, or convert it to WAV.")
+        raise InputError(
+            f"{name} is {kind} audio, which needs a decoder.", remedy="Run `pip install av`, or convert it to WAV."
+        )
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in"), Path(folder, "out.wav")
         source.write_bytes(content)
@@ -120,7 +124,7 @@ def converted(content: bytes, name: object, kind: str, reader: str) -> bytes:
             if target.stat().st_size < MAX_AUDIO_BYTES:
                 return target.read_bytes()
         except Exception:  # PyAV has an error class for each of FFmpeg's codes
-            raise InputError(f"{name} is {kind}, and is damaged or holds no audio. Fetch it again.") from None
+            raise InputError(f"{name} is {kind}, and is damaged or holds no audio.", remedy="Fetch it again.") from None
     raise InputError(f"{name} holds more than the limit of {MAX_AUDIO_BYTES:,} bytes of audio.")
 
 

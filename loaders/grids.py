@@ -17,7 +17,7 @@ Placed = Iterator[tuple[str, dict[str, str]]]
 
 def delimited_rows(text: str, path: Path, is_column: IsColumn) -> Placed:
     if text.count("\0", 0, 4096) > 8 or "\0" in text[:4096].partition("\n")[0]:
-        raise InputError(f"{path} is not a table. Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx.")
+        raise InputError(f"{path} is not a table.", remedy="Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx.")
     csv.field_size_limit(MAX_TABLE_BYTES - 1)
     lines = list(io.StringIO(text, newline=""))
     if not lines:
@@ -40,7 +40,7 @@ def delimited_rows(text: str, path: Path, is_column: IsColumn) -> Placed:
                 yield f"{path}, line {line}", cells
                 line = start + reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{path}, line {line}: broken quoting ({error}). Repair that row.") from None
+            raise InputError(f"{path}, line {line}: broken quoting ({error}).", remedy="Repair that row.") from None
 
     yield from _under_header(placed(), f"Quote any text that holds {delimiter!r}, and remove lines that are not rows.")
 
@@ -59,7 +59,9 @@ def workbook_rows(content: bytes, path: Path, is_column: IsColumn) -> Placed:
     most = max(merit[0] for merit in merits.values())
     title, *others = [title for title, merit in merits.items() if merit[0] == most]
     if others:
-        raise InputError(f"{path}: the sheets {name_some([title, *others])} could each be the table. Keep one.")
+        raise InputError(
+            f"{path}: the sheets {name_some([title, *others])} could each be the table.", remedy="Keep one."
+        )
     start = min(-merits[title][1], len(filled[title]) - 1)
     width = len(filled[title][start])
     placed = (
@@ -79,7 +81,7 @@ def _under_header(rows: Iterator[tuple[str, list[str]]], remedy: str) -> Placed:
     place, names = next(rows, ("", []))
     header = [name.strip() for name in names]
     if twice := sorted({name for name in header if name and header.count(name) > 1}):
-        raise InputError(f"{place}: the header repeats {name_some(twice)}. Remove one.")
+        raise InputError(f"{place}: the header repeats {name_some(twice)}.", remedy="Remove one.")
     width = max((index + 1 for index, name in enumerate(header) if name), default=0)
     # pandas writes its index, which may hold the ids, first and with no name.
     keys = ["index", *header[1:]] if width and not header[0] and "index" not in header else header

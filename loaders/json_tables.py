@@ -107,7 +107,7 @@ class JsonTable:
         best = max(map(self._merit, tables.values()), default=0)
         tables = {key: rows for key, rows in tables.items() if 2 * self._merit(rows) > best or not best}
         if 1 < len(tables) < len(document):
-            raise InputError(f"{self.name} holds several tables: {name_some(tables)}. Keep one.")
+            raise InputError(f"{self.name} holds several tables: {name_some(tables)}.", remedy="Keep one.")
         return [row for rows in tables.values() for row in rows] or None
 
     def _is_row(self, document: dict[str, Any]) -> bool:

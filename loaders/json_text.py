@@ -45,8 +45,8 @@ def json_values(text: str, name: object, line: int = 1) -> Iterator[tuple[int, A
             one_per_line = text.startswith('{"', counted) or "\n" not in text.rstrip()
             at = line if one_per_line else getattr(error, "lineno", line)
             raise InputError(
-                f"{name}, line {at}: not valid JSON ({getattr(error, 'msg', error)}). "
-                "Repair that line, or remove it if the file was cut short."
+                f"{name}, line {at}: not valid JSON ({getattr(error, 'msg', error)}).",
+                remedy="Repair that line, or remove it if the file was cut short.",
             ) from None
         if too_deep:
             raise InputError(f"{name}, line {line}: JSON is nested deeper than the limit, {MAX_JSON_DEPTH}.")

@@ -54,13 +54,13 @@ class Mirror(Source):
         if (out / RECORD).exists():
             held = read_json(out / RECORD)
             if not isinstance(held, dict) or held.get("format_version") != FORMAT_VERSION:
-                raise InputError(f"{out / RECORD} is damaged or from a newer Earmark. Choose another --out.")
+                raise InputError(f"{out / RECORD} is damaged or from a newer Earmark.", remedy="Choose another --out.")
             if (held.get("benchmark"), held.get("revision")) != (benchmark, source.revision):
                 revision = f"revision {held['revision']}" if held.get("revision") else "the default revision"
-                raise InputError(f"{out} holds {held.get('benchmark')} at {revision}. Choose another --out.")
+                raise InputError(f"{out} holds {held.get('benchmark')} at {revision}.", remedy="Choose another --out.")
             commits = dict(held.get("commits") or {})
         elif out.exists() and (not out.is_dir() or any(not is_litter(path.name) for path in out.iterdir())):
-            raise InputError(f"{out} is not empty and is not an earlier download. Choose another --out.")
+            raise InputError(f"{out} is not empty and is not an earlier download.", remedy="Choose another --out.")
         return cls(
             revision=source.revision,
             options=source.options,

@@ -63,7 +63,7 @@ def read_rows(source: Source, needs_audio: bool = True) -> Iterable[Row]:
     tree = source.tree("mmar", REPO, REVISION, *_LAYOUTS)
     name = next((name for name in _LAYOUTS if name in tree.names), None)
     if name is None:
-        raise InputError(f"{tree} holds neither {' nor '.join(_LAYOUTS)}. Try another revision.")
+        raise InputError(f"{tree} holds neither {' nor '.join(_LAYOUTS)}.", remedy="Try another revision.")
     rows = [row for _, row in usable_rows(read_records(tree.path(name), COLUMNS), to_row)]
     return with_audio(tree, rows, "audio_path") if needs_audio else rows
 

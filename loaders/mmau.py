@@ -52,7 +52,9 @@ def read_rows(source: Source, needs_audio: bool = True) -> Iterator[Row]:
     tree = source.tree("mmau", REPO, REVISION, *_LAYOUTS)
     name = next((name for pattern in _LAYOUTS for name in sorted(tree.names) if fnmatch(name, pattern)), None)
     if name is None:
-        raise InputError(f"{tree} holds neither test_mini.parquet nor mmau-test-mini.json. Try another revision.")
+        raise InputError(
+            f"{tree} holds neither test_mini.parquet nor mmau-test-mini.json.", remedy="Try another revision."
+        )
     path = tree.path(name)
     if name.endswith(".parquet"):
         for index, row in usable_rows(parquet_records(path), to_row):

@@ -74,7 +74,7 @@ def question_files(tree: Tree) -> list[str]:
         if names:
             _warn_of_absent_shards(tree, names)
             return names
-    raise InputError(f"{tree} holds neither data/*.parquet nor question/mmsu.jsonl. Try another revision.")
+    raise InputError(f"{tree} holds neither data/*.parquet nor question/mmsu.jsonl.", remedy="Try another revision.")
 
 
 def _warn_of_absent_shards(tree: Tree, names: list[str]) -> None:
@@ -115,7 +115,9 @@ def to_row(record: Mapping[str, Any]) -> Row:
         row["sub-category"] = _SUB_CATEGORIES.get(row["sub-sub-category"])
     offered = options(row)
     if len(offered) < 2:
-        raise InputError(f"{row.where}: fewer than two of choice_a to choice_d have a value. Add the options.")
+        raise InputError(
+            f"{row.where}: fewer than two of choice_a to choice_d have a value.", remedy="Add the options."
+        )
     row["prompt"] = choice_prompt(row["question"] or "", offered)
     return row
 

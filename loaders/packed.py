@@ -27,8 +27,8 @@ class Allowance:
         self.left -= size
         if self.left < 0:
             raise InputError(
-                f"{self.name} would expand from {self.packed_size:,} bytes beyond the limit of {self.limit:,}. "
-                "If it is the right file, save it as JSON Lines."
+                f"{self.name} would expand from {self.packed_size:,} bytes beyond the limit of {self.limit:,}.",
+                remedy="If it is the right file, save it as JSON Lines.",
             )
 
 
@@ -42,7 +42,7 @@ def gunzip(content: bytes, name: object, most: int = MAX_TABLE_BYTES) -> bytes:
                 allowance.spend(len(piece))
                 pieces.append(piece)
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is not a readable gzip file ({error}). Fetch it again.") from None
+        raise InputError(f"{name} is not a readable gzip file ({error}).", remedy="Fetch it again.") from None
     return b"".join(pieces)
 
 
@@ -72,7 +72,7 @@ def parquet_rows(path: Path, content: bytes | None = None) -> list[dict[str, Any
                 rows += batch.to_pylist()
             return rows
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a readable Parquet file ({error}). Fetch it again.") from None
+        raise InputError(f"{path} is not a readable Parquet file ({error}).", remedy="Fetch it again.") from None
 
 
 def _repeated_bytes(column: Any) -> int:
@@ -87,7 +87,9 @@ def sheets(content: bytes, name: object) -> dict[str, list[list[str]]]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise InputError(f"{name} is an archive, not a table or an Excel workbook. Unpack the table in it.")
+                raise InputError(
+                    f"{name} is an archive, not a table or an Excel workbook.", remedy="Unpack the table in it."
+                )
             Allowance(name, len(content)).spend(sum(member.file_size for member in archive.infolist()))
         written = _cells(content, name, is_computed=False)
         if not any(cell.startswith("=") for rows in written.values() for row in rows for cell in row):
@@ -96,7 +98,7 @@ def sheets(content: bytes, name: object) -> dict[str, list[list[str]]]:
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise InputError(f"{name} is not a readable workbook ({error}). Save it again, or as CSV.") from None
+        raise InputError(f"{name} is not a readable workbook ({error}).", remedy="Save it again, or as CSV.") from None
     # A script's reply that starts with `=` is stored as a formula that has no value.
     return {
         title: [

@@ -28,7 +28,7 @@ def list_rar(path: Path) -> dict[str, Any]:
         try:
             members = rarfile.RarFile(file, errors="strict").infolist()
         except rarfile.Error as error:
-            raise InputError(f"{path} is not a readable RAR archive ({error}). Fetch it again.") from None
+            raise InputError(f"{path} is not a readable RAR archive ({error}).", remedy="Fetch it again.") from None
     for member in members:
         safe_relative(member.filename, str(path))
         if member.is_symlink() or member.file_redir or member.needs_password():
@@ -45,7 +45,7 @@ def read_rar(path: Path) -> dict[str, bytes]:
             with rarfile.RarFile(path) as archive:
                 return {name: archive.read(member.filename) for name, member in members.items()}
         except rarfile.Error as error:
-            raise InputError(f"{path} is damaged ({error}). Fetch it again.") from None
+            raise InputError(f"{path} is damaged ({error}).", remedy="Fetch it again.") from None
     installed = [command for command in _EXTRACTORS if shutil.which(command[0])]
     for command in installed:
         files = _extract(command, path)
@@ -56,7 +56,9 @@ def read_rar(path: Path) -> dict[str, bytes]:
         if installed
         else "no extractor is installed"
     )
-    raise InputError(f"{path} cannot be unpacked: {cause}. Install unar (apt install unar, brew install unar).")
+    raise InputError(
+        f"{path} cannot be unpacked: {cause}.", remedy="Install unar (apt install unar, brew install unar)."
+    )
 
 
 def _extract(command: tuple[str, ...], path: Path) -> dict[str, bytes]:

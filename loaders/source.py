@@ -34,7 +34,7 @@ class Source:
         if self.sample and self.data_dir is not None:
             raise InputError("Give either a data folder or the sample, not both.")
         if self.revision and not self.is_hub:
-            raise InputError("A revision applies to Hub data only. Drop it, or drop the folder or sample.")
+            raise InputError("A revision applies to Hub data only.", remedy="Drop it, or drop the folder or sample.")
 
     @property
     def is_hub(self) -> bool:

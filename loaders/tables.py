@@ -41,7 +41,9 @@ def where(row: Mapping[str, Any]) -> str:
 def require(row: Mapping[str, Any], *columns: str) -> None:
     absent = [column for column in columns if row.get(column) in (None, "")]
     if absent:
-        raise InputError(f"{where(row)}: no value for {name_some(absent)}. The row has: {name_some(row, 12)}. Add it.")
+        raise InputError(
+            f"{where(row)}: no value for {name_some(absent)}. The row has: {name_some(row, 12)}.", remedy="Add it."
+        )
 
 
 def cell_text(value: Any) -> str | None:
@@ -139,7 +141,7 @@ def stream_records(path: Path, columns: Collection[str] = ()) -> Iterator[Record
     """`read_records` one at a time. UTF-8 JSON Lines, the form of large files, is never held whole."""
     records = rename_keys(_line_records(path) if _is_plain_lines(path) else _whole_file_records(path, columns), columns)
     if (first := next(records, None)) is None:
-        raise InputError(f"{path} holds no rows. Check that it is the right file.")
+        raise InputError(f"{path} holds no rows.", remedy="Check that it is the right file.")
     yield first
     yield from records
 
@@ -206,7 +208,7 @@ def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator
             names = [known.get(fold_key(key), key) for key in keys]
             twice = [key for key, name in zip(keys, names, strict=True) if names.count(name) > 1]
             if twice:
-                raise InputError(f"{record.where}: {name_some(twice)} name the same column. Remove one.")
+                raise InputError(f"{record.where}: {name_some(twice)} name the same column.", remedy="Remove one.")
             renamings[keys] = None if names == list(keys) else names
         renamed = renamings[keys]
         yield Record(dict(zip(renamed, record.values(), strict=True)), record.where) if renamed else record

@@ -35,12 +35,14 @@ def refuse_other_kinds(content: bytes, name: object) -> None:
         return
     for kind, mark in _OTHER_KINDS.items():
         if re.match(mark, content[:300], re.DOTALL):
-            raise InputError(f"{name} is {kind}, not a table. Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx.")
+            raise InputError(
+                f"{name} is {kind}, not a table.", remedy="Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx."
+            )
 
 
 def refuse_lfs_pointer(content: bytes, name: object) -> None:
     if content.startswith(b"version https://git-lfs"):
-        raise InputError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull` there.")
+        raise InputError(f"{name} is a Git LFS pointer, not the file itself.", remedy="Run `git lfs pull` there.")
 
 
 def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
@@ -50,7 +52,7 @@ def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
                 raise InputError(f"{path} holds {size:,} bytes; the limit is {limit:,}. Is it the right file?")
             content = file.readall()
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        raise InputError(f"{path} cannot be read: {error.strerror}.", remedy="Check the path.") from None
     refuse_lfs_pointer(content, path)
     return content
 
@@ -70,8 +72,8 @@ def decode_text(content: bytes, name: object) -> str:
             return legacy
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: not valid {encoding or 'utf-8'} text. "
-            "If the file was cut short, restore it; otherwise save it as UTF-8."
+            f"{name}, line {line}: not valid {encoding or 'utf-8'} text.",
+            remedy="If the file was cut short, restore it; otherwise save it as UTF-8.",
         ) from None
 
 

@@ -33,14 +33,14 @@ def safe_relative(name: str, place: str = "") -> str:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or not path.parts or re.match(r"[A-Za-z]:|.*\0", name):
         prefix = f"{place}: " if place else ""
-        raise InputError(f"{prefix}the path {name!r} leaves the data folder. Use a relative path inside it.")
+        raise InputError(f"{prefix}the path {name!r} leaves the data folder.", remedy="Use a relative path inside it.")
     return str(path)
 
 
 def find_root(folder: Path, *patterns: str) -> Path:
     """`folder`, or the one folder up to two levels inside it, that holds a match for any pattern."""
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give the folder that holds {' or '.join(patterns)}.")
+        raise InputError(f"{folder} is not a folder.", remedy=f"Give the folder that holds {' or '.join(patterns)}.")
     level = [folder]
     for _ in range(3):
         found = [
@@ -49,11 +49,11 @@ def find_root(folder: Path, *patterns: str) -> Path:
             if any(not is_litter(match.name) for pattern in patterns for match in candidate.glob(pattern))
         ]
         if len(found) > 1:
-            raise InputError(f"{folder} holds several data sets: {found[0]} and {found[1]}. Name one.")
+            raise InputError(f"{folder} holds several data sets: {found[0]} and {found[1]}.", remedy="Name one.")
         if found:
             return found[0]
         level = sorted(p for outer in level for p in outer.iterdir() if p.is_dir() and not is_litter(p.name))
-    raise InputError(f"{folder} holds no {' or '.join(patterns)}. Check the path, or finish the download.")
+    raise InputError(f"{folder} holds no {' or '.join(patterns)}.", remedy="Check the path, or finish the download.")
 
 
 class Names(frozenset[str]):
@@ -215,6 +215,6 @@ def _hub_errors(what: str) -> Iterator[None]:
     except Exception as error:  # the Hub client's HTTP library, and so its errors, vary by version
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise InputError(
-            f"Could not get {what} from the Hugging Face Hub: {cause.rstrip('.')}. Check the connection, "
-            "or give a local copy with --data DIR (data_dir= in Python)."
+            f"Could not get {what} from the Hugging Face Hub: {cause.rstrip('.')}.",
+            remedy="Check the connection, or give a local copy with --data DIR (data_dir= in Python).",
         ) from error

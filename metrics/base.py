@@ -79,9 +79,9 @@ class BenchmarkMetric(evaluate.Metric, ABC):
         replies, rows = list(predictions), self.reference_rows(references)
         if len(replies) != len(rows):
             raise InputError(
-                f"There {'is' if len(replies) == 1 else 'are'} {counted(len(replies), 'prediction')} "
-                f"for {counted(len(rows), 'reference')}. "
-                "Give one per row, with None for a row that has no reply."
+                f"There {'is' if len(replies) == 1 else 'are'} {counted(len(replies), 'prediction')} for "
+                f"{counted(len(rows), 'reference')}.",
+                remedy="Give one per row, with None for a row that has no reply.",
             )
         if rows:
             super().add_batch(predictions=self._packer.pack(replies), references=self._packer.pack(rows))
@@ -92,7 +92,9 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             self.add_batch(predictions=predictions, references=references)
         if self.writer is None:
             if self.num_process == 1:
-                raise InputError("There is nothing to score. Pass predictions and references, or call add_batch.")
+                raise InputError(
+                    "There is nothing to score.", remedy="Pass predictions and references, or call add_batch."
+                )
             super().add_batch(predictions=[], references=[])
         result: Figures | None = super().compute(**{**self._defaults, **settings})
         if isinstance(result, _Raised):

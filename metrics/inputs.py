@@ -33,7 +33,9 @@ def reference_rows(references: Any, columns: Collection[str]) -> list[dict[str, 
     rows = []
     for number, row in enumerate(references, 1):
         if not isinstance(row, Mapping):
-            raise InputError(f"references, row {number}: {str(row)[:40]!r} is not a row. Pass the dataset or its rows.")
+            raise InputError(
+                f"references, row {number}: {str(row)[:40]!r} is not a row.", remedy="Pass the dataset or its rows."
+            )
         rows.append({column: row[column] for column in row if column in columns})
     return rows
 
@@ -76,4 +78,4 @@ def _plain(value: Any) -> Any:
         return os.fspath(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise InputError(f"A {type(value).__name__} cannot be scored. Pass text, numbers, lists and dicts.")
+    raise InputError(f"A {type(value).__name__} cannot be scored.", remedy="Pass text, numbers, lists and dicts.")

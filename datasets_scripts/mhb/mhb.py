@@ -25,7 +25,7 @@ class Mhb(BenchmarkBuilder):
         """`sources` maps a task to its source's path, or to a dict of `source` and the hook's options."""
         for task, origin in (given.pop("sources", None) or {}).items():
             if self.source.sample:
-                raise InputError("The sample already holds all 13 tasks. Drop `sources` or `sample`.")
+                raise InputError("The sample already holds all 13 tasks.", remedy="Drop `sources` or `sample`.")
             options = origin if isinstance(origin, Mapping) else {"source": origin}
             reconstruct(task, data_dir=self.source.data_dir, revision=self.source.revision, progress=True, **options)
 

@@ -47,10 +47,10 @@ def execute(spec: BuildSpec) -> Row:
     out, shard = spec.out, spec.recipe.shard
     manifest = built.read_manifest(out)
     if spec.only_publishes and "stages" not in (manifest or {}):
-        raise InputError(f"{out} holds no finished build. Build the set first, or check --out.")
+        raise InputError(f"{out} holds no finished build.", remedy="Build the set first, or check --out.")
     if manifest is None:
         if out.exists() and not all(is_litter(path.name) for path in out.iterdir()) and not built.read_manifest(out):
-            raise InputError(f"{out} is not empty and is not an earlier build. Choose another --out.")
+            raise InputError(f"{out} is not empty and is not an earlier build.", remedy="Choose another --out.")
         name = f"{out.name}-built" if fold_key(out.name) in ("", "hpsu", "hpsc") else out.name
         manifest = {"format_version": built.FORMAT_VERSION, "name": name}
     with ExitStack() as resources:
@@ -71,7 +71,7 @@ def execute(spec: BuildSpec) -> Row:
 def _check_ahead(spec: BuildSpec) -> None:
     """A missing extra, key or sheet should not wait for hours of preparation."""
     if absent := [sheet for sheet in spec.publication.review if not sheet.is_file()]:
-        raise InputError(f"{absent[0]} is not a file. Give --review a reviewer's sheet.")
+        raise InputError(f"{absent[0]} is not a file.", remedy="Give --review a reviewer's sheet.")
     if spec.recipe.quality_threshold:
         require_quality_tools()
     for role in spec.models.roles:

@@ -32,7 +32,7 @@ class Draft:
     def __init__(self, out: Path, ledger: Ledger) -> None:
         self.path, self.ledger = out / DRAFT, ledger
         if not self.path.exists():
-            raise InputError(f"{self.path} is missing. Repeat the command that built the set.")
+            raise InputError(f"{self.path} is missing.", remedy="Repeat the command that built the set.")
         for item in self.items():
             ledger.note("item", item["item"], item["record"]["answer"])
 
@@ -42,7 +42,9 @@ class Draft:
     def clips(self, key: str) -> Iterator[Row]:
         for number, line in Journal(self.path):
             if line is None:
-                raise InputError(f"{self.path}, line {number} is damaged. Repeat the command that built the set.")
+                raise InputError(
+                    f"{self.path}, line {number} is damaged.", remedy="Repeat the command that built the set."
+                )
             if key in line:
                 yield line
 

@@ -37,12 +37,14 @@ def language_code(value: Any) -> str:
 def recordings(source: Path, language: str | None) -> Iterator[Row]:
     """Each has `path`, `source` (the name that the set keeps), `language`, `speaker`, `recording` and `labels`."""
     if not source.exists():
-        raise InputError(f"{source} does not exist. Give a folder of recordings, or a manifest.")
+        raise InputError(f"{source} does not exist.", remedy="Give a folder of recordings, or a manifest.")
     if source.is_dir():
         manifests = [p for p in sorted(source.iterdir()) if p.stem.lower() in ("manifest", "metadata")]
         manifests = [path for path in manifests if path.suffix.lower() in TABLE_SUFFIXES]
         if len(manifests) > 1:
-            raise InputError(f"{source} holds {name_some(path.name for path in manifests)}. Name the one to use.")
+            raise InputError(
+                f"{source} holds {name_some((path.name for path in manifests))}.", remedy="Name the one to use."
+            )
         found = _listed(manifests[0]) if manifests else _files(source, source)
     else:
         found = iter([_file(source, source.name)]) if source.suffix.lower() in MEDIA_SUFFIXES else _listed(source)
@@ -79,14 +81,16 @@ def _label(record: Record, label: str) -> str | None:
 def _listed(manifest: Path) -> Iterator[Row]:
     for number, record in enumerate(stream_records(manifest, _COLUMNS)):
         if not (written := _cell(record, *_PATH_COLUMNS)):
-            raise InputError(f"{record.where}: no value for path. The row has: {name_some(record, 12)}. Add it.")
+            raise InputError(
+                f"{record.where}: no value for path. The row has: {name_some(record, 12)}.", remedy="Add it."
+            )
         if number == 0 and (unused := [column for column in record if column and column not in _COLUMNS]):
             used = ", ".join(("path", "language", "speaker", "recording", *LABELS))
             warn(f"{manifest}: nothing is made of {name_some(unused)}. The columns that count are {used}.")
         try:
             language = language_code(spoken) if (spoken := _cell(record, "language")) else None
         except ValueError as error:
-            raise InputError(f"{record.where}: language is {spoken!r}. Give {error}.") from None
+            raise InputError(f"{record.where}: language is {spoken!r}.", remedy=f"Give {error}.") from None
         path = Path(written.replace("\\", "/")).expanduser()
         yield {
             **_file(manifest.parent / path, path.name if path.is_absolute() else path.as_posix()),

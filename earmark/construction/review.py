@@ -58,12 +58,16 @@ def _sheet(path: Path) -> Iterator[tuple[Record, Row]]:
             continue
         decision = next((word for word, known in _SPELLINGS.items() if written.lower().rstrip(".") in known), None)
         if decision is None:
-            raise InputError(f"{record.where}: decision is {written!r}. Write accept or reject, or leave it empty.")
+            raise InputError(
+                f"{record.where}: decision is {written!r}.", remedy="Write accept or reject, or leave it empty."
+            )
         reviewer = _cell(record, "reviewer") or (next(iter(names.values())) if len(names) == 1 else "")
         if not reviewer:
-            raise InputError(f"{record.where}: no value for reviewer. Say whose decision this is.")
+            raise InputError(f"{record.where}: no value for reviewer.", remedy="Say whose decision this is.")
         if re.search("[?\ufffd]", reviewer):  # it would count as another person, or two people as one
-            raise InputError(f"{record.where}: the name {reviewer!r} has lost letters. Save the sheet as CSV UTF-8.")
+            raise InputError(
+                f"{record.where}: the name {reviewer!r} has lost letters.", remedy="Save the sheet as CSV UTF-8."
+            )
         found = {"item": _cell(record, "item").lower(), "reviewer": reviewer, "decision": decision}
         yield record, {"format_version": FORMAT_VERSION, **found, "note": _cell(record, "note")}
 
@@ -94,7 +98,9 @@ class Decisions:
         ledger.ask("CREATE TABLE decisions (item, reviewer, decision, place, record, UNIQUE (item, reviewer))")
         for number, record in Journal(self.path):
             if not record or record.get("format_version") != FORMAT_VERSION or record.get("decision") not in _SPELLINGS:
-                raise InputError(f"{self.path}, line {number} is damaged, or comes from a newer Earmark. Restore it.")
+                raise InputError(
+                    f"{self.path}, line {number} is damaged, or comes from a newer Earmark.", remedy="Restore it."
+                )
             self._put(record, None)
 
     def _put(self, record: Row, place: str | None) -> None:
@@ -118,7 +124,9 @@ class Decisions:
                     "SELECT place FROM decisions WHERE item = ? AND reviewer = ? AND decision != ? AND place NOT NULL",
                     *(record["item"], record["reviewer"].casefold(), record["decision"]),
                 ):
-                    raise InputError(f"{place}: {record['reviewer']} decided otherwise at {others[0][0]}. Keep one.")
+                    raise InputError(
+                        f"{place}: {record['reviewer']} decided otherwise at {others[0][0]}.", remedy="Keep one."
+                    )
                 self._put(record, place)
             if decided == unknown:
                 what = "on this set's questions. It may be for an earlier build" if unknown else "yet"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.construction.recordings import language_code
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, SettingError, name_some
 from earmark.loaders.tables import fold_key
 from earmark.models import ModelSettings
 from earmark.models.registry import back_end, spec_name
@@ -99,7 +99,7 @@ class Models:
                 unused.append(f"--{role}-base-url")
         if unused:
             names = name_some(dict.fromkeys(spec_name(self.spec(role)) for role in self.roles))
-            raise InputError(f"{name_some(unused)} would change nothing for {names}. Leave it out.")
+            raise InputError(f"{name_some(unused)} would change nothing for {names}.", remedy="Leave it out.")
 
 
 @dataclass(frozen=True)
@@ -161,12 +161,14 @@ class BuildSpec:
         if self.only_publishes:
             groups = (self.models, self.recipe, self.calls, self.execution)
             if unused := [described.label for settings in groups for described, _ in changed(settings)]:
-                raise InputError(f"{name_some(unused)} applies to building. Name the models too, or leave it out.")
+                raise InputError(
+                    f"{name_some(unused)} applies to building.", remedy="Name the models too, or leave it out."
+                )
             return
         if self.source is None:
-            raise InputError("Give the folder or manifest of the recordings, or --review SHEET.")
+            raise SettingError("Give the folder or manifest of the recordings, or --review SHEET.")
         self.models.check()
         if self.execution.keep_replies:
-            raise InputError("--keep-replies applies to a run. A build always asks a changed model again.")
+            raise SettingError("--keep-replies applies to a run. A build always asks a changed model again.")
         if self.publication.review and (self.recipe.shard or self.execution.dry_run):
-            raise InputError("--review changes the finished set, so it cannot go with --shard or --dry-run.")
+            raise SettingError("--review changes the finished set, so it cannot go with --shard or --dry-run.")

@@ -141,7 +141,9 @@ def _joined(
         elif not (must_hear or counts_pending):
             source = rows = None
         elif rows is None and (source := _source_of(run, source)) is None:
-            raise InputError(f"{predictions.paths[0]} ran on a Dataset. Name its data with --data or --sample.")
+            raise InputError(
+                f"{predictions.paths[0]} ran on a Dataset.", remedy="Name its data with --data or --sample."
+            )
     if rows is None and source:
         rows = source.mark(benchmark.references(source))
     if run and rows is not None:  # rows that the run never meant to ask are not missing

@@ -92,11 +92,13 @@ class RunFolder:
         manifest = read_json(self.manifest_path)
         version = manifest.get("format_version") if isinstance(manifest, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(f"{self.manifest_path} has format {version}, from a newer Earmark. Upgrade to open it.")
+            raise InputError(
+                f"{self.manifest_path} has format {version}, from a newer Earmark.", remedy="Upgrade to open it."
+            )
         if version != FORMAT_VERSION or not _is_whole(manifest):
             raise InputError(
-                f"{self.manifest_path} is damaged or is not Earmark's. To score the replies alone, "
-                "copy predictions.jsonl out of the folder."
+                f"{self.manifest_path} is damaged or is not Earmark's.",
+                remedy="To score the replies alone, copy predictions.jsonl out of the folder.",
             )
         return cast(Manifest, manifest)
 

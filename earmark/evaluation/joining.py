@@ -121,8 +121,9 @@ def refuse_reserved(benchmark: Matching, row: Row) -> Row:
     if any(map(row.get, _RESERVED)):
         taken = [name for name in _RESERVED if row.get(name)]
         raise InputError(
-            f"{where(row)}: {benchmark.name} has a column named {name_some(taken)}, where Earmark keeps what "
-            "became of a row. Rename the column."
+            f"{where(row)}: {benchmark.name} has a column named {name_some(taken)}, where Earmark keeps what became "
+            "of a row.",
+            remedy="Rename the column.",
         )
     return row
 
@@ -182,7 +183,9 @@ def _uids(predictions: Predictions, rows: Mapping[str, Row]) -> list[str]:
         if all(uid in rows for uid in claimed) and (predictions.run or not any(map(str.isdigit, claimed))):
             return claimed
     if not rows:
-        raise InputError(f"{where(records[0])}: the data has none of these rows. Check --data, --sample and --config.")
+        raise InputError(
+            f"{where(records[0])}: the data has none of these rows.", remedy="Check --data, --sample and --config."
+        )
     from earmark.evaluation.locating import Locator
 
     return Locator(predictions, rows).uids(claimed)
@@ -231,7 +234,7 @@ def _without_repeats(records: Sequence[Record], uids: Sequence[str], joined: Joi
             joined.duplicate.append(uid)
         elif not is_failed(record):
             raise InputError(
-                f"{where(record)}: duplicate id {uid!r}, with another reply than at {where(earlier)}. "
-                "Keep one of the two."
+                f"{where(record)}: duplicate id {uid!r}, with another reply than at {where(earlier)}.",
+                remedy="Keep one of the two.",
             )
     return by_uid

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from earmark.benchmarks.base import Grading
-from earmark.errors import CallError, InputError, counted, name_some, warn
+from earmark.errors import CallError, InputError, SettingError, counted, name_some, warn
 from earmark.evaluation.settings import JudgeSettings, ScoreSettings
 from earmark.settings import Calls, anything, group, is_set, setting, take
 
@@ -83,7 +83,7 @@ def check_judge(progress: bool = False, **given: Any) -> dict[str, Any]:
 
 def _named(grading: Grading) -> Judge:
     if grading.judge is None:
-        raise InputError("Name the judge to check, with --judge-model NAME (judge_model= in Python).")
+        raise SettingError("Name the judge to check, with --judge-model NAME (judge_model= in Python).")
     return grading.judge
 
 
@@ -93,12 +93,14 @@ def _chosen(asked: JudgeCheck) -> tuple[list[str], list[str]]:
 
     names = prompt_names()
     if strange := [start for start in asked.prompts or () if not any(name.startswith(start) for name in names)]:
-        raise InputError(f"No judge prompt begins with {name_some(strange)}. Choose from: {', '.join(names)}.")
+        raise InputError(
+            f"No judge prompt begins with {name_some(strange)}.", remedy=f"Choose from: {', '.join(names)}."
+        )
     wanted = [name for name in names if name.startswith(tuple(asked.prompts or [""]))]
     if asked.audio_judge_model is None and (wanted == [_VOICE] or asked.audio_judge_base_url):
-        raise InputError("Name the judge that hears the voice, with --audio-judge-model.")
+        raise SettingError("Name the judge that hears the voice, with --audio-judge-model.")
     if asked.audio_judge_model is not None and _VOICE not in wanted:
-        raise InputError(f"The audio judge is checked on {_VOICE}. Add that to --prompts.")
+        raise InputError(f"The audio judge is checked on {_VOICE}.", remedy="Add that to --prompts.")
     skipped = [_VOICE] if _VOICE in wanted and asked.audio_judge_model is None else []
     return [name for name in wanted if name not in skipped], skipped
 

@@ -44,7 +44,9 @@ def _lines(folder: RunFolder) -> tuple[Method | None, Iterator[dict[str, Any]]]:
     lines = (record for _, record in folder.verdicts if record)
     header = next(lines, {})
     if isinstance(version := header.get("format_version"), int) and version > FORMAT_VERSION:
-        raise InputError(f"{folder.verdicts.path} has format {version}, from a newer Earmark. Upgrade to open it.")
+        raise InputError(
+            f"{folder.verdicts.path} has format {version}, from a newer Earmark.", remedy="Upgrade to open it."
+        )
     return (cast(Method, header) if header.keys() >= Method.__required_keys__ else None), lines
 
 

@@ -76,10 +76,13 @@ class Locator:
             name = next(iter(best))
             if any(uids != best[name] for uids in best.values()):
                 raise InputError(
-                    f"{self.records[0].where}: {name_some(best)} could each be the id. Name one with --id-column."
+                    f"{self.records[0].where}: {name_some(best)} could each be the id.",
+                    remedy="Name one with --id-column.",
                 )
             if "" in columns[name]:
-                raise InputError(f"{self.records[columns[name].index('')].where}: no value for {name}. Add the id.")
+                raise InputError(
+                    f"{self.records[columns[name].index('')].where}: no value for {name}.", remedy="Add the id."
+                )
             return _named(best[name], columns[name])
         numbered = {name: (uids, numbers) for name, (uids, numbers) in found.items() if numbers}
         for name, (uids, numbers) in numbered.items():

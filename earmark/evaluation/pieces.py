@@ -66,15 +66,17 @@ def _refuse_gaps_and_overlaps(paths: Sequence[Path], manifests: Sequence[Manifes
     for path, manifest in zip(paths, manifests, strict=True):
         if differing := differences(manifests[0], manifest):
             raise InputError(
-                f"{paths[0]} and {path} are not shards of one run: they differ in "
-                f"{name_some(differing.values())}. To set two runs side by side, use `earmark compare`."
+                f"{paths[0]} and {path} are not shards of one run: they differ in {name_some(differing.values())}.",
+                remedy="To set two runs side by side, use `earmark compare`.",
             )
     shards = [tuple(manifest["selection"]["shard"] or (0, 1)) for manifest in manifests]
     totals = {total for _, total in shards}
     repeated = [f"{index}/{total}" for (index, total), count in Counter(shards).items() if count > 1]
     if len(totals) > 1 or repeated:
         given = name_some(repeated or (f"{index}/{total}" for index, total in shards))
-        raise InputError(f"The shards overlap: {given}. Give each shard of one split exactly once.")
+        raise InputError(f"The shards overlap: {given}.", remedy="Give each shard of one split exactly once.")
     total = totals.pop()
     if absent := [f"{index}/{total}" for index in range(total) if (index, total) not in shards]:
-        raise InputError(f"The shards leave a gap: shard {name_some(absent)} is missing. Run it, or add its folder.")
+        raise InputError(
+            f"The shards leave a gap: shard {name_some(absent)} is missing.", remedy="Run it, or add its folder."
+        )

@@ -12,7 +12,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Evaluation
 from earmark.benchmarks.registry import benchmark_class
-from earmark.errors import InputError, name_some, warn
+from earmark.errors import InputError, SettingError, name_some, warn
 from earmark.evaluation.evaluate import Graded, Reuse, evaluate
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.importers import read_predictions
@@ -78,7 +78,9 @@ def evaluate_paths(
         stranger = next(predictions for predictions in sets if predictions.benchmark.name != benchmark)
         raise InputError(f"{stranger.paths[0]} is a run of {stranger.benchmark.name}, not {benchmark}.")
     if (source.data_dir or source.revision or config) and len(names) > 1 and not benchmark:
-        raise InputError(f"These are runs of {name_some(sorted(names))}. Say whose data you name, with --benchmark.")
+        raise InputError(
+            f"These are runs of {name_some(sorted(names))}.", remedy="Say whose data you name, with --benchmark."
+        )
     _refuse_unused(sets, settings, is_one_system)
     evaluations = []
     for predictions in sets:
@@ -96,7 +98,7 @@ def _refuse_unused(sets: Sequence[Predictions], settings: ScoreSettings, is_one_
     known = {option.name for each in sets for option in each.benchmark.options if option.stage != "run"}
     sets[0].benchmark.refuse_unknown({name: value for name, value in settings.options.items() if name not in known})
     if settings.name and len(sets) > 1 and not is_one_system:
-        raise InputError("--name labels one run, and there are several. Give it to `earmark run` instead.")
+        raise SettingError("--name labels one run, and there are several.", remedy="Give it to `earmark run` instead.")
 
 
 def combined_result(evaluations: Sequence[Evaluation]) -> Figures:
@@ -105,7 +107,7 @@ def combined_result(evaluations: Sequence[Evaluation]) -> Figures:
     result = evaluations[0].benchmark.combine(evaluations)
     if result is None:
         configs = name_some(evaluation.benchmark.config for evaluation in evaluations)
-        raise InputError(f"These runs are of different configs ({configs}). Score them one at a time.")
+        raise InputError(f"These runs are of different configs ({configs}).", remedy="Score them one at a time.")
     return result
 
 
@@ -113,7 +115,7 @@ def score_paths(benchmark: str, paths: Sequence[Path], rows: PathLike | None = N
     """`earmark score`. The evaluation has the verdicts of every config that was paired."""
     inputs = [file.resolve() for path in paths for file in (path, *(path / name for name in RunFolder.FILES))]
     if rows and Path(rows).resolve() in inputs:
-        raise InputError(f"--rows would overwrite {rows}, which is being scored. Choose another file.")
+        raise SettingError(f"--rows would overwrite {rows}, which is being scored.", remedy="Choose another file.")
     evaluations = evaluate_paths(paths, benchmark, is_one_system=True, reuse="never", **settings)
     is_relabelled = any(is_set(settings.get(key)) for key in ("config", "name"))
     for evaluation in (

@@ -61,13 +61,14 @@ def export_dataset(
         builder = builder_class(benchmark=benchmark.name, config_name=each, **settings)
         if earlier.get("title", _title(builder.benchmark)) != _title(builder.benchmark):
             raise InputError(
-                f"{out} holds an export of {earlier['title']}, which this one would replace. Choose another --out."
+                f"{out} holds an export of {earlier['title']}, which this one would replace.",
+                remedy="Choose another --out.",
             )
         if not (out / MANIFEST).exists():  # so that an export cut short can be repeated
             write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, "files": []})
         _write_config(builder, export, for_upload)
     if not export.configs:
-        raise InputError(f"No part of {benchmark.label} may be redistributed. Export it without --push.")
+        raise InputError(f"No part of {benchmark.label} may be redistributed.", remedy="Export it without --push.")
     card = _card(builder.benchmark, export, is_sample)
     _write_card(out / "README.md", card, earlier)
     for stale in {safe_relative(name, str(out / MANIFEST)) for name in earlier.get("files", [])} - set(export.files):
@@ -87,12 +88,14 @@ def export_dataset(
 def _earlier_export(out: Path, benchmark: Benchmark, is_sample: bool) -> dict[str, Any]:
     if not (out / MANIFEST).exists():
         if out.exists() and any(out.iterdir()):
-            raise InputError(f"{out} is not empty and is not an earlier export. Choose another --out.")
+            raise InputError(f"{out} is not empty and is not an earlier export.", remedy="Choose another --out.")
         return {}
     earlier = dict(read_json(out / MANIFEST))
     if (earlier.get("benchmark", benchmark.name), earlier.get("sample", is_sample)) != (benchmark.name, is_sample):
         held = f"the sample of {earlier['benchmark']}" if earlier["sample"] else earlier["benchmark"]
-        raise InputError(f"{out} holds an export of {held}, which this one would replace. Choose another --out.")
+        raise InputError(
+            f"{out} holds an export of {held}, which this one would replace.", remedy="Choose another --out."
+        )
     return earlier
 
 
@@ -237,5 +240,7 @@ def push(export: Export, repo: str, public: bool = False) -> str:
             f"Could not push to {repo}: {cause} Log in with `hf auth login`. The export is in {export.folder}."
         ) from error
     if is_exposed:
-        raise InputError(f"{repo} exists and is public, so nothing was uploaded. Add --public, or choose another name.")
+        raise InputError(
+            f"{repo} exists and is public, so nothing was uploaded.", remedy="Add --public, or choose another name."
+        )
     return str(address)

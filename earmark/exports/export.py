@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import InputError, counted, name_some, warn
+from earmark.errors import InputError, SettingError, counted, name_some, warn
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.importers.run import read_run
 from earmark.evaluation.joining import join
@@ -29,9 +29,9 @@ class ExportSettings:
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.push, self.scores, self.submission))) > 1:
-            raise InputError("Give only one of --push, --scores and --submission.")
+            raise SettingError("Give only one of --push, --scores and --submission.")
         if self.public and not self.push:
-            raise InputError("--public applies to an upload. Add --push REPO.")
+            raise SettingError("--public applies to an upload.", remedy="Add --push REPO.")
 
 
 def export(benchmark: str, out: PathLike, **settings: Any) -> Path:
@@ -48,7 +48,9 @@ def write_export(benchmark: str, out: Path, progress: bool = False, **given: Any
 
         evaluations = evaluate_paths([asked.scores], benchmark, is_one_system=True, progress=progress, **given)
         if poorer := next((evaluation for evaluation in evaluations if evaluation.lacks), None):
-            raise InputError(f"{poorer.path} was graded with {name_some(poorer.lacks)}. Add that, or --regrade.")
+            raise InputError(
+                f"{poorer.path} was graded with {name_some(poorer.lacks)}.", remedy="Add that, or --regrade."
+            )
         written = dict.fromkeys(path for evaluation in evaluations for path in write_results(evaluation, out))
         warnings = dict.fromkeys(warning for evaluation in evaluations for warning in evaluation.result["warnings"])
         return {"done": [f"Wrote the scores into {path}" for path in written], "warnings": list(warnings), "failed": 0}
@@ -80,6 +82,6 @@ def _submission(name: str, run: Path, out: Path) -> list[str]:
     predictions = read_run(folder)
     joined = join(predictions.benchmark, predictions.records, None, predictions.planned)
     if joined.pending or any(row["error"] for row in joined.rows):
-        raise InputError(f"{run} is unfinished. Repeat its command, then export it.")
+        raise InputError(f"{run} is unfinished.", remedy="Repeat its command, then export it.")
     write_submission(predictions, joined.rows, out)
     return [f"Wrote {counted(len(joined.rows), 'row')} to {out}"]

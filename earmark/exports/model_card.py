@@ -92,7 +92,7 @@ def _edited_hub_results(evaluation: Evaluation, folder: Path) -> Document:
 def write_results(evaluation: Evaluation, folder: Path) -> list[Path]:
     """Add the scores to the folder's files, and change nothing else in them."""
     if evaluation.result["failed"] or evaluation.result["score"] is None:
-        raise InputError(f"{evaluation.name} is unfinished or has no score. See `earmark score` for why.")
+        raise InputError(f"{evaluation.name} is unfinished or has no score.", remedy="See `earmark score` for why.")
     documents = [_edited_card(evaluation, folder / "README.md")]
     if evaluation.benchmark.hub_id and not standing(evaluation.result):
         documents.append(_edited_hub_results(evaluation, folder))

@@ -40,7 +40,8 @@ def write_submission(predictions: Predictions, rows: Sequence[Row], out: Path) -
         for track in tracks:
             if systems.get(track.name) != system and not _is_within(out / track.name, track):
                 raise InputError(
-                    f"{out / track.name} holds another system's submission. Remove it, or choose another --out."
+                    f"{out / track.name} holds another system's submission.",
+                    remedy="Remove it, or choose another --out.",
                 )
         write_json(
             out / MANIFEST,

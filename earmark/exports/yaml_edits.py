@@ -58,7 +58,7 @@ class Document:
         except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError) as error:
             cause = " ".join(str(error).split())
             raise InputError(
-                f"{self.path} has metadata that cannot be read ({cause}). Repair it, or choose another --out."
+                f"{self.path} has metadata that cannot be read ({cause}).", remedy="Repair it, or choose another --out."
             ) from None
         return value
 
@@ -93,7 +93,9 @@ class Document:
                 f"{' ' * (not node.value)}[{', '.join([*kept, *map(json.dumps, added)])}]",
             )
         if self.get(*keys) != wanted:
-            raise InputError(f"{self.path} is laid out in a way that Earmark cannot edit safely. Choose another --out.")
+            raise InputError(
+                f"{self.path} is laid out in a way that Earmark cannot edit safely.", remedy="Choose another --out."
+            )
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]

@@ -204,7 +204,8 @@ class Judge:
     def _request(self, case: Case) -> Request:
         if case.template not in self._templates:
             raise InputError(
-                f"No judge prompt is called {case.template}.j2. Put it in the benchmark's `judge_prompts` folder."
+                f"No judge prompt is called {case.template}.j2.",
+                remedy="Put it in the benchmark's `judge_prompts` folder.",
             )
         prompt = self._templates[case.template].render(case.facts).strip() + "\n\n" + describe_fields(case.fields)
         sound = hashlib.sha256(case.audio.read()).hexdigest() if case.audio else None

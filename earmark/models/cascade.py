@@ -56,7 +56,7 @@ class Cascade(Model):
         """The recogniser, the text model and the text model's settings."""
         recogniser, _, name = target.partition("+")
         if not (recogniser and name):
-            raise InputError(f"'cascade:{target}' is not a model. Write it as {cls.form}.")
+            raise InputError(f"'cascade:{target}' is not a model.", remedy=f"Write it as {cls.form}.")
         language_model = qualified(name, "hf")
         kind, unset = back_end(language_model, "chat")[0], ModelSettings()
         withheld = {key: getattr(unset, key) for key in _FOR_THE_RECOGNISER if key not in kind.takes}

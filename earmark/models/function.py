@@ -13,7 +13,7 @@ from functools import cache, reduce
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from earmark.errors import CallError, EarmarkError, FatalCallError, InputError, TransientCallError
+from earmark.errors import CallError, EarmarkError, FatalCallError, InputError, SettingError, TransientCallError
 from earmark.loaders.clips import Clip
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request
 from earmark.models.code import CodeStamp
@@ -31,7 +31,7 @@ def find_function(spec: ModelSpec) -> Callable[..., Any]:
         return spec
     module, _, name = spec.rpartition(":")
     if not module:
-        raise InputError(f"'python:{spec}' names no function. Write it as python:module:function.")
+        raise InputError(f"'python:{spec}' names no function.", remedy="Write it as python:module:function.")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
@@ -127,7 +127,7 @@ class FunctionModel(Model):
         from earmark.models.duplex.streaming import DuplexSystem
 
         if settings.batch_size:
-            raise InputError("A duplex system hears one recording at a time. Leave out --batch-size.")
+            raise InputError("A duplex system hears one recording at a time.", remedy="Leave out --batch-size.")
         return DuplexSystem(find_function(target), options, settings.timeout)
 
     @classmethod
@@ -172,21 +172,24 @@ class FunctionModel(Model):
         self.takes_one = len(others) == 1 and not self.names
         if others and not self.takes_one:
             raise InputError(
-                f"The function needs {', '.join(others)}, which Earmark does not supply. "
-                f"Name its parameters from: {', '.join(_ARGUMENTS)}; or for batches {', '.join(_PLURALS)}."
+                f"The function needs {', '.join(others)}, which Earmark does not supply.",
+                remedy=f"Name its parameters from: {', '.join(_ARGUMENTS)}; or for batches {', '.join(_PLURALS)}.",
             )
         self.takes_all = self.takes_one or (not self.takes_batches and any(p.kind is p.VAR_KEYWORD for p in parameters))
         if self.takes_all:
             self.names = [name for name in _ARGUMENTS if name != "images" or name in self.names]
         if (batch_size or 1) > 1 and not self.takes_batches:
-            raise InputError(
-                "--batch-size needs a function that takes batches. Name its parameters `prompts` and `audios`."
+            raise SettingError(
+                "--batch-size needs a function that takes batches.",
+                remedy="Name its parameters `prompts` and `audios`.",
             )
         self.batch_size = batch_size or (_DEFAULT_BATCH_SIZE if self.takes_batches else 1)
 
     def answer(self, requests: Sequence[Request]) -> list[Reply]:
         if not (self.takes_all or "images" in self.names) and any(request.turns[-1].images for request in requests):
-            raise FatalCallError("The function would not see the pictures. Give it a parameter named `images`.")
+            raise FatalCallError(
+                "The function would not see the pictures.", remedy="Give it a parameter named `images`."
+            )
         if not self.takes_batches:
             return [self._answer(request) for request in requests]
         arguments = {name: list(map(_ARGUMENTS[_PLURALS.get(name, name)], requests)) for name in self.names}

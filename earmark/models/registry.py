@@ -78,7 +78,7 @@ def refuse_unused(kind: type[Model], spec: ModelSpec, settings: ModelSettings, i
     unused = [setting for setting, _ in changed(settings) if setting.name not in kind.takes]
     said = f"{spec_name(spec)} does not take {name_some(setting.label for setting in unused)}"
     if not is_resume and any(setting.name not in GENERATION for setting in unused):
-        raise InputError(f"{said}. Leave it out.")
+        raise InputError(f"{said}.", remedy="Leave it out.")
     if unused:
         warn(f"{said}, so that changes nothing.")
 

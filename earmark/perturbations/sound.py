@@ -77,7 +77,9 @@ class Noise(SoundPerturbation):
         clip = self.recordings[generator.integers(len(self.recordings))]
         sound = load_mono(clip, rate)[0]
         if not len(audible := np.flatnonzero(sound)):
-            raise InputError(f"{clip.name} is silent, so it cannot serve as noise. Take it out of --noise-dir.")
+            raise InputError(
+                f"{clip.name} is silent, so it cannot serve as noise.", remedy="Take it out of --noise-dir."
+            )
         return sound.take(generator.choice(audible) + np.arange(length), mode="wrap")
 
 
@@ -89,7 +91,8 @@ def _recordings(folder: Path) -> list[Clip]:
     paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in _NOISE_SUFFIXES)
     if not paths:
         raise InputError(
-            f"{folder} holds no recording of noise. Put files there that end in {', '.join(_NOISE_SUFFIXES)}."
+            f"{folder} holds no recording of noise.",
+            remedy=f"Put files there that end in {', '.join(_NOISE_SUFFIXES)}.",
         )
     return [FileClip(path) for path in paths]
 

@@ -52,9 +52,13 @@ class GivenRows:
         if not (
             is_dataset(dataset) and hasattr(dataset, "select_columns") and hasattr(dataset, "num_rows")
         ) or isinstance(dataset, dict):
-            raise InputError(f"A run cannot take a {type(dataset).__name__}. Give one split, loaded without streaming.")
+            raise InputError(
+                f"A run cannot take a {type(dataset).__name__}.", remedy="Give one split, loaded without streaming."
+            )
         if dataset.format["type"] == "custom":
-            raise InputError("This Dataset has a transform, which a run would not apply. Make its changes with `map`.")
+            raise InputError(
+                "This Dataset has a transform, which a run would not apply.", remedy="Make its changes with `map`."
+            )
         loaded_as = dataset.info.dataset_name
         if name is None and not (loaded_as and loaded_as in BENCHMARKS):
             raise InputError(

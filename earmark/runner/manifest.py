@@ -78,7 +78,9 @@ def continues(folder: RunFolder, new: Manifest, rows: Rows, keeps_replies: bool 
     """
     if not folder.manifest_path.exists():
         if any((folder.path / name).exists() for name in RunFolder.FILES):
-            raise InputError(f"{folder.path} holds predictions or a result but no run.json. Choose another --out.")
+            raise InputError(
+                f"{folder.path} holds predictions or a result but no run.json.", remedy="Choose another --out."
+            )
         return False
     old = folder.manifest()
     if not (any(not record.get("error") for _, record in folder.stored()) or (folder.path / "turns.jsonl").exists()):
@@ -87,8 +89,8 @@ def continues(folder: RunFolder, new: Manifest, rows: Rows, keeps_replies: bool 
     if differing := _differences(folder, {**old, "model_stamp": None} if keeps_replies else old, new, rows):
         allowance = " If the edit changes no reply, add --keep-replies." * (is_edited and len(differing) == 1)
         raise InputError(
-            f"{folder.path} holds a run that differs in {name_some(differing.values())}. "
-            f"Repeat the first command to resume it, or choose another --out.{allowance}"
+            f"{folder.path} holds a run that differs in {name_some(differing.values())}.",
+            remedy=f"Repeat the first command to resume it, or choose another --out.{allowance}",
         )
     if new.get("model_stamp") and "model_stamp" not in old:
         warn(

@@ -29,7 +29,9 @@ def merge(paths: Sequence[PathLike], out: PathLike, **settings: Any) -> Result:
 def merge_shards(paths: Sequence[Path], out: Path, **given: Any) -> Evaluation:
     folders = [RunFolder.at(path) for path in paths]
     if None in folders:
-        raise InputError(f"{paths[folders.index(None)]} is not a run folder. Give the --out folder of each shard.")
+        raise InputError(
+            f"{paths[folders.index(None)]} is not a run folder.", remedy="Give the --out folder of each shard."
+        )
     shards, merged, settings = [folder for folder in folders if folder], RunFolder(out), ScoreSettings.parse(given)
     whole = as_one([read_run(shard) for shard in shards])
     unknown = dict(given)
@@ -38,7 +40,7 @@ def merge_shards(paths: Sequence[Path], out: Path, **given: Any) -> Evaluation:
     kept, needs = (None, []) if settings.regrade else (Kept.read(shards), needs_of(shards))
     with merged.locked():
         if merged.manifest_path.exists():
-            raise InputError(f"{out} already holds a run. Choose another --out.")
+            raise InputError(f"{out} already holds a run.", remedy="Choose another --out.")
         for shard in shards:
             if (shard.path / "audio").is_dir():
                 shutil.copytree(shard.path / "audio", out / "audio", dirs_exist_ok=True)

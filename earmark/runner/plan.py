@@ -46,7 +46,7 @@ def survey(benchmark: Matching, rows: Iterable[Row]) -> Survey:
     text, audio, is_sample = hashlib.sha256(), hashlib.sha256(), False
     for row in rows:
         if row["uid"] in tasks:
-            raise InputError(f"The data holds the id {row['uid']!r} twice. Remove one of the rows.")
+            raise InputError(f"The data holds the id {row['uid']!r} twice.", remedy="Remove one of the rows.")
         tasks[row["uid"]] = benchmark.task_of(refuse_reserved(benchmark, row))
         is_sample |= bool(row.get("is_sample"))
         text.update(_text_of(row))

@@ -163,7 +163,8 @@ def _scored(spec: RunSpec, folder: RunFolder, manifest: Manifest) -> Evaluation:
     if evaluation.lacks and folder.verdicts.path.exists():
         raise InputError(
             f"{folder.path} keeps verdicts made with {name_some(evaluation.lacks)}, and these settings would replace "
-            "them. Add that again, or add --regrade. Every reply is kept."
+            "them.",
+            remedy="Add that again, or add --regrade. Every reply is kept.",
         )
     return evaluation
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark, Presentation
 from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError, UnsuitedError
+from earmark.errors import InputError, SettingError, UnsuitedError
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.settings import ScoreSettings
 from earmark.loaders.source import Source
@@ -47,9 +47,11 @@ class Execution:
 
     def __post_init__(self) -> None:
         if self.workers and not self.ray:
-            raise InputError("--workers counts Ray's workers. Add --ray, or use --concurrency for calls in flight.")
+            raise SettingError(
+                "--workers counts Ray's workers.", remedy="Add --ray, or use --concurrency for calls in flight."
+            )
         if self.max_calls and self.ray:
-            raise InputError("--max-calls cannot be counted across Ray's workers. Use --limit instead.")
+            raise SettingError("--max-calls cannot be counted across Ray's workers.", remedy="Use --limit instead.")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Listening:
         if self.asr:
             back_end(self.asr, "asr")
         elif self.asr_base_url:
-            raise InputError("No recogniser is named. Add --asr openai:NAME.")
+            raise InputError("No recogniser is named.", remedy="Add --asr openai:NAME.")
 
 
 @dataclass(frozen=True)
@@ -126,18 +128,18 @@ def _refuse_presentation(
     benchmark: Benchmark, presentation: Presentation, steps: Sequence[Perturbation], rows: GivenRows | None
 ) -> None:
     if presentation.noise_dir and not any(step.name == "noise" for step in steps):
-        raise InputError("--noise-dir feeds the perturbation noise. Add --perturb noise:DB.")
+        raise SettingError("--noise-dir feeds the perturbation noise.", remedy="Add --perturb noise:DB.")
     if presentation.no_audio and any(step.changes_audio for step in steps):
-        raise UnsuitedError("With --no-audio there is no audio to perturb. Drop one of the two.")
+        raise UnsuitedError("With --no-audio there is no audio to perturb.", remedy="Drop one of the two.")
     if rows and not all(step.changes_audio for step in steps) and rows.own_prompts():
         raise UnsuitedError(
-            "Reordering the options would lose this Dataset's own prompts. Use prompt_template instead."
+            "Reordering the options would lose this Dataset's own prompts.", remedy="Use prompt_template instead."
         )
     for described, _ in changed(presentation):
         if reason := benchmark.refused_settings.get(described.name):
             raise UnsuitedError(f"{benchmark.label} does not take {described.label}: {reason}.")
     if (presentation.min_seconds or 0) > (presentation.max_seconds or float("inf")):
-        raise InputError("--min-seconds is above --max-seconds. Lower it.")
+        raise SettingError("--min-seconds is above --max-seconds.", remedy="Lower it.")
     if presentation.prompt_template is not None:
         from earmark.support.templates import Template
 

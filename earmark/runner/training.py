@@ -40,13 +40,13 @@ class EvaluationCallback(_Callback):  # type: ignore[misc]
         trainer = _calling_trainer()
         if trainer.is_fsdp_enabled or transformers.integrations.is_deepspeed_zero3_enabled():
             raise InputError(
-                "EvaluationCallback needs the whole model in one process, and this training shards it. "
-                "Run the saved checkpoints as hf:FOLDER instead."
+                "EvaluationCallback needs the whole model in one process, and this training shards it.",
+                remedy="Run the saved checkpoints as hf:FOLDER instead.",
             )
         if state.is_world_process_zero:
             spec = self._spec(args, state, given)
             if spec.execution.dry_run or spec.execution.ray:
-                raise InputError("EvaluationCallback does not take dry_run= or ray=. Leave it out.")
+                raise InputError("EvaluationCallback does not take dry_run= or ray=.", remedy="Leave it out.")
             dry_run(spec)
 
     def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:

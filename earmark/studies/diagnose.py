@@ -47,7 +47,7 @@ def run_diagnosis(
     """With `dry_run`, the costs."""
     for name in ("no_audio", "shard", "failed", "rating_sheet"):
         if given.get(name):
-            raise InputError(f"A diagnosis does not take --{name.replace('_', '-')}. Leave it out.")
+            raise InputError(f"A diagnosis does not take --{name.replace('_', '-')}.", remedy="Leave it out.")
     out, noise_dir, extra = (
         out.expanduser(),
         given.pop("noise_dir", None),

@@ -41,7 +41,7 @@ class Registry(Generic[Member]):
             module, _, attribute = self.built_in[name].partition(":")
             return cast("type[Member]", getattr(import_module(module), attribute))
         if name not in self.plugins:
-            raise InputError(f"No {self.noun} is called {name!r}. Choose from: {', '.join(self.names)}.")
+            raise InputError(f"No {self.noun} is called {name!r}.", remedy=f"Choose from: {', '.join(self.names)}.")
         point = self.plugins[name]
         try:
             found = point.load()

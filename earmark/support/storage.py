@@ -67,7 +67,7 @@ def inside(root: Path, relative: str) -> Path:
     """A place to write, refused if a link would carry it out of `root`."""
     path = root / relative
     if not path.parent.resolve().is_relative_to(root.resolve()):
-        raise InputError(f"{path} leads out of {root} through a link. Replace the link with a folder.")
+        raise InputError(f"{path} leads out of {root} through a link.", remedy="Replace the link with a folder.")
     return path
 
 

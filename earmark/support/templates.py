@@ -21,7 +21,7 @@ class Template:
     def __init__(self, text: str, name: object) -> None:
         self.name = name
         if "{{" not in text:
-            raise InputError(f"{name} uses no field. Write fields in double braces, like {{{{ prompt }}}}.")
+            raise InputError(f"{name} uses no field.", remedy="Write fields in double braces, like {{ prompt }}.")
         environment = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         environment.filters["fence"] = fence
         try:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, SettingError, name_some
 from earmark.loaders.prompts import LETTERS
 from earmark.loaders.tables import Record, fold_key
 from earmark.results import Answer
@@ -36,9 +36,10 @@ def parse_renaming(given: Any) -> Renaming:
         parts = own if isinstance(own, (list, tuple)) else str(own).split("+") if field == "options" else [own]
         names = [str(name).strip() for name in parts]
         if field not in FIELDS or field in renaming or not (names and all(names)) or (names[1:] and field != "options"):
-            raise InputError(
-                f"--columns cannot use {written!r}. Write FIELD=COLUMN, separated by commas, once for each field "
-                f"that your table names otherwise. The fields are {', '.join(FIELDS[:6])}, and option_a to option_j."
+            raise SettingError(
+                f"--columns cannot use {written!r}.",
+                remedy="Write FIELD=COLUMN, separated by commas, once for each field that your table names otherwise. "
+                f"The fields are {', '.join(FIELDS[:6])}, and option_a to option_j.",
             )
         renaming[field] = names
     return renaming
@@ -61,8 +62,8 @@ def resolved(renaming: Renaming, present: Sequence[str], table: object) -> Renam
     lacking = [field for field in ("audio", "question", "answer") if field not in found]
     if lacking := lacking + ([] if found.keys() & {"options", *OPTION_COLUMNS} else ["options"]):
         raise InputError(
-            f"{table} has no column for {name_some(lacking)}. It has: {name_some(present, 16)}. "
-            f"Add it, or say which it is with --columns {lacking[0]}=NAME."
+            f"{table} has no column for {name_some(lacking)}. It has: {name_some(present, 16)}.",
+            remedy=f"Add it, or say which it is with --columns {lacking[0]}=NAME.",
         )
     return found
 

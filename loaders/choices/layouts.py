@@ -61,7 +61,9 @@ def find_layout(given: Path, renaming: Renaming) -> Layout:
     if given.is_file():
         return Layout(LocalTree(given.parent), [given.name])
     if not given.is_dir():
-        raise InputError(f"{given} does not exist. Give your table of questions, or the folder that holds it.")
+        raise InputError(
+            f"{given} does not exist.", remedy="Give your table of questions, or the folder that holds it."
+        )
     tree = LocalTree(given)
     tables = sorted(name for name in tree.names if name.lower().endswith(TABLE_SUFFIXES))
     if any(re.fullmatch(r"([^/]+/){0,2}manifest\.\w+", name) for name in tables):
@@ -85,13 +87,13 @@ def _the_table(tree: LocalTree, tables: list[str], renaming: Renaming) -> str:
             fitting.append(name)
     if len(found := fitting or tables) != 1:
         held = f"several tables: {name_some(found)}" if found else "no table"
-        raise InputError(f"{tree} holds {held}. Give the file that has the questions as the data.")
+        raise InputError(f"{tree} holds {held}.", remedy="Give the file that has the questions as the data.")
     return found[0]
 
 
 def _one_per_folder(tree: LocalTree, tables: list[str]) -> list[str]:
     if len({PurePosixPath(name).parent for name in tables}) < len(tables):
-        raise InputError(f"{tree} holds {name_some(tables)}. Give the one to use as the data.")
+        raise InputError(f"{tree} holds {name_some(tables)}.", remedy="Give the one to use as the data.")
     return tables
 
 
@@ -106,7 +108,9 @@ def _of_one_split(tree: LocalTree, names: list[str]) -> list[str]:
     """The files of the test split, or of the only one, so that training rows never join a score."""
     splits = {_split_of(name) for name in names}
     if len(splits) > 1 and "test" not in splits:
-        raise InputError(f"{tree} holds several splits, and none is `test`. Give one split's folder as the data.")
+        raise InputError(
+            f"{tree} holds several splits, and none is `test`.", remedy="Give one split's folder as the data."
+        )
     return [name for name in names if len(splits) == 1 or _split_of(name) == "test"]
 
 
@@ -116,8 +120,9 @@ def _labelled_by_folder(tree: LocalTree) -> Iterator[tuple[Record, Clip]]:
     labels = sorted(set(label_of.values()))
     if not 2 <= len(labels) <= len(LETTERS) or "" in labels:
         raise InputError(
-            f"{tree} holds no manifest or other table of questions, nor 2 to {len(LETTERS)} folders of clips that "
-            "are named for their label. Check the path, or add a table."
+            f"{tree} holds no manifest or other table of questions, nor 2 to {len(LETTERS)} folders of clips that are "
+            "named for their label.",
+            remedy="Check the path, or add a table.",
         )
     message = f"{tree} holds no table, so each clip's answer is the name of its folder: {name_some(labels, 10)}."
     warnings.warn(message, EarmarkWarning, stacklevel=1)

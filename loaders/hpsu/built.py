@@ -39,5 +39,5 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
         return None
     found = read_json(path)
     if not isinstance(found, dict) or found.get("format_version") != FORMAT_VERSION or not found.get("name"):
-        raise InputError(f"{path} is damaged, or comes from a newer Earmark. Restore it, or upgrade.")
+        raise InputError(f"{path} is damaged, or comes from a newer Earmark.", remedy="Restore it, or upgrade.")
     return found

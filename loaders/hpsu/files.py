@@ -64,7 +64,7 @@ def _download(url: str) -> bytes:
             content: bytes = response.read()
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(
-            f"Could not get {url}: {error}. Check the connection, or give a local copy with --data DIR."
+            f"Could not get {url}: {error}.", remedy="Check the connection, or give a local copy with --data DIR."
         ) from None
     parse_json(content, url)  # an error page must not settle in the cache
     return content
@@ -91,7 +91,8 @@ def _filtered(rows: list[Row], column: str, asked: Any, known: Sequence[str]) ->
     wanted = {fold_key(name): name for name in (asked.split(",") if isinstance(asked, str) else asked)}
     if unknown := wanted.keys() - {fold_key(name) for name in known}:
         raise InputError(
-            f"This data has no {name_some(wanted[key] for key in unknown)}. Choose from: {', '.join(known)}."
+            f"This data has no {name_some((wanted[key] for key in unknown))}.",
+            remedy=f"Choose from: {', '.join(known)}.",
         )
     return [row for row in rows if fold_key(row[column]) in wanted]
 

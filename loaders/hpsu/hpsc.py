@@ -26,8 +26,9 @@ def _open_tree(source: Source) -> Tree:
     if source.options.get("repo"):
         return source.hub(source.options["repo"], "main")
     raise InputError(
-        "HPSC has no published location. Name a folder (data_dir=), a Hub repository (repo=) or the sample "
-        "(sample=True), or make your own pairs with `earmark build`."
+        "HPSC has no published location.",
+        remedy="Name a folder (data_dir=), a Hub repository (repo=) or the sample (sample=True), or make your own "
+        "pairs with `earmark build`.",
     )
 
 
@@ -40,7 +41,7 @@ def read_pairs(source: Source) -> Iterator[Row]:
     tables = sorted(name for name in tree.names if name.endswith(TABLE_SUFFIXES) and not name.endswith(_NOT_TABLES))
     tables = [PAIRS] if PAIRS in tables else [name for name in tables if name.endswith(f"/{PAIRS}")] or tables
     if not tables:
-        raise InputError(f"{tree} holds no table of pairs. Add one as JSON, JSON Lines, CSV, TSV or Parquet.")
+        raise InputError(f"{tree} holds no table of pairs.", remedy="Add one as JSON, JSON Lines, CSV, TSV or Parquet.")
     pairs = [pair for name in tables for pair in records_with_audio(tree, name, audio, ("id", text))]
     ids = [id_text(record.get("id") or record.get(audio) or number) for number, (record, _) in enumerate(pairs)]
     for uid, name, (record, clip) in zip(numbered(ids), ids, pairs, strict=True):

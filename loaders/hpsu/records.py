@@ -79,7 +79,7 @@ def to_row(record: Mapping[str, Any], config: str) -> Record:
     languages = (row["language"],) if "built_set" in row else LANGUAGES  # a built set may be in any language
     for column, allowed in (("metric", RULES), ("language", languages)):
         if row[column] not in allowed:
-            raise InputError(f"{row.where}: {column} is {row[column]!r}. Use one of {', '.join(allowed)}.")
+            raise InputError(f"{row.where}: {column} is {row[column]!r}.", remedy=f"Use one of {', '.join(allowed)}.")
     row["choice"], row["attributes"] = _choices(record), _attributes(record)
     row["question"] = row.get(INJECTIONS.get(config, "")) or row["question"] or ""
     row["uid"] = key_of(row)

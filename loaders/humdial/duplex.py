@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import InputError, counted
+from earmark.errors import InputError, SettingError, counted
 from earmark.loaders.archives import archive_members, archived_files, loose_files
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import language_in, language_of
@@ -49,7 +49,7 @@ def _files(source: Source) -> tuple[dict[str, Clip], str]:
     if folder.is_file():
         return archive_members(folder), ""
     if not folder.is_dir():
-        raise InputError(f"{folder} does not exist. Give the folder or ZIP archive of HumDial's Track II.")
+        raise InputError(f"{folder} does not exist.", remedy="Give the folder or ZIP archive of HumDial's Track II.")
     local = LocalTree(folder)
     has_loose_inputs = any(_is_input(name) for name in local.names)
     return loose_files(local) if has_loose_inputs else archived_files(local), "/".join(folder.parts[-2:])
@@ -79,22 +79,25 @@ def read_recordings(source: Source) -> list[Row]:
             strays.append(files[name].name)
     if strays:
         raise InputError(
-            f"{strays[0]} is in a folder that names no scenario. Rename it to one of: {', '.join(SCENARIOS)}."
+            f"{strays[0]} is in a folder that names no scenario.",
+            remedy=f"Rename it to one of: {', '.join(SCENARIOS)}.",
         )
     if not rows and not blind:
-        raise InputError(f"{source.data_dir or REPO} holds no recordings in a known layout. See docs/humdial.md.")
+        raise InputError(
+            f"{source.data_dir or REPO} holds no recordings in a known layout.", remedy="See docs/humdial.md."
+        )
     if rows and all(row.get("absent") for row in rows):
         raise InputError(rows[0]["absent"])
     if source.options.get("background_noise"):
         noisy = [row for row in rows if row["scenario"] in _NOISE_SOURCES and len(row["speech_segments"]) > 1]
         if not noisy:
-            raise InputError(f"--background-noise needs labelled recordings of {' or '.join(_NOISE_SOURCES)}.")
+            raise SettingError(f"--background-noise needs labelled recordings of {' or '.join(_NOISE_SOURCES)}.")
         rows += map(_with_noise, noisy)
     places: dict[str, str] = {}
     for row in rows or blind:
         if places.setdefault(row["uid"], row["audio"].name) != row["audio"].name:
             raise InputError(
-                f"{places[row['uid']]} and {row['audio'].name} are both {row['uid']}. Give one set's folder."
+                f"{places[row['uid']]} and {row['audio'].name} are both {row['uid']}.", remedy="Give one set's folder."
             )
     return sorted(rows or blind, key=lambda row: row["uid"])
 

@@ -68,7 +68,7 @@ def read_dialogues(source: Source) -> list[Row]:
             row = to_row(Record({**record, **known}, record.where))
             if row["uid"] in rows:
                 raise InputError(
-                    f"{row.where}: {row['uid']} is also at {rows[row['uid']].where}. Give one set's folder."
+                    f"{row.where}: {row['uid']} is also at {rows[row['uid']].where}.", remedy="Give one set's folder."
                 )
             for turn in row["turns"]:
                 turn["audio"] = tree.clip(_audio_name(row, turn, name, by_base), row.where)
@@ -89,7 +89,7 @@ def _audio_name(row: Record, turn: Row, table: str, by_base: Mapping[str, list[s
         found = [name for name in found if name.split("/")[-count:] == parts[-count:]] or found
     if len(found) > 1:
         raise InputError(
-            f"{row.where}: the audio of turn {turn['turn_id']} could be {found[0]} or {found[1]}. Remove one."
+            f"{row.where}: the audio of turn {turn['turn_id']} could be {found[0]} or {found[1]}.", remedy="Remove one."
         )
     return found[0] if found else join(table.removesuffix(".jsonl"), parts[-1])
 
@@ -143,7 +143,9 @@ def read_submission(path: Path) -> list[Record]:
     """Predictions from one of the challenge's JSON Lines files, or a folder of them."""
     tables = [path / name for name in _task_files(LocalTree(path))] if path.is_dir() else [path]
     if not tables:
-        raise InputError(f"{path} holds no run.json and no HD-Track1-T1.jsonl. Give a run folder or a submission.")
+        raise InputError(
+            f"{path} holds no run.json and no HD-Track1-T1.jsonl.", remedy="Give a run folder or a submission."
+        )
     predictions = []
     for table in tables:
         for record in read_records(table, (*COLUMNS, "uid", "prediction", *_OUTCOME)):

@@ -53,7 +53,9 @@ def convert(data_dir: str | Path, workers: int | None = None, progress: bool = F
     store = Store(Source(data_dir.expanduser().absolute()))
     root = store.own_root
     if root is None:
-        raise InputError(f"{data_dir} is in the Hub's cache, which is not to be written in. Download with --local-dir.")
+        raise InputError(
+            f"{data_dir} is in the Hub's cache, which is not to be written in.", remedy="Download with --local-dir."
+        )
     rows, signals, folders = _survey(store)
     lacking: Counter[str] = Counter()
     problems: list[str] = []
@@ -88,7 +90,7 @@ def _survey(store: Store) -> tuple[int, Counter[str], set[str]]:
         if not is_sound(source := signal_path(row)):
             target = wav_path(row)
             if sources.setdefault(hash(target), hash(source)) != hash(source):
-                raise InputError(f"{row.where}: an earlier row's file would become {target} too. Rename one.")
+                raise InputError(f"{row.where}: an earlier row's file would become {target} too.", remedy="Rename one.")
             signals[row["task_name"]] += 1
             folders.add(target.rpartition("/")[0])
     return rows, signals, folders
@@ -136,7 +138,7 @@ def _pool(workers: int) -> Iterator[Callable[[Iterable[Job]], Iterator[list[Outc
         yield in_order
     except BrokenExecutor:
         raise EarmarkError(
-            "A worker process died, perhaps for lack of memory. Try again with fewer --workers."
+            "A worker process died, perhaps for lack of memory.", remedy="Try again with fewer --workers."
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)

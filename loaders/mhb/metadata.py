@@ -48,7 +48,9 @@ def read_metadata(tree: Tree) -> Iterator[tuple[Record, Record]]:
     for record in stream_records(tree.path(METADATA), COLUMNS):
         row = to_row(record)
         if hash(row["uid"]) in seen:
-            raise InputError(f"{row.where}: an earlier row of {row['task_name']} has the id {row['id']!r}. Remove one.")
+            raise InputError(
+                f"{row.where}: an earlier row of {row['task_name']} has the id {row['id']!r}.", remedy="Remove one."
+            )
         seen.add(hash(row["uid"]))
         _check_signal_facts(row)
         yield row, record
@@ -79,14 +81,16 @@ def _labels(row: Record) -> dict[str, list[str]]:
         labels[key] = [str(label) for label in (value if isinstance(value, list) else [value]) if label is not None]
     classes, gold = labels["class_list"], labels["gt_class"]
     if len(gold) != 1 or gold[0] not in classes:
-        raise InputError(f"{row.where}: gt_class {gold} must be one label from class_list {classes}. Correct the row.")
+        raise InputError(
+            f"{row.where}: gt_class {gold} must be one label from class_list {classes}.", remedy="Correct the row."
+        )
     return labels
 
 
 def _check_signal_facts(row: Record) -> None:
     facts = row["input_ts"]
     if not isinstance(facts, dict) or not isinstance(facts.get("path"), str):
-        raise InputError(f"{row.where}: input_ts has no path. Add it.")
+        raise InputError(f"{row.where}: input_ts has no path.", remedy="Add it.")
     safe_relative(facts["path"], row.where)
     for key in ("length", "num_channel", "fs"):
         try:
@@ -94,7 +98,9 @@ def _check_signal_facts(row: Record) -> None:
         except (KeyError, TypeError, ValueError):
             value = 0.0
         if not 0 < value < 1e12 or (key != "fs" and not value.is_integer()):
-            raise InputError(f"{row.where}: input_ts.{key} is {json.dumps(facts.get(key))}. Give a positive number.")
+            raise InputError(
+                f"{row.where}: input_ts.{key} is {json.dumps(facts.get(key))}.", remedy="Give a positive number."
+            )
 
 
 def signal_path(row: Mapping[str, Any]) -> str:

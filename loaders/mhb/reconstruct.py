@@ -70,11 +70,13 @@ class _Job:
         task, options = task_name(task), dict(given) if isinstance(given, Mapping) else {"source": given}
         if (hook := _hook_of(task)) is None:
             known = ", ".join(name for name, facts in TASKS.items() if facts.source)
-            raise InputError(f"No hook rebuilds {task!r}. Choose from {known}, or add one with earmark.register_hook.")
+            raise InputError(
+                f"No hook rebuilds {task!r}.", remedy=f"Choose from {known}, or add one with earmark.register_hook."
+            )
         source = options.pop("source", None)
         paths = source if isinstance(source, (list, tuple)) else [source]
         if not paths or not all(isinstance(path, (str, os.PathLike)) for path in paths):
-            raise InputError(f"{task} has no source. Give the path of its folder or archive.")
+            raise InputError(f"{task} has no source.", remedy="Give the path of its folder or archive.")
         return cls(task, hook, [Path(path).expanduser() for path in paths], options)
 
     def takes(self, **options: Any) -> bool:
@@ -98,7 +100,9 @@ def reconstruct(
     named in one `InputError`, raised after the rest is written.
     """
     if isinstance(task, Mapping) and (source is not None or not task):
-        raise InputError("Give a task and its source, or else one dict of them. Name MHB's folder with data_dir=.")
+        raise InputError(
+            "Give a task and its source, or else one dict of them.", remedy="Name MHB's folder with data_dir=."
+        )
     jobs = [_Job.of(*pair) for pair in (task.items() if isinstance(task, Mapping) else [(task, source)])]
     _share_options(jobs, {name: value for name, value in options.items() if value is not None})
     store = Store(Source(None if data_dir is None else Path(data_dir).expanduser().absolute(), revision=revision))
@@ -138,7 +142,7 @@ def _rebuild(job: _Job, store: Store, progress: bool) -> dict[str, Any]:
         remove_scratch({path.parent for path in targets.values()})
         left = waiting = [row for row in rows if not _is_right(targets[row["uid"]], row)]
         if waiting and (absent := [origin for origin in job.origins if not origin.exists()]):
-            raise InputError(f"{absent[0]} does not exist. Give the path of {task}'s source.")
+            raise InputError(f"{absent[0]} does not exist.", remedy=f"Give the path of {task}'s source.")
         causes: dict[str, list[str]] = {}
         for origin in job.origins:
             if left:

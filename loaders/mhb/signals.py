@@ -61,7 +61,8 @@ def check_sound(content: bytes, name: str, shape: Shape) -> None:
     if not fits or abs(info.rate - (shape.rate or info.rate)) >= 1:
         raise InputError(
             f"{name} has {info.frames:,} samples in {info.channels} channels at {info.rate:,} Hz, but its row says "
-            f"{shape.length:,} in {shape.channels} at {shape.rate or info.rate:,g} Hz. Fetch or rebuild it again."
+            f"{shape.length:,} in {shape.channels} at {shape.rate or info.rate:,g} Hz.",
+            remedy="Fetch or rebuild it again.",
         )
 
 
@@ -78,7 +79,7 @@ def _read_npy(content: bytes, name: str) -> Signal:
             f"{name} is not a plain NPY array ({error}). Pickles are never loaded; fetch it again."
         ) from None
     if array.dtype.kind not in "biufc":
-        raise InputError(f"{name} holds {array.dtype} values, not numbers. Save it as a numeric array.")
+        raise InputError(f"{name} holds {array.dtype} values, not numbers.", remedy="Save it as a numeric array.")
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
@@ -87,7 +88,7 @@ def _read_csv(content: bytes, name: str) -> Signal:
 
     text = decode_text(content, name).rstrip()
     if not text:
-        raise InputError(f"{name} is empty. Fetch it again.")
+        raise InputError(f"{name} is empty.", remedy="Fetch it again.")
     columns = [str(column) for column in range(text.partition("\n")[0].count(",") + 1)]
     try:
         table = pyarrow.csv.read_csv(
@@ -129,7 +130,9 @@ def _read_untidy_csv(lines: list[str], name: str) -> Signal:
         if not line.strip() and (not steps or len(steps[0]) > 1):
             continue
         if steps and len(step) != len(steps[0]):
-            raise InputError(f"{name}, line {number}: {len(step)} columns, after rows of {len(steps[0])}. Repair it.")
+            raise InputError(
+                f"{name}, line {number}: {len(step)} columns, after rows of {len(steps[0])}.", remedy="Repair it."
+            )
         steps.append(step)
     return np.array(steps, ndmin=2)
 
@@ -161,7 +164,7 @@ def _orient(array: Signal, name: str, shape: Shape, is_table: bool) -> Signal:
     if array.ndim == 2:
         if array.shape[0] == array.shape[1] > 1 and not is_table and _fits(array, shape):
             raise InputError(
-                f"{name} is square, {stored}, so time could be either axis. Save it as CSV, a step per line."
+                f"{name} is square, {stored}, so time could be either axis.", remedy="Save it as CSV, a step per line."
             )
         for candidate in (array, array.T):
             if _fits(candidate, shape):
@@ -170,8 +173,8 @@ def _orient(array: Signal, name: str, shape: Shape, is_table: bool) -> Signal:
             if candidate.shape == (shape.length, shape.channels + 1) and not np.iscomplexobj(candidate):
                 return _without_time_column(candidate, name)
     raise InputError(
-        f"{name} has shape {stored}, but its row says {shape.length:,} steps in {shape.channels} channels. "
-        "Fetch or rebuild it again."
+        f"{name} has shape {stored}, but its row says {shape.length:,} steps in {shape.channels} channels.",
+        remedy="Fetch or rebuild it again.",
     )
 
 
@@ -189,7 +192,7 @@ def _without_time_column(array: Signal, name: str) -> Signal:
     rising = np.flatnonzero((np.diff(array, axis=0) >= 0).all(axis=0) & (array[-1] > array[0]))
     if len(rising) != 1:
         raise InputError(
-            f"{name} has one column more than its row's num_channel, and {len(rising)} of them could be time. "
-            "Remove the extra column, or correct num_channel."
+            f"{name} has one column more than its row's num_channel, and {len(rising)} of them could be time.",
+            remedy="Remove the extra column, or correct num_channel.",
         )
     return np.delete(array, rising[0], axis=1)

@@ -26,7 +26,7 @@ def to_sound(signal: Signal, name: str, shape: Shape, time_channels: tuple[int, 
         signal = np.delete(signal, [column for column in time_channels if column < signal.shape[1]], axis=1)
     present = np.isfinite(signal)
     if not present.any():
-        raise InputError(f"{name} holds no finite value. Fetch it again.")
+        raise InputError(f"{name} holds no finite value.", remedy="Fetch it again.")
     signal = signal.astype(complex if np.iscomplexobj(signal) else float)
     signal /= np.abs(signal[present]).max() or 1.0  # so that huge values cannot overflow below
     channels = [_without_gaps(signal[:, column], present[:, column]) for column in range(signal.shape[1])]

@@ -81,7 +81,9 @@ class Harness(TableImporter):
         try:
             record = Record(self.convert(sample), sample.where)
         except (KeyError, TypeError, AttributeError, IndexError) as error:
-            raise InputError(f"{sample.where}: not a row as {self.tool} writes it ({error!r}). Repair it.") from None
+            raise InputError(
+                f"{sample.where}: not a row as {self.tool} writes it ({error!r}).", remedy="Repair it."
+            ) from None
         if (name := self.hints.reply_column) and not record.get("error"):
             record["prediction"] = self.named_cell(sample, name, "--reply-column")
             record.pop(name if name != "prediction" else "", None)
@@ -101,7 +103,9 @@ class LmmsEval(Harness):
         while any(isinstance(reply, list) for reply in replies):
             replies = [inner for reply in replies for inner in (reply if isinstance(reply, list) else [reply])]
         if any(reply != replies[0] for reply in replies) and not self.hints.reply_column:
-            raise InputError(f"{sample.where}: several replies. Pick one with --reply-column, such as resps.0.")
+            raise InputError(
+                f"{sample.where}: several replies.", remedy="Pick one with --reply-column, such as resps.0."
+            )
         kept = {key: sample[key] for key in ("doc", "submission", "target", "input") if key in sample}
         media = {"audio_path": sample["input_media"][0]} if sample.get("input_media") else {}
         return {**kept, **media, "row_number": sample["doc_id"], "prediction": next(iter(replies), None)}
@@ -146,10 +150,12 @@ class UltraEval(Harness):
         samples: dict[str, Record] = {}
         for event in self.rows:
             if not set(self.marks) <= set(event):
-                raise InputError(f"{event.where}: not an event as {self.tool} writes it. Remove that line.")
+                raise InputError(f"{event.where}: not an event as {self.tool} writes it.", remedy="Remove that line.")
             sample = samples.setdefault(str(event["id"]), Record({"id": event["id"]}, event.where))
             if event["type"] == "inference" and sample.get("inference", event["data"]) != event["data"]:
-                raise InputError(f"{event.where}: a second, different reply for row {event['id']}. Keep one run's log.")
+                raise InputError(
+                    f"{event.where}: a second, different reply for row {event['id']}.", remedy="Keep one run's log."
+                )
             sample[str(event["type"])] = event["data"]
         return samples.values()
 

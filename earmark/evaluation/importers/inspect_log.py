@@ -43,7 +43,7 @@ class InspectLog(Harness):
             kept = {key: sample.get(key) for key in _KEPT}
             rows.append(Record(_resolved(kept, sample.get("attachments") or {}), place))
         if not rows:
-            raise InputError(f"{self.path} holds no samples. Run {self.tool} without --no-log-samples.")
+            raise InputError(f"{self.path} holds no samples.", remedy=f"Run {self.tool} without --no-log-samples.")
         return rows
 
     def _samples(self) -> Iterator[tuple[str, Any]]:
@@ -66,7 +66,7 @@ class InspectLog(Harness):
                     unpacked = _unzstd(content, member) if member.compress_type == _ZSTANDARD else archive.read(member)
                     yield f"{self.path}, {name}", parse_json(unpacked, f"{self.path}, {name}")
         except (zipfile.BadZipFile, zlib.error, OSError, EOFError, struct.error, NotImplementedError) as error:
-            raise InputError(f"{self.path} is not a readable log ({error}). Fetch it again.") from None
+            raise InputError(f"{self.path} is not a readable log ({error}).", remedy="Fetch it again.") from None
 
     def convert(self, sample: Record) -> dict[str, Any]:
         output = sample["output"] or {}

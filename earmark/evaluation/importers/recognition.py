@@ -54,7 +54,7 @@ def recognise(path: Path, names: Iterable[str]) -> str:
 
     fitting = sorted((each for each in _declared() if _has_essentials(each, columns)), key=merit, reverse=True)
     if not fitting or any(merit(other) == merit(fitting[0]) and other.name != fitting[0].name for other in fitting):
-        raise InputError(f"{path} does not show which benchmark it answers. Say so with --benchmark.")
+        raise InputError(f"{path} does not show which benchmark it answers.", remedy="Say so with --benchmark.")
     return fitting[0].name
 
 
@@ -83,6 +83,6 @@ def refuse_other_benchmark(path: Path, names: Iterable[str], benchmark: Benchmar
 
     if other := max(filter(fits, _declared()), key=lambda each: len(_folded(each.columns) & columns), default=None):
         raise InputError(
-            f"{path} has the columns of {other.title or other.name}, not of {benchmark.title or benchmark.name}. "
-            f"Score it with `earmark score {other.name}`."
+            f"{path} has the columns of {other.title or other.name}, not of {benchmark.title or benchmark.name}.",
+            remedy=f"Score it with `earmark score {other.name}`.",
         ) from None

@@ -111,8 +111,8 @@ class DuplexSystem(Model):
         prompt, parameter = Purpose.of(request, True).instructions, self.parameters.get("system_prompt")
         if prompt and not (parameter and self.is_factory):
             raise FatalCallError(
-                "This system takes no system prompt. Leave out --system-prompt, or give your class's __init__ a "
-                "parameter named system_prompt."
+                "This system takes no system prompt.",
+                remedy="Leave out --system-prompt, or give your class's __init__ a parameter named system_prompt.",
             )
         arguments: dict[str, Any] = {"uid": request.uid} if "uid" in self.parameters else {}
         if parameter and (prompt or parameter.default is parameter.empty):

@@ -29,7 +29,9 @@ class Server:
         if not base_url and not key:
             raise InputError("Set OPENAI_API_KEY, or give the address of a local server as the base URL.")
         if not (key.isascii() and key.isprintable()):
-            raise InputError("The key holds a character that no key has, such as a line break. Copy it again.")
+            raise InputError(
+                "The key holds a character that no key has, such as a line break.", remedy="Copy it again."
+            )
         try:
             url = parse_url((base_url or _OPENAI).strip())
         except ValueError:
@@ -63,16 +65,16 @@ class Server:
             raise TransientCallError(f"{self.address} timed out after {self.timeout:g} s") from None
         except ssl.SSLCertVerificationError as error:
             raise FatalCallError(
-                f"The certificate of {self.address} is not trusted ({error.verify_message}). "
-                "Check the base URL, or name your own authority's certificate in SSL_CERT_FILE."
+                f"The certificate of {self.address} is not trusted ({error.verify_message}).",
+                remedy="Check the base URL, or name your own authority's certificate in SSL_CERT_FILE.",
             ) from None
         except OSError as error:
             raise TransientCallError(self.excerpt(f"cannot reach {self.address}: {error}")) from None
         status, body = response.status, response.data
         if location := response.get_redirect_location():
             raise FatalCallError(
-                f"{self.address} redirects to {self.excerpt(location.partition('?')[0])}. If you trust that "
-                "server with your key and audio, give its base URL."
+                f"{self.address} redirects to {self.excerpt(location.partition('?')[0])}.",
+                remedy="If you trust that server with your key and audio, give its base URL.",
             )
         answers, is_whole = _events(body) if _STREAM.match(body) else ([_loads(body)], True)
         if status >= 300:

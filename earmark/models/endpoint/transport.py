@@ -146,7 +146,8 @@ def _manager(address: str) -> urllib3.PoolManager:
         return SOCKSProxyManager(proxy.url, **options)
     except (ImportError, ValueError):
         raise InputError(
-            f"The environment names the proxy {origin(proxy)}. Give an HTTP proxy, or for SOCKS: pip install pysocks"
+            f"The environment names the proxy {origin(proxy)}.",
+            remedy="Give an HTTP proxy, or for SOCKS: pip install pysocks",
         ) from None
 
 

@@ -79,16 +79,22 @@ def _unwrapped(model: Any) -> Any:
 
 def _refuse_misfits(target: Any, settings: ModelSettings) -> None:
     if settings.processor is not None and not hasattr(settings.processor, "apply_chat_template"):
-        raise InputError(f"processor= is a {type(settings.processor).__name__}. Give a processor or a tokenizer.")
+        raise InputError(
+            f"processor= is a {type(settings.processor).__name__}.", remedy="Give a processor or a tokenizer."
+        )
     if settings.generation.get("num_return_sequences") not in (None, 1):
-        raise InputError("A row has one reply. Leave num_return_sequences out of --generation.")
+        raise InputError("A row has one reply.", remedy="Leave num_return_sequences out of --generation.")
     if isinstance(target, str):
         if settings.model_revision and Path(target).is_dir():
-            raise InputError(f"{target} is a folder, which has no revisions. Leave out --model-revision.")
+            raise InputError(f"{target} is a folder, which has no revisions.", remedy="Leave out --model-revision.")
     elif settings.processor is None:
-        raise InputError("A loaded model needs its processor. Add processor= to earmark.run, or name it as hf:REPO.")
+        raise InputError(
+            "A loaded model needs its processor.", remedy="Add processor= to earmark.run, or name it as hf:REPO."
+        )
     elif refused := [f"{setting.name}=" for setting, _ in changed(settings) if setting.name in LOADING]:
-        raise InputError(f"A loaded model is run as it is, and does not take {name_some(refused)}. Leave it out.")
+        raise InputError(
+            f"A loaded model is run as it is, and does not take {name_some(refused)}.", remedy="Leave it out."
+        )
 
 
 class _LocalWordTimer(WordTimer):

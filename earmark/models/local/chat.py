@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from earmark.errors import InputError, InputRejected
+from earmark.errors import InputRejected, SettingError
 from earmark.loaders.audio import wav_bytes
 from earmark.models import Model, ModelSettings, Reply, Request
 from earmark.models.local.checkpoint import Checkpoint
@@ -57,7 +57,9 @@ class LocalChat(Model):
             self.generation.pop("temperature", None)
         if settings.voice:
             if not (self.checkpoint.has_talker if self.checkpoint else hasattr(self.model, "talker")):
-                raise InputError(f"{self.prompter.name} cannot speak, so it does not take --voice. Leave it out.")
+                raise SettingError(
+                    f"{self.prompter.name} cannot speak, so it does not take --voice.", remedy="Leave it out."
+                )
             self.generation["speaker"] = settings.voice
         return True
 

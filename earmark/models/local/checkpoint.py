@@ -21,7 +21,9 @@ class Checkpoint:
         self._source = {"revision": settings.model_revision, "trust_remote_code": settings.trust_remote_code}
         self.notes: list[str] = []  # what every reply of the loaded model must carry
         if (Path(repo) / "adapter_config.json").is_file() and not (Path(repo) / "config.json").is_file():
-            raise InputError(f"{repo} holds only an adapter. Name its base model after hf:, and add --adapter {repo}.")
+            raise InputError(
+                f"{repo} holds only an adapter.", remedy=f"Name its base model after hf:, and add --adapter {repo}."
+            )
         with loading(repo):
             stored, _ = transformers.PreTrainedConfig.get_config_dict(repo, revision=settings.model_revision)
             self.family = family_of(stored.get("model_type", ""))
@@ -122,7 +124,8 @@ def _add_adapter(model: Any, repo: str, name: str, where: dict[str, Any]) -> Non
     report = model.load_adapter(repo, name, adapter_kwargs=where)
     if misfits := sorted({*report.missing_keys, *report.unexpected_keys}):
         raise FatalCallError(
-            f"The adapter in {repo} does not fit this model: {counted(len(misfits), 'weight has', 'weights have')} "
-            f"no counterpart ({name_some(misfits, 2)}). Name the model that it was trained on."
+            f"The adapter in {repo} does not fit this model: {counted(len(misfits), 'weight has', 'weights have')} no "
+            f"counterpart ({name_some(misfits, 2)}).",
+            remedy="Name the model that it was trained on.",
         )
     model.set_adapter([*active, name])

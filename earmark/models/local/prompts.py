@@ -46,7 +46,9 @@ class Prompter:
             return  # it formats a conversation in code, and never reads text as control tokens
         template = getattr(processor, "chat_template", None) or getattr(self.tokenizer, "chat_template", None)
         if not template:
-            raise FatalCallError(f"{name} has no chat template. Use its instruction-tuned version, or a python: model.")
+            raise FatalCallError(
+                f"{name} has no chat template.", remedy="Use its instruction-tuned version, or a python: model."
+            )
         self._options.update(add_generation_prompt=True, sanitize_control_tokens=True)
         self._options["chat_template"] = template if isinstance(template, str) else template.get("default")
 
@@ -71,7 +73,9 @@ class Prompter:
 
     def _heard(self, clip: Clip) -> Samples:
         if self.decoded is None:
-            raise FatalCallError(f"{self.name} takes no audio. Put it in a cascade: model, or add --no-audio.")
+            raise FatalCallError(
+                f"{self.name} takes no audio.", remedy="Put it in a cascade: model, or add --no-audio."
+            )
         samples = self.decoded.samples(clip)
         if len(samples) < (least := self.family.least_seconds) * self.decoded.rate:
             raise InputRejected(f"the clip is shorter than the {least:g} s that {self.family.name} needs")

@@ -108,7 +108,7 @@ def inferring() -> Iterator[None]:
         if isinstance(error, ImportError):
             raise FatalCallError(f"The model cannot run: {_remedy(error)}") from error
         if "not used by the model" in str(error):
-            raise FatalCallError(f"{_said(error)}. Correct --generation.") from error
+            raise FatalCallError(f"{_said(error)}.", remedy="Correct --generation.") from error
         if "CUDA error" in str(error):  # the device stays unusable for the life of the process
             raise FatalCallError(f"{_said(error)} Repeat the command to go on.") from error
         raise CallError(f"{type(error).__name__}: {_said(error)}") from error

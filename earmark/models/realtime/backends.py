@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, ClassVar
 
-from earmark.errors import InputError
+from earmark.errors import InputError, SettingError
 from earmark.models import Model, ModelSettings, Reply, Request
 from earmark.models.settings import GENERATION
 
@@ -40,11 +40,15 @@ class LiveModel(Model):
         self.target, self.settings, self.is_duplex = target, settings, duplex is not None
         self.is_paced = self.is_duplex or self.must_be_spoken_to or bool(settings.turn_detection)
         if settings.max_lag and not self.is_paced:
-            raise InputError("--max-lag would change nothing: here each clip is sent whole, not paced. Leave it out.")
+            raise SettingError(
+                "--max-lag would change nothing: here each clip is sent whole, not paced.", remedy="Leave it out."
+            )
         if (settings.turn_detection or {}).get("disabled") or (settings.turn_detection or {}).get(
             "create_response"
         ) is False:
-            raise InputError("With this --turn-detection the system would never answer. Let it end turns itself.")
+            raise SettingError(
+                "With this --turn-detection the system would never answer.", remedy="Let it end turns itself."
+            )
         # `count_compute_time` needs nothing done, as the wall clock always counts it.
         self.chunk_seconds = chunk_length((duplex or {}).get("chunk_seconds"), self.usual_chunk_seconds)
         self.max_lag = settings.max_lag or MAX_LAG
@@ -98,7 +102,9 @@ class MoshiModel(LiveModel):
     @classmethod
     def open_duplex(cls, target: Any, settings: ModelSettings, options: Mapping[str, Any]) -> Model:
         if options.get("chunk_seconds", 0.08) not in (0.04, 0.08):
-            raise InputError("Moshi's Opus frames are 0.04 or 0.08 s long. Give one of those as --chunk-seconds.")
+            raise InputError(
+                "Moshi's Opus frames are 0.04 or 0.08 s long.", remedy="Give one of those as --chunk-seconds."
+            )
         return super().open_duplex(target, settings, options)
 
     @classmethod
@@ -109,7 +115,7 @@ class MoshiModel(LiveModel):
         address = Address(target, "moshi:ws://localhost:8998")
         if "@" in address.parts.netloc or any(map(SECRET_NAME.search, address.query)):
             raise InputError(
-                "Moshi's address is stored as the model's name, so it must hold no key or password. "
-                "Put that part of the query in the environment instead, as in MOSHI_QUERY='auth_id=...'."
+                "Moshi's address is stored as the model's name, so it must hold no key or password.",
+                remedy="Put that part of the query in the environment instead, as in MOSHI_QUERY='auth_id=...'.",
             )
         return None

@@ -44,7 +44,7 @@ class Address:
         if not is_valid:
             raise InputError(f"The server's address must start with ws:// or wss://, like {example}.")
         if not (key.isascii() and key.isprintable()):
-            raise InputError("The key holds a character that cannot be sent. Copy it again.")
+            raise InputError("The key holds a character that cannot be sent.", remedy="Copy it again.")
         self.key = key
 
     def extend(self, path: str, query: str = "") -> Address:
@@ -172,10 +172,14 @@ class SocketAgent(Agent):
         if _FULL.search(text):
             return TransientCallError(f"{message}. The server is full; lower --concurrency")
         if _PERMANENT.search(text) and not re.search("rate.?limit", text, re.I):
-            return FatalCallError(f"{message}. Check the model's name and the key.")
+            return FatalCallError(f"{message}.", remedy="Check the model's name and the key.")
         if is_passing or _PASSING.search(text):
             return TransientCallError(message)
-        return CallError(message) if self.is_started else FatalCallError(f"{message}. Check the model's settings.")
+        return (
+            CallError(message)
+            if self.is_started
+            else FatalCallError(f"{message}.", remedy="Check the model's settings.")
+        )
 
     def _brief(self, said: object) -> str:
         return self.address.excerpt(said.decode(errors="replace") if isinstance(said, (bytes, bytearray)) else said)
@@ -190,7 +194,7 @@ class SocketAgent(Agent):
             if status in (408, 409, 425, 429) or status >= 500:
                 raise self.refusal(f"answered {status}", body, is_passing=True) from None
             raise FatalCallError(
-                f"{shown} answered {status}: {body}. Check the address, the model's name and the key."
+                f"{shown} answered {status}: {body}.", remedy="Check the address, the model's name and the key."
             ) from None
         except ConnectionClosed as error:
             is_objection = error.rcvd is not None and error.rcvd.code in (1003, 1007, 1008, 1009)

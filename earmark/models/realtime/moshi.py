@@ -29,7 +29,7 @@ class MoshiAgent(SocketAgent):
 
     def __init__(self, address: Address, name: str, settings: ModelSettings, purpose: Purpose) -> None:
         if purpose.instructions:
-            raise FatalCallError("Moshi takes no system prompt. Leave out --system-prompt.")
+            raise FatalCallError("Moshi takes no system prompt.", remedy="Leave out --system-prompt.")
         super().__init__(address, settings.timeout)
         self._writer, self._reader = sphn.OpusStreamWriter(self.input_rate), sphn.OpusStreamReader(self.output_rate)
 

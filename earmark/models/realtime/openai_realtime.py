@@ -31,7 +31,7 @@ def address_of(name: str, settings: ModelSettings) -> Address:
     address = Address(url or "wss://api.openai.com/v1", "ws://localhost:8765/v1", key)
     path = "" if address.parts.path.rstrip("/").endswith("/realtime") else "/realtime"
     if address.query.get("model", name) != name:
-        raise InputError(f"The base URL names another model than {name}. Take `model=` out of it.")
+        raise InputError(f"The base URL names another model than {name}.", remedy="Take `model=` out of it.")
     return address.extend(path, "" if "model" in address.query else urlencode({"model": name}))
 
 
@@ -198,6 +198,6 @@ class RealtimeAgent(SocketAgent):
 
     def _still_detecting(self) -> FatalCallError:
         return FatalCallError(
-            f"{self.address.shown} keeps its turn detection on, so it may answer before it has heard the clip. "
-            """Add --turn-detection '{"type": "server_vad"}' to speak to it in real time."""
+            f"{self.address.shown} keeps its turn detection on, so it may answer before it has heard the clip.",
+            remedy='Add --turn-detection \'{"type": "server_vad"}\' to speak to it in real time.',
         )

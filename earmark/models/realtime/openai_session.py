@@ -53,7 +53,7 @@ def wanted(dialect: str, settings: ModelSettings, purpose: Purpose) -> dict[str,
         generation[_TOKEN_LIMIT[dialect]] = generation.pop("max_tokens")
     if dialect == "current" and "temperature" in generation:
         raise FatalCallError(
-            "This server speaks the current Realtime protocol, which has no temperature. Leave it out."
+            "This server speaks the current Realtime protocol, which has no temperature.", remedy="Leave it out."
         )
     return merged(session, generation)
 

@@ -23,7 +23,7 @@ _MEAN_SHARE = 0.25  # lag that never lets up adds to every delay, so it gets les
 
 def chunk_length(given: float | None, default: float) -> float:
     if given is not None and not 0 < given <= 10:
-        raise InputError(f"chunk_seconds is {given}. Give a length above 0 and at most 10.")
+        raise InputError(f"chunk_seconds is {given}.", remedy="Give a length above 0 and at most 10.")
     return given or default
 
 

@@ -42,7 +42,9 @@ def the_one(paths: Sequence[Path]) -> Path:
     """One of several copies of a file, provided that they are the same."""
     for other in paths[1:]:
         if FileClip(other).read() != FileClip(paths[0]).read():
-            raise InputError(f"both {paths[0]} and {other} match, and they differ. Give a folder that has only one.")
+            raise InputError(
+                f"both {paths[0]} and {other} match, and they differ.", remedy="Give a folder that has only one."
+            )
     return paths[0]
 
 
@@ -50,7 +52,7 @@ def open_recording(path: Path) -> soundfile.SoundFile:
     try:
         return soundfile.SoundFile(path)
     except soundfile.SoundFileError:
-        raise InputError(f"{path} is empty or not readable audio. Fetch it again.") from None
+        raise InputError(f"{path} is empty or not readable audio.", remedy="Fetch it again.") from None
 
 
 def cut(path: Path, start: int, frames: int) -> bytes:

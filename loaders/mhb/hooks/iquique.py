@@ -59,7 +59,7 @@ def _open(path: Path) -> h5py.File:
     try:
         return h5py.File(path, "r", locking=False)
     except OSError as error:
-        raise InputError(f"{path} is not a readable HDF5 file ({error}). Finish its download.") from None
+        raise InputError(f"{path} is not a readable HDF5 file ({error}).", remedy="Finish its download.") from None
 
 
 def _find(row: Record, index: dict[str, list[Trace]], chunks: list[str]) -> Trace:
@@ -72,7 +72,9 @@ def _find(row: Record, index: dict[str, list[Trace]], chunks: list[str]) -> Trac
     if len(traces) > 1:  # bucket names repeat across chunks; the row's other facts may tell them apart
         traces = [trace for trace in traces if _agrees(facts, {**trace.facts, "trace_chunk": trace.chunk})]
     if len(traces) != 1:
-        raise InputError(f"the trace {name!r} cannot be placed in one chunk. Add trace_chunk to the row's meta_data.")
+        raise InputError(
+            f"the trace {name!r} cannot be placed in one chunk.", remedy="Add trace_chunk to the row's meta_data."
+        )
     return traces[0]
 
 
@@ -141,8 +143,8 @@ def _in_order(samples: Signal, stored: str | None, wanted: str | None) -> Signal
         return samples
     if wanted is None:
         raise InputError(
-            f"the components are stored as {stored}, SeisBench would return ZNE, and channel_detail names no order. "
-            "Choose with --component-order ZNE or --component-order stored."
+            f"the components are stored as {stored}, SeisBench would return ZNE, and channel_detail names no order.",
+            remedy="Choose with --component-order ZNE or --component-order stored.",
         )
     if sorted(wanted) != sorted(stored) or len(stored) != len(samples):
         raise InputError(f"the components {stored} cannot be put in the order {wanted}.")

@@ -76,7 +76,8 @@ def _infer_index_base(rows: Sequence[Record], recordings: dict[int, list[Path]])
     from_zero, from_one = fitting(0), fitting(1)
     if from_zero == from_one > 0:
         raise InputError(
-            "ShipsEar: no seg_index is 0 and the windows fit whether it counts from 0 or from 1, which give "
-            "different audio. Choose with --index-base 0 or --index-base 1."
+            "ShipsEar: no seg_index is 0 and the windows fit whether it counts from 0 or from 1, which give different "
+            "audio.",
+            remedy="Choose with --index-base 0 or --index-base 1.",
         )
     return int(from_one > from_zero)

@@ -36,7 +36,7 @@ def hook(source: Path, rows: Sequence[Record]) -> Fetch:
             return content
         if copies:
             raise InputError(
-                f"{copies[0]} is empty, as p7zip leaves them. Give the RAR archives, or extract with unar."
+                f"{copies[0]} is empty, as p7zip leaves them.", remedy="Give the RAR archives, or extract with unar."
             )
         raise InputError(f"{name} is not in the source. {' '.join(archives.problems)}".strip())
 
