@@ -6,7 +6,7 @@ import csv
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol, get_args
 
 from earmark.errors import counted
 
@@ -53,6 +53,8 @@ class Matrix:
     row_labels: Sequence[str]
     column_labels: Sequence[str]
     counts: Sequence[Sequence[int]]
+    row_title: str = "True answer"
+    column_title: str = "Model's answer"
 
 
 @dataclass
@@ -81,15 +83,22 @@ class Timeline:
 
 Chart = Intervals | Matrix | Stacks | Dots | Timeline
 
+Outcome = Literal["right", "partly right", "wrong", "rated", "unread", "missing", "failed", "not reached", "unscored"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
 
 @dataclass(frozen=True)
 class Reading:
-    """A verdict in plain words: what the reply was taken to say, the true answer, and how that was decided."""
+    """A verdict in plain words: what the reply was taken to say, the true answer, and how that was decided.
+
+    `read` and `gold` are None where there is nothing to show, and a page then leaves their lines out.
+    """
 
     read: str | None
     gold: str | None
     reason: str
     notes: tuple[str, ...] = ()  # about the row itself, such as a true answer that is not among the options
+    outcome: Outcome = "unscored"  # "not reached" is for a row that a stopped or unfinished run never tried
 
 
 def cell_label(cell: Cell) -> str:

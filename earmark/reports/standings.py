@@ -22,7 +22,7 @@ def _ranked(entries: Sequence[tuple[list[Cell], bool]]) -> list[list[Cell]]:
     ]
 
 
-def placed(benchmark: Benchmark, evaluations: Sequence[Evaluation]) -> Iterator[Table]:
+def placed(benchmark: Benchmark, evaluations: Sequence[Evaluation], *, label: str = "this report") -> Iterator[Table]:
     """Each published table with the full runs ranked in it. Other runs get a table apart, with no rank."""
     for board in benchmark.leaderboards():
         entries = [(row, False) for row in board.table.rows]
@@ -32,7 +32,7 @@ def placed(benchmark: Benchmark, evaluations: Sequence[Evaluation]) -> Iterator[
             if reason := standing(evaluation.result) or ("no score" if figures[0] is None else ""):
                 apart.append([f"{name} ({reason})", *figures])
             else:
-                entries.append(([f"{name} (this report)", *figures], True))
+                entries.append(([f"{name} ({label})", *figures], True))
         entries.sort(key=lambda entry: -float(entry[0][1] or 0))
         rows = _ranked(entries)
         ours = frozenset(index for index, (_, is_ours) in enumerate(entries) if is_ours)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from earmark.benchmarks.base.grading import Grading
 from earmark.benchmarks.base.paper import Paper
+from earmark.benchmarks.base.plain import outcome
 from earmark.benchmarks.base.scoring import Scoring
 from earmark.errors import InputError
 from earmark.loaders.clips import Clip
@@ -56,12 +57,16 @@ class Display(Scoring):
 
     def in_plain_words(self, verdict: Verdict) -> Reading:
         """How a row was graded, for a reader who has not seen the code."""
-        return Reading(verdict.read, verdict.gold, verdict.reason)
+        return Reading(verdict.read, verdict.gold, verdict.reason, outcome=outcome(verdict))
 
     def preview(self, row: Row) -> tuple[str, str]:
         """An unanswered row's prompt and true answer."""
         verdict = self.grade([{**row, "prediction": None, "missing": True}], Grading())[0]
         return self.transcript(verdict)[0], verdict.gold or ""
+
+    def preview_clips(self, row: Row) -> Mapping[str, Clip]:
+        """Everything that the model hears of an unanswered row, in order. A turn's label has its words."""
+        return {"Input": row["audio"]} if row.get("audio") else {}
 
     def timeline(self, verdict: Verdict) -> Timeline | None:
         return None
