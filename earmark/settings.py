@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from earmark.errors import InputError
+from earmark.errors import InputError, SettingError
 
 Group = TypeVar("Group")
 # Takes a flag's text or a Python value. Its ValueError says what would do, as in "a whole number above zero".
@@ -95,7 +95,7 @@ class Setting:
 
     @property
     def label(self) -> str:
-        return f"{self.flag} ({self.name}= in Python)" if self.has_flag else f"{self.name}="
+        return self.flag if self.has_flag else f"{self.name}="
 
     def check(self, value: Any) -> Any:
         try:
@@ -106,7 +106,7 @@ class Setting:
             raise
         except ValueError as error:
             shown = "not usable" if self.is_secret else repr(value)[:200]
-            raise InputError(f"{self.label} is {shown}.", remedy=f"Give {error}.") from None
+            raise SettingError(f"{self.label} is {shown}.", remedy=f"Give {error}.") from None
 
 
 def setting(default: Any, help: str, parse: Parser = text, metavar: str | None = None, **more: Any) -> Any:

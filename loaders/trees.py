@@ -216,5 +216,5 @@ def _hub_errors(what: str) -> Iterator[None]:
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise InputError(
             f"Could not get {what} from the Hugging Face Hub: {cause.rstrip('.')}.",
-            remedy="Check the connection, or give a local copy with --data DIR (data_dir= in Python).",
+            remedy="Check the connection, or give a local copy with --data DIR.",
         ) from error

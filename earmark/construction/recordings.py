@@ -43,7 +43,7 @@ def recordings(source: Path, language: str | None) -> Iterator[Row]:
         manifests = [path for path in manifests if path.suffix.lower() in TABLE_SUFFIXES]
         if len(manifests) > 1:
             raise InputError(
-                f"{source} holds {name_some((path.name for path in manifests))}.", remedy="Name the one to use."
+                f"{source} holds {name_some(path.name for path in manifests)}.", remedy="Name the one to use."
             )
         found = _listed(manifests[0]) if manifests else _files(source, source)
     else:

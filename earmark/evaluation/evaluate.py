@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from earmark.benchmarks.base import Evaluation, Grading
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, Message, name_some
 from earmark.evaluation.folder import Manifest, RunFolder
 from earmark.evaluation.grading import asks_otherwise, grade, kept_verdicts, loses_verdicts, method_of
 from earmark.evaluation.importers.recognition import refuse_stranger
@@ -162,9 +162,9 @@ def _joined(
 def lacking(folders: Sequence[RunFolder], flags: Sequence[str]) -> str:
     used = next(filter(None, (folder.judge_used() for folder in folders)), None)
     judge = f" (the judge {used})" if used and "--judge-model" in flags else ""
-    return (
-        f"This run's result.json was scored with {name_some(flags)}{judge}, and this score without. "
-        f"Add {name_some(flags)} again; cached verdicts cost nothing."
+    return Message(
+        f"This run's result.json was scored with settings that this score lacks{judge}.",
+        f"Add {name_some(flags)} again; cached verdicts cost nothing.",
     )
 
 

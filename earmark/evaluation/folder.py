@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
-from earmark.errors import InputError
+from earmark.errors import InputError, Message
 from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
 from earmark.support.secrets import without_secrets
@@ -147,7 +147,7 @@ class RunFolder:
                         new.write(old.readline().rstrip(b"\r\n") + b"\n")
 
     def locked(self) -> AbstractContextManager[None]:
-        refusal = f"Another process is running in {self.path}. Wait for it, or choose another --out."
+        refusal = Message(f"Another process is running in {self.path}.", "Wait for it, or choose another --out.")
         return exclusive(self.path / ".lock", refusal)
 
 

@@ -83,7 +83,7 @@ def check_judge(progress: bool = False, **given: Any) -> dict[str, Any]:
 
 def _named(grading: Grading) -> Judge:
     if grading.judge is None:
-        raise SettingError("Name the judge to check, with --judge-model NAME (judge_model= in Python).")
+        raise SettingError("Name the judge to check, with --judge-model NAME.")
     return grading.judge
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from earmark.benchmarks.base.replies import ANY_REPLY_COLUMN
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, Message, name_some
 from earmark.evaluation.ids import IdIndex
 from earmark.evaluation.importers.recognition import refuse_stranger
 from earmark.evaluation.predictions import Predictions
@@ -171,9 +171,9 @@ class Locator:
         problem = f"none of the ids ({name_some(ids, 2)}) is in {data}" if ids else f"no column has the ids of {data}"
         if not ids or _numbers(ids):
             problem += ", and the stored questions and gold answers do not confirm a join by row number"
-        return (
-            f"{self.records[0].where}: {problem}. Check --data, --sample and --config, "
-            "or name the column of ids with --id-column."
+        return Message(
+            f"{self.records[0].where}: {problem}.",
+            "Check --data, --sample and --config, or name the column of ids with --id-column.",
         )
 
 

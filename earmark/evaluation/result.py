@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from earmark.benchmarks.base import Grading
-from earmark.errors import counted, name_some
+from earmark.errors import Message, counted, name_some
 from earmark.evaluation import setups
 from earmark.evaluation.joining import Joined
 from earmark.evaluation.kept import Method
@@ -121,23 +121,27 @@ def _coverage_warnings(verdicts: Sequence[Verdict], is_sample: bool, shortfall: 
         )
         yield f"{rows} as wrong: {name_some(missing, 3)}."
     if failed := [verdict for verdict in verdicts if verdict.status == "failed"]:
-        yield (
+        yield Message(
             f"Incomplete: {counted(len(failed), 'row failed and is', 'rows failed and are')} left out of the score. "
-            f"Run the command again to retry, once the cause is mended. The first, {failed[0].uid}: {failed[0].reason}"
+            f"The first, {failed[0].uid}: {failed[0].reason.rstrip('.')}.",
+            "Run the command again to retry, once the cause is mended.",
         )
 
 
 def _unread_warnings(unread: Mapping[str, Sequence[Verdict]], total: int) -> Iterator[str]:
     for kind in ("blocked", "input_rejected"):
         if group := unread.get(kind):
-            yield (
+            yield Message(
                 f"{counted(len(group), 'row was', 'rows were')} {_UNREAD[kind][0]}, which earns nothing. "
-                f"{_UNREAD[kind][1]} The first, {group[0].uid}: {group[0].reason}"
+                f"The first, {group[0].uid}: {group[0].reason.rstrip('.')}.",
+                _UNREAD[kind][1],
             )
     replied = {kind: len(group) for kind, group in unread.items() if kind not in ("blocked", "input_rejected")}
     if replied and (count := sum(map(len, unread.values()))) > _SUSPICIOUS_UNREAD * total:
         cause, remedy = _UNREAD[max(replied, key=replied.__getitem__)]
-        yield f"{count / total:.0%} of the rows are unread and earn nothing, mostly as their replies {cause}. {remedy}"
+        yield Message(
+            f"{count / total:.0%} of the rows are unread and earn nothing, mostly as their replies {cause}.", remedy
+        )
 
 
 def _setup_warnings(setup: Setup, method: Method) -> Iterator[str]:
@@ -146,7 +150,7 @@ def _setup_warnings(setup: Setup, method: Method) -> Iterator[str]:
     elif not setup["is_rankable"]:
         yield f"The setup is altered ({', '.join(setup['altered'])}), so this is not comparable with published scores."
     if (rate := (method["account"] or {}).get("disagreement_rate") or 0) > _SUSPICIOUS_DISAGREEMENT:
-        yield (
-            f"The judge overruled the rules on {rate:.0%} of the replies that both "
-            "read. Check its verdicts with --rows before trusting this score."
+        yield Message(
+            f"The judge overruled the rules on {rate:.0%} of the replies that both read.",
+            "Check its verdicts with --rows before trusting this score.",
         )

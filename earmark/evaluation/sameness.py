@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from earmark.errors import Message
 from earmark.verdicts import Verdict
 
 _FEWEST_RULINGS = 8
@@ -22,7 +23,8 @@ def sameness_warnings(verdicts: Sequence[Verdict], judged_all: bool) -> Iterator
     confirmed = sum(verdict.detail.get("points_by_rules") == verdict.points for verdict in judged)
     is_explained = confirmed >= _SUSPICIOUS_SHARE * len(judged) or (commonest in _NO_ANSWER and not judged_all)
     if count >= _SUSPICIOUS_SHARE * said.total() and not is_explained:
-        yield (
+        yield Message(
             f"The judge's verdicts barely vary: {count:,} of {said.total():,} are {commonest}. Unless the system "
-            "really does the same every time, this score means nothing. Test the judge with `earmark check judge`."
+            "really does the same every time, this score means nothing.",
+            "Test the judge with `earmark check judge`.",
         )

@@ -38,7 +38,7 @@ class JudgeSettings:
 
     def __post_init__(self) -> None:
         if self.judge_model is None and any(value != "unread" for _, value in changed(self)):
-            raise InputError("No judge is named.", remedy="Add --judge-model NAME (judge_model= in Python).")
+            raise InputError("No judge is named.", remedy="Add --judge-model NAME.")
 
 
 class SharedJudges:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from earmark.benchmarks.base import Asking
-from earmark.errors import counted
+from earmark.errors import Message, counted
 from earmark.results import Row, Usage, is_cut_off
 
 # The thriftiest audio encoders spend about 6 tokens a second, and fixed-length ones over 100 a clip.
@@ -51,12 +51,15 @@ def usage_warnings(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     warnings = [f"{counted(count, 'row')} {note}." for note, count in sorted(notes.items())]
     if _is_discarding_audio(calls):
         warnings.append(
-            "The endpoint seems to be discarding the audio: its prompt token counts are no more than the text "
-            "explains. Check that the model takes audio, and try another --audio-format."
+            Message(
+                "The endpoint seems to be discarding the audio: its prompt token counts are no more than the text "
+                "explains.",
+                "Check that the model takes audio, and try another --audio-format.",
+            )
         )
     if truncated:
         replies = counted(truncated, "reply was", "replies were")
-        warnings.append(f"{replies} cut off at the token limit. Consider a higher --max-tokens.")
+        warnings.append(Message(f"{replies} cut off at the token limit.", "Consider a higher --max-tokens."))
     return warnings
 
 

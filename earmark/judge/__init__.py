@@ -240,7 +240,7 @@ class Judge:
         except CallError as error:
             return error
         except (InputError, DeclinedError) as error:  # audio that cannot be sent, or the judge's own filter
-            return CallError(str(error))
+            return CallError(error)
 
 
 def _host(base_url: str | None) -> str:

@@ -19,7 +19,7 @@ def read_templates(benchmarks_own: Path | None, replacements: Path | None) -> di
             found = name_some(f"{name}.j2" for name in own) or "no .j2 file"
             raise InputError(
                 f"{replacements} holds {found}.",
-                remedy=f"Name templates from: {', '.join((f'{n}.j2' for n in paths))}.",
+                remedy=f"Name templates from: {', '.join(f'{n}.j2' for n in paths)}.",
             )
         paths.update(own)
     return {name: Template(read_text(path), path) for name, path in paths.items()}

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from earmark.errors import CallError, DeclinedError, InputError, NotTriedError, TransientCallError
+from earmark.errors import CallError, DeclinedError, InputError, Message, NotTriedError, TransientCallError
 from earmark.evaluation.folder import lost_audio
 from earmark.loaders.clips import BytesClip, Clip, audio_sha, map_clips, without_clips
 from earmark.models import Model, Reply, Request, Turn
@@ -85,14 +85,14 @@ class Session:
             if len(rows) > 1:  # one bad row must not fail its whole batch
                 yield from (record for row in rows for record in self.records([row]))
             elif isinstance(error, NotTriedError):
-                self.stopped_by = str(error)
+                self.stopped_by = error.message
             elif isinstance(error, DeclinedError):
                 declined = {"unread_kind": error.kind, "unread_cause": str(error), "audio_sha": hashes[0]}
                 yield self._record(rows[0], {"prediction": None, **declined})
             else:
                 passing = {"is_outage": True} if isinstance(error, TransientCallError) else {}
                 yield self._record(
-                    rows[0], {"prediction": None, "error": str(error) or type(error).__name__, **passing}
+                    rows[0], {"prediction": None, "error": str(Message.of(error)) or type(error).__name__, **passing}
                 )
             return
         for row, outcome, heard, own in zip(loaded if self._steps else rows, outcomes, hashes, notes, strict=True):
@@ -122,7 +122,7 @@ class Session:
             try:
                 prompt = self.template.render({**without_clips(fields), **self.benchmark.template_fields(row)})
             except InputError as error:
-                raise TemplateMisfitError(str(error)) from None
+                raise TemplateMisfitError(error) from None
         system = [Turn("system", text)] if (text := self.presentation.system_prompt) and not history else []
         return Request(row["uid"], (*system, *history, Turn("user", prompt, self._shaped(row["audio"]))), valid_replies)
 

@@ -139,7 +139,7 @@ def carry_out(jobs: Sequence[Job], progress: bool, needs_first: bool = False) ->
                     try:
                         job.evaluation = execute(spec, weights, display.of(job))
                     except (EarmarkError, OSError) as error:
-                        job.error = str(error)
+                        job.error = str(error.message)
                     except Exception as error:  # a plug-in's or a library's, which is still only this run's
                         job.error = f"{type(error).__name__}: {error}"
                     display.ended(job)

@@ -139,7 +139,7 @@ class SuiteFile:
             try:
                 self._known[name].check(value) if value is not None else None
             except InputError as error:
-                self.refuse(line, str(error).replace(self._known[name].label, key))
+                self.refuse(line, error.message.replace(self._known[name].label, key, 1))
             options[name] = Value(value, line)
         return options
 

@@ -66,12 +66,17 @@ def plan_suite(file: SuiteFile, out: Path, overrides: dict[str, Any]) -> Plan:
             except UnsuitedError as error:
                 used.update((key, value.line) for key, value in options.items())
                 plan.skipped.append(
-                    {"model": name, "benchmark": benchmark.label, "condition": condition.name, "reason": str(error)}
+                    {
+                        "model": name,
+                        "benchmark": benchmark.label,
+                        "condition": condition.name,
+                        "reason": str(error.message),
+                    }
                 )
                 continue
             except EarmarkError as error:
                 blamed = (value.line for key, value in given.items() if not _fails_without(parse, given, key, error))
-                file.refuse(next(blamed, line), f"{model.name} on {entry.name}: {error}")
+                file.refuse(next(blamed, line), f"{model.name} on {entry.name}: {error.message}")
             if spec.source.data_dir and not spec.source.data_dir.exists():
                 file.refuse(options["data_dir"].line, f"{spec.source.data_dir} does not exist.")
             if str(folder).casefold() in folders:

@@ -91,7 +91,7 @@ def _filtered(rows: list[Row], column: str, asked: Any, known: Sequence[str]) ->
     wanted = {fold_key(name): name for name in (asked.split(",") if isinstance(asked, str) else asked)}
     if unknown := wanted.keys() - {fold_key(name) for name in known}:
         raise InputError(
-            f"This data has no {name_some((wanted[key] for key in unknown))}.",
+            f"This data has no {name_some(wanted[key] for key in unknown)}.",
             remedy=f"Choose from: {', '.join(known)}.",
         )
     return [row for row in rows if fold_key(row[column]) in wanted]

@@ -8,7 +8,7 @@ from pathlib import Path
 from posixpath import dirname, join
 from typing import Any
 
-from earmark.errors import InputError, name_some, warn
+from earmark.errors import InputError, Message, name_some, warn
 from earmark.loaders.humdial import language_in, language_of
 from earmark.loaders.source import SAMPLES, Source
 from earmark.loaders.tables import Record, cell_text, id_text, nested, read_records, require, where
@@ -23,10 +23,10 @@ _TASK_FILE = re.compile(r"(?:^|/)(?:task|HD-Track1-T)(?P<task>[123])(?P<part>(?:
 # What Earmark's own predictions.jsonl says of a row, besides the reply.
 _OUTCOME = ("error", "is_sample", "unread_kind", "unread_cause", "reply_notes")
 _EXCLUDED = re.compile(r"task2_4_en_0002_0014$|task2_[345]_zh_0015")
-_HOW_TO_OBTAIN = (
-    "HumDial's Track I dialogues are not public: the organisers sent them to registered teams. Ask them through "
-    "https://github.com/ASLP-lab/HumDial-Challenge, then give the folder with --data DIR (data_dir= in Python). "
-    "To try the track meanwhile, use --sample."
+_HOW_TO_OBTAIN = Message(
+    "HumDial's Track I dialogues are not public: the organisers sent them to registered teams.",
+    "Ask them through https://github.com/ASLP-lab/HumDial-Challenge, then give the folder with --data DIR. "
+    "To try the track meanwhile, use --sample.",
 )
 
 
@@ -75,7 +75,7 @@ def read_dialogues(source: Source) -> list[Row]:
             rows[row["uid"]] = row
             row["audio"] = row["turns"][-1]["audio"]
     if not rows:
-        raise InputError(f"{folder} holds no task1.jsonl, task1_3.jsonl or HD-Track1-T1.jsonl. {_HOW_TO_OBTAIN}")
+        raise InputError(_HOW_TO_OBTAIN.after(f"{folder} holds no task1.jsonl, task1_3.jsonl or HD-Track1-T1.jsonl. "))
     return [row for uid, row in rows.items() if not is_excluded(uid)]
 
 

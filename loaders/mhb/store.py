@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from earmark.errors import Message
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.mhb.metadata import open_tree, read_metadata, signal_path
 from earmark.loaders.mhb.tasks import task_facts
@@ -67,7 +68,8 @@ class Store:
 
     def how_to_rebuild(self, task: str, lacking: int, total: int) -> str:
         data = f' --data "{self.source.data_dir}"' if self.source.data_dir else ""
-        return (
-            f"{task} lacks {lacking} of {total} files. Get {task_facts(task).source}, then run "
-            f"`earmark reconstruct {task} SOURCE{data}` or pass sources={{{task!r}: SOURCE}}."
+        return Message(
+            f"{task} lacks {lacking} of {total} files.",
+            f"Get {task_facts(task).source}, then run "
+            f"`earmark reconstruct {task} SOURCE{data}` or pass sources={{{task!r}: SOURCE}}.",
         )

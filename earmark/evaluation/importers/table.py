@@ -65,6 +65,7 @@ class TableImporter(Importer):
     def named_cell(self, record: Record, name: str, flag: str) -> object:
         if not (held := held_at(record, [name])):
             raise InputError(
-                f"{record.where}: no {name!r}, which {flag} names. It has {name_some(leaves(record), 16)}."
+                f"{record.where}: no {name!r}. It has {name_some(leaves(record), 16)}.",
+                remedy=f"Name one of those with {flag}.",
             )
         return held[name]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from earmark.benchmarks.base import Benchmark, Matching
 from earmark.benchmarks.base.picks import right_options
-from earmark.errors import InputError
+from earmark.errors import InputError, Message
 from earmark.evaluation.stored.fields import has_own_columns, layout_of, listed_options
 from earmark.evaluation.stored.gold import STRAYS, StoredGold
 from earmark.loaders.tables import Record, cell_text, fold_key
@@ -42,7 +42,9 @@ def in_own_columns(benchmark: Benchmark, records: Sequence[Record], notes: list[
     if all(listed and listed.is_own and is_understood(benchmark, records[i]) for i in odd for listed in [found[i]]):
         return records
     if gold.is_base_assumed:
-        notes.append("The gold answers are indices, and are taken to count from 0. To check that, give --data.")
+        notes.append(
+            Message("The gold answers are indices, and are taken to count from 0.", "To check that, give --data.")
+        )
     for index, listed in ((index, found[index]) for index in odd):
         record = records[index]
         cells = benchmark.option_cells(record, listed.options) if listed else {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.base.picks import right_options
-from earmark.errors import counted
+from earmark.errors import Message, counted
 from earmark.evaluation.stored.fields import gold_like, layout_of, listed_options
 from earmark.evaluation.stored.gold import STRAYS, StoredGold
 from earmark.evaluation.stored.unnamed import spread
@@ -30,9 +30,10 @@ def rival_replies(benchmark: Benchmark, pairs: Sequence[tuple[Row, Record]]) -> 
         ]
         differing = sum(None not in both and both[0] != both[1] for both in picks)
         if differing >= max(_FEWEST, STRAYS * len(sample)):
-            yield (
+            yield Message(
                 f"TWO REPLIES: `{name}` picks another option than the reply that was scored, in {differing} of "
-                f"{counted(len(sample), 'row')} checked. Name the model's own reply with --reply-column."
+                f"{counted(len(sample), 'row')} checked.",
+                "Name the model's own reply with --reply-column.",
             )
 
 
@@ -56,7 +57,7 @@ def rival_gold(benchmark: Benchmark, records: Sequence[Record]) -> Iterator[str]
     for column in columns:
         other = agreement(column)
         if 2 * len(other) > len(own) > 0 and other.count(False) >= max(_FEWEST, STRAYS * len(other)):
-            yield (
+            yield Message(
                 f"TWO GOLD ANSWERS: `{used}` is taken for the gold answer and agrees with nearly every reply, but "
                 f"`{column}` differs. If `{used}` is the model's answer, the score is wrong: remove that column."
             )

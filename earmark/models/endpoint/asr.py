@@ -36,7 +36,7 @@ class EndpointRecogniser(WordTimer):
         except DeclinedError as error:
             if says(TOO_SHORT, str(error)):  # too short to hold a word
                 return []
-            raise CallError(str(error)) from None  # the recogniser declined, and not the system under test
+            raise CallError(error) from None  # the recogniser declined, and not the system under test
         except RefusedError as refusal:
             with self._lock:
                 self._refusals.stop_if_hopeless()
@@ -53,14 +53,14 @@ class EndpointRecogniser(WordTimer):
         if not self._gives_times and str(answer.get("text") or "").strip():
             self._untimed += 1
             if self._untimed >= _MOST_UNTIMED_ANSWERS:
-                raise FatalCallError(f"{self.endpoint} sends words without their times. {_REMEDY}")
+                raise FatalCallError(f"{self.endpoint} sends words without their times.", remedy=_REMEDY)
         chunks = [{"text": word.get("word"), "timestamp": [word.get("start"), word.get("end")]} for word in timed]
         try:
             return parse_words(
                 {"text": answer.get("text", "(no text)"), "chunks": chunks}, f"the answer of {self.endpoint}"
             )
         except InputError as error:
-            raise CallError(str(error)) from None
+            raise CallError(error) from None
 
     def _transcribe(self, wav: bytes, language: str | None) -> dict[str, Any]:
         fields: dict[str, Any] = {

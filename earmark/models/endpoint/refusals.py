@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from earmark.errors import CallError, DeclinedError, FatalCallError
+from earmark.errors import CallError, DeclinedError, FatalCallError, Message
 from earmark.models.endpoint.faults import RefusedError
 
 _FIRST_CHECK = 3
@@ -50,5 +50,5 @@ class Refusals:
         except RefusedError:
             is_forbidden = refusal.complaint.status == 403
             remedy = "Check that the key may use this model, from this place." if is_forbidden else self.remedy
-            self._verdict = f"{refusal}. It refuses a trivial request too, so every row would fail. {remedy}"
+            self._verdict = Message(f"{refusal}. It refuses a trivial request too, so every row would fail.", remedy)
             raise FatalCallError(self._verdict) from None

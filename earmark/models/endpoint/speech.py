@@ -28,7 +28,7 @@ def wav_of(pieces: Sequence[str], asked_format: str) -> bytes | None:
     try:
         sounds = [_sound(file, asked_format) for file in files]
     except InputError as error:
-        raise CallError(f"{error} Ask for speech in the format wav or pcm16.".replace(" Fetch it again.", "")) from None
+        raise CallError(error.cause, remedy="Ask for speech in the format wav or pcm16.") from None
     if not any(len(samples) for samples, _ in sounds):
         return None
     rate = sounds[0][1]

@@ -72,6 +72,6 @@ class MoshiAgent(SocketAgent):
 
     async def tell(self, text: str) -> None:
         raise FatalCallError(
-            "Moshi hears audio only, and cannot read this benchmark's written question. It can answer questions that "
-            "are spoken in the audio, given a --prompt-template that writes nothing."
+            "Moshi hears audio only, and cannot read this benchmark's written question.",
+            remedy="It can answer questions that are spoken in the audio, given a --prompt-template that writes nothing.",
         )
