@@ -55,6 +55,20 @@ def piece(name: str, *arguments: Any) -> str:
     return str(getattr(environment().get_template("pieces.j2").module, name)(*arguments))
 
 
+def _joined(folder: str, *names: str) -> str:
+    return "\n".join((TEMPLATES / folder / name).read_text(encoding="utf-8") for name in names)
+
+
+def embedded_style() -> str:
+    """The CSS of the pieces, for a page that holds them under `.earmark` and is dark under `.dark`."""
+    return _joined("styles", "base.css", "tables.css", "charts.css", "embedded.css")
+
+
+def embedded_script() -> str:
+    """Makes every table piece in a document sortable, and searchable if it is long."""
+    return _joined("scripts", "tables.js")
+
+
 def render_page(evaluations: Sequence[Evaluation], audio_megabytes: float, restricted_audio: bool) -> str:
     browser = RowBrowser(evaluations, round(audio_megabytes * 1e6), restricted_audio)
     data = browser.data()
