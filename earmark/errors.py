@@ -26,7 +26,8 @@ def _as_keyword(found: re.Match[str]) -> str:
         return found[0]
     keyword = KEYWORDS.get(flag, flag[2:].replace("-", "_"))
     if value := found["value"]:
-        return f"`{keyword}={value if re.fullmatch(r'[0-9.]+', value) else repr(value)}`"
+        is_literal = re.fullmatch(r"[0-9.]+|'.*'", value)
+        return f"`{keyword}={value if is_literal else repr(value)}`"
     if flag in SWITCHES:
         return found[0].replace(flag, f"{keyword}=True")
     return f"{keyword}={found['placeholder'] or ''}"
@@ -152,9 +153,21 @@ def name_some(names: Iterable[object], most: int = 5) -> str:
 
 
 def missing_extra(extra: str, purpose: str) -> EarmarkError:
-    return EarmarkError(
-        f"{purpose} needs the `{extra}` extra.", remedy=f'In the checkout, run: pip install ".[{extra}]"'
-    )
+    return EarmarkError(f"{purpose} needs the `{extra}` extra.", remedy=how_to_install(extra))
+
+
+def how_to_install(extra: str) -> str:
+    """Earmark is not on PyPI, so the command names the place that this copy was installed from."""
+    import json
+    from importlib.metadata import distributions
+
+    origins = (installed.read_text("direct_url.json") for installed in distributions(name="earmark"))
+    origin = json.loads(next(filter(None, origins), "{}"))
+    if vcs := origin.get("vcs_info"):
+        return f'Run: pip install "earmark[{extra}] @ {vcs["vcs"]}+{origin["url"]}@{vcs["commit_id"]}"'
+    if "archive_info" in origin:
+        return f'Run: pip install "earmark[{extra}] @ {origin["url"]}"'
+    return f'In the checkout, run: pip install ".[{extra}]"'
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -95,7 +95,13 @@ class Setting:
 
     @property
     def label(self) -> str:
+        """Its name in a `SettingError`, which gives Python the keyword."""
         return self.flag if self.has_flag else f"{self.name}="
+
+    @property
+    def in_both_spellings(self) -> str:
+        """Its name in a warning, which reads the same in the shell and in Python."""
+        return f"{self.flag} ({self.name}= in Python)" if self.has_flag else self.label
 
     def check(self, value: Any) -> Any:
         try:

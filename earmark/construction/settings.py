@@ -99,7 +99,7 @@ class Models:
                 unused.append(f"--{role}-base-url")
         if unused:
             names = name_some(dict.fromkeys(spec_name(self.spec(role)) for role in self.roles))
-            raise InputError(f"{name_some(unused)} would change nothing for {names}.", remedy="Leave it out.")
+            raise SettingError(f"{name_some(unused)} would change nothing for {names}.", remedy="Leave it out.")
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class BuildSpec:
         if self.only_publishes:
             groups = (self.models, self.recipe, self.calls, self.execution)
             if unused := [described.label for settings in groups for described, _ in changed(settings)]:
-                raise InputError(
+                raise SettingError(
                     f"{name_some(unused)} applies to building.", remedy="Name the models too, or leave it out."
                 )
             return

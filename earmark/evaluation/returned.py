@@ -18,7 +18,7 @@ class Result(dict[str, Any]):
     """The dict that `--json` prints, with the evidence for it. A copy or a pickle is a plain dict."""
 
     def __init__(self, evaluation: Evaluation) -> None:
-        super().__init__(evaluation.result)
+        super().__init__(evaluation.result, warnings=list(map(str, evaluation.result["warnings"])))
         self.evaluation = evaluation
 
     @property
@@ -79,7 +79,10 @@ def _numbers(figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
 
 
 def raise_warnings(result: Mapping[str, Any]) -> None:
-    for warning in result.get("warnings", []):
+    """Raise each warning, and leave it in the result as a plain string, which any serialiser takes."""
+    warnings = result.get("warnings", [])
+    warnings[:] = map(str, warnings)
+    for warning in warnings:
         warn(warning)
 
 

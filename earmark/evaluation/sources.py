@@ -71,7 +71,8 @@ def evaluate_paths(
     hints = take(FileHints, given, benchmark=benchmark, config=config, options=given)
     settings = ScoreSettings.parse(given)
     sets = gathered([read_predictions(each, hints) for path in paths for each in _runs_below(path)], is_one_system)
-    if all(predictions.run for predictions in sets) and (hinted := [setting.label for setting, _ in changed(hints)]):
+    hinted = [setting.in_both_spellings for setting, _ in changed(hints)]
+    if hinted and all(predictions.run for predictions in sets):
         warn(f"{name_some(hinted)} describes a prediction file, and changes nothing for a run folder.")
     names = {predictions.benchmark.name for predictions in sets}
     if benchmark and (names - {benchmark} if is_one_system else benchmark not in names):

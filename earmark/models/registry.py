@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from earmark.errors import InputError, UnsuitedError, name_some, warn
+from earmark.errors import InputError, SettingError, UnsuitedError, name_some, warn
 from earmark.models.base import Model, ModelSpec, Role
 from earmark.models.settings import GENERATION, ModelSettings
 from earmark.settings import changed
@@ -76,11 +76,11 @@ def refuse_unused(kind: type[Model], spec: ModelSpec, settings: ModelSettings, i
     Earmark 0.1 took such settings, so its runs only get a warning. Their generation settings are part of the run.
     """
     unused = [setting for setting, _ in changed(settings) if setting.name not in kind.takes]
-    said = f"{spec_name(spec)} does not take {name_some(setting.label for setting in unused)}"
+    said = f"{spec_name(spec)} does not take"
     if not is_resume and any(setting.name not in GENERATION for setting in unused):
-        raise InputError(f"{said}.", remedy="Leave it out.")
+        raise SettingError(f"{said} {name_some(setting.label for setting in unused)}.", remedy="Leave it out.")
     if unused:
-        warn(f"{said}, so that changes nothing.")
+        warn(f"{said} {name_some(setting.in_both_spellings for setting in unused)}, so that changes nothing.")
 
 
 def open_model(spec: ModelSpec, settings: ModelSettings) -> Model:

@@ -63,7 +63,7 @@ def resolved(renaming: Renaming, present: Sequence[str], table: object) -> Renam
     if lacking := lacking + ([] if found.keys() & {"options", *OPTION_COLUMNS} else ["options"]):
         raise InputError(
             f"{table} has no column for {name_some(lacking)}. It has: {name_some(present, 16)}.",
-            remedy=f"Add it, or say which it is with --columns {lacking[0]}=NAME.",
+            remedy=f"Add it, or say which it is with `--columns {lacking[0]}=NAME`.",
         )
     return found
 

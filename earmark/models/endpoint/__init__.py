@@ -22,7 +22,7 @@ from earmark.support.calls import IsolatedError, RateLimitedError
 
 _REMEDY = (
     "Check that the model takes this kind of request, and remove or change the setting that the server names "
-    """(a null removes one: --generation '{"temperature": null}', or --judge-generation)."""
+    """(a null removes one: `--generation '{"temperature": null}'`, or --judge-generation)."""
 )
 _CLIP = "a clip"  # beside the names of settings, among what the server has taken
 _EMPTIES_BEFORE_DOUBT = 3

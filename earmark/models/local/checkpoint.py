@@ -22,7 +22,7 @@ class Checkpoint:
         self.notes: list[str] = []  # what every reply of the loaded model must carry
         if (Path(repo) / "adapter_config.json").is_file() and not (Path(repo) / "config.json").is_file():
             raise InputError(
-                f"{repo} holds only an adapter.", remedy=f"Name its base model after hf:, and add --adapter {repo}."
+                f"{repo} holds only an adapter.", remedy=f"Name its base model after hf:, and add `--adapter {repo}`."
             )
         with loading(repo):
             stored, _ = transformers.PreTrainedConfig.get_config_dict(repo, revision=settings.model_revision)

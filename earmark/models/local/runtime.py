@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from earmark.errors import CallError, EarmarkError, FatalCallError, missing_extra
+from earmark.errors import CallError, EarmarkError, FatalCallError, Message, how_to_install, missing_extra
 from earmark.models import ModelSettings
 
 try:
@@ -53,18 +53,18 @@ def _is_out_of_memory(error: BaseException) -> bool:
     )
 
 
-def _remedy(error: Exception) -> str:
+def _explained(error: Exception) -> Message:
     said = str(error)
     if "trust_remote_code=True" in said:
-        return "it needs the Python code in its repository. Read that code, then add --trust-remote-code."
+        return Message("it needs the Python code in its repository.", "Read that code, then add --trust-remote-code.")
     if any(isinstance(cause, ImportError) for cause in _causes(error)):
         *_, root = _causes(error)
-        return f'a package is missing or does not match torch ({_said(root)}). Run: pip install ".[models]"'
+        return Message(f"a package is missing or does not match torch ({_said(root)}).", how_to_install("models"))
     if _is_out_of_memory(error):
-        return f"{_said(error)} Try --dtype bfloat16, or another --device."
+        return Message(_said(error), "Try `--dtype bfloat16`, or another --device.")
     if "gated repo" in said:
-        return "the repository is gated. Accept its terms on the Hub, then run: hf auth login"
-    return _said(error) + (" Check the name and the connection." if isinstance(error, OSError) else "")
+        return Message("the repository is gated.", "Accept its terms on the Hub, then run: hf auth login")
+    return Message(_said(error), "Check the name and the connection." if isinstance(error, OSError) else "")
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def loading(repo: str) -> Iterator[None]:
     except EarmarkError:
         raise
     except Exception as error:
-        raise FatalCallError(f"{repo} cannot be loaded: {_remedy(error)}") from error
+        raise FatalCallError(_explained(error).after(f"{repo} cannot be loaded: ")) from error
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def inferring() -> Iterator[None]:
         if _is_out_of_memory(error):
             raise OutOfMemoryError(f"out of memory; try --dtype bfloat16 or --max-seconds ({_said(error)})") from None
         if isinstance(error, ImportError):
-            raise FatalCallError(f"The model cannot run: {_remedy(error)}") from error
+            raise FatalCallError(_explained(error).after("The model cannot run: ")) from error
         if "not used by the model" in str(error):
             raise FatalCallError(f"{_said(error)}.", remedy="Correct --generation.") from error
         if "CUDA error" in str(error):  # the device stays unusable for the life of the process

@@ -73,5 +73,6 @@ class MoshiAgent(SocketAgent):
     async def tell(self, text: str) -> None:
         raise FatalCallError(
             "Moshi hears audio only, and cannot read this benchmark's written question.",
-            remedy="It can answer questions that are spoken in the audio, given a --prompt-template that writes nothing.",
+            remedy="It can answer questions that are spoken in the audio, given a --prompt-template that "
+            "writes nothing.",
         )

@@ -199,5 +199,5 @@ class RealtimeAgent(SocketAgent):
     def _still_detecting(self) -> FatalCallError:
         return FatalCallError(
             f"{self.address.shown} keeps its turn detection on, so it may answer before it has heard the clip.",
-            remedy='Add --turn-detection \'{"type": "server_vad"}\' to speak to it in real time.',
+            remedy='Add `--turn-detection \'{"type": "server_vad"}\'` to speak to it in real time.',
         )

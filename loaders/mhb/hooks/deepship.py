@@ -83,7 +83,7 @@ def _start_second(row: Record, segment_hop: int | None) -> int:
         if index and segment_hop is None:
             raise InputError(
                 f"{key} {index} starts at {index} s or at {index * _SEGMENT_SECONDS} s, depending on the split's hop.",
-                remedy="Choose with --segment-hop 1 or --segment-hop 3.",
+                remedy="Choose with `--segment-hop 1` or `--segment-hop 3`.",
             )
         return index * (segment_hop or 0)
     raise InputError("meta_data names the recording but not where the segment starts.")

@@ -144,7 +144,7 @@ def _in_order(samples: Signal, stored: str | None, wanted: str | None) -> Signal
     if wanted is None:
         raise InputError(
             f"the components are stored as {stored}, SeisBench would return ZNE, and channel_detail names no order.",
-            remedy="Choose with --component-order ZNE or --component-order stored.",
+            remedy="Choose with `--component-order ZNE` or `--component-order stored`.",
         )
     if sorted(wanted) != sorted(stored) or len(stored) != len(samples):
         raise InputError(f"the components {stored} cannot be put in the order {wanted}.")

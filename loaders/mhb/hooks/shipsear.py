@@ -78,6 +78,6 @@ def _infer_index_base(rows: Sequence[Record], recordings: dict[int, list[Path]])
         raise InputError(
             "ShipsEar: no seg_index is 0 and the windows fit whether it counts from 0 or from 1, which give different "
             "audio.",
-            remedy="Choose with --index-base 0 or --index-base 1.",
+            remedy="Choose with `--index-base 0` or `--index-base 1`.",
         )
     return int(from_one > from_zero)
