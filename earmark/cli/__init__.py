@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import atexit
 import gc
 import sys
@@ -13,31 +12,13 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.registry import BENCHMARKS, benchmark_class
-from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, tell
-from earmark.errors import EarmarkError, EarmarkWarning
+from earmark.cli.commands import COMMANDS, GROUPS
+from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, say, tell
+from earmark.cli.parsing import overview, parser_for, suggestion
+from earmark.errors import EarmarkError, EarmarkWarning, InputError
 from earmark.version import __version__
 
-COMMANDS = {
-    "demo": "Run and score the bundled samples, with no key, GPU or network.",
-    "run": "Run a model on a benchmark. Repeat the command to resume.",
-    "suite": "Run models by benchmarks from one file, and write the paper's table. Repeat the command to resume.",
-    "diagnose": "Find out why a model fails: whether it listens, minds option order, or falls with noise.",
-    "score": "Score a prediction file or a run folder.",
-    "download": "Fetch a benchmark from the Hub into a folder for --data. Repeat the command to resume.",
-    "check": "Count the rows that a copy of the data has and can read, or with `judge`, test a judge.",
-    "reconstruct": "Rebuild one of MHB's external tasks from its source.",
-    "convert": "Write MHB's non-WAV tasks as WAV files.",
-    "compare": "Test whether two runs differ.",
-    "report": "Write runs as one offline HTML page, or their tables as Markdown, CSV or LaTeX.",
-    "table": "Write runs as a paper's table, in LaTeX, Markdown or CSV.",
-    "plot": "Draw runs as bars, a radar or curves.",
-    "merge": "Join the shards of a run into one run folder.",
-    "export": "Write a benchmark as Parquet for stock `datasets`, or a run for a model card or a challenge.",
-    "build": "Make a benchmark and training captions from your own recordings, as HPSU was made.",
-    "listen": "Write an offline page on which a person answers a benchmark blind, for a human baseline.",
-    "serve": "Start the leaderboard app.",
-    "space": "Write the leaderboard or a metric as a folder ready to push to a Space.",
-}
+__all__ = ["COMMANDS", "GROUPS", "main", "parser_for"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.simplefilter("default", EarmarkWarning)
         warnings.showwarning = _show_warning
         try:
-            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+            return _dispatch([*(sys.argv[1:] if argv is None else argv)])
         except EarmarkError as error:
             tell(f"earmark: {error.message}")
         except BrokenPipeError:  # progress could not be written, so the work was cut short
@@ -67,16 +48,14 @@ def _show_warning(message: Any, *details: Any, **more: Any) -> None:
 
 
 def _dispatch(argv: list[str]) -> int:
-    if not argv or argv[0] not in COMMANDS:
-        parser = argparse.ArgumentParser(
-            prog="earmark", description="Evaluate audio LLMs on MMSU, HPSU, HumDial, MHB, MMAU and MMAR."
-        )
-        parser.add_argument("--version", action="version", version=f"earmark {__version__}")
-        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        for name, summary in COMMANDS.items():
-            commands.add_parser(name, help=summary)
-        parser.parse_args(argv)
+    if argv and argv[0] in ("help", "-h", "--help"):
+        argv = [*argv[1:], "--help"] if argv[1:] and argv[1] not in ("help", "-h", "--help") else []
+    if not argv or argv[0] == "--version":
+        say(f"earmark {__version__}" if argv else overview())
+        return 0
     name, *rest = argv
+    if name not in COMMANDS:
+        raise _no_such_command(name)
     # Naming the benchmark first spares loading the others for their options.
     is_named = rest and (
         rest[0].lower() in BENCHMARKS.built_in or (not rest[0].startswith("-") and rest[0] in BENCHMARKS)
@@ -84,10 +63,15 @@ def _dispatch(argv: list[str]) -> int:
     benchmark = benchmark_class(rest[0]) if is_named else None
     if name == "score" and (official := _official_command(benchmark, rest)):
         return int(official.main(rest))
-    command = import_module(f"earmark.cli.{name}")
-    parser = argparse.ArgumentParser(prog=f"earmark {name}", description=COMMANDS[name], allow_abbrev=False)
-    command.configure(parser, benchmark)
-    return int(command.main(**vars(parser.parse_intermixed_args(rest))))
+    given = parser_for(name, benchmark).read(rest)
+    return int(import_module(f"earmark.cli.{name}").main(**vars(given)))
+
+
+def _no_such_command(word: str) -> InputError:
+    if word.lower() in BENCHMARKS:
+        return InputError(f"{word} is a benchmark, not a command.", remedy=f"See `earmark run {word} --help`.")
+    near = suggestion(word, [*COMMANDS, "help", "--help", "--version"])
+    return InputError(f"No command is called {word!r}.", remedy=f"{near} `earmark --help` lists them all.".lstrip())
 
 
 def _official_command(first: type[Benchmark] | None, words: list[str]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
-from earmark.cli.output import finish, output_reserved, print_json, print_tables, say
+from earmark.cli.output import finish, output_reserved, print_details, print_json, say
 from earmark.construction.build import execute
 from earmark.construction.card import stage_table, task_table
 from earmark.construction.review import in_words
@@ -20,13 +20,13 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
     parser.epilog = "For a human baseline on the set, or on any multiple-choice benchmark, see `earmark listen`."
     parser.add_argument("source", metavar="SOURCE", nargs="?", help="a folder of audio or video, or a manifest")
     parser.add_argument("--out", metavar="DIR", required=True, action=flags.Last, help="the set's folder")
-    flags.add_json(parser)
+    flags.add_json(parser, "the counts of each stage and task")
     flags.add_settings(parser, BuildSpec)
     for action in parser._actions:
         action.help = SUPPRESS if action.dest in _FOR_RUNS else action.help
 
 
-def main(as_json: bool, **settings: Any) -> int:
+def main(as_json: bool, details: bool, **settings: Any) -> int:
     with output_reserved():
         outcome = execute(BuildSpec.parse(progress=True, **settings))
     if as_json:
@@ -44,5 +44,6 @@ def main(as_json: bool, **settings: Any) -> int:
         say(in_words(outcome["review"]))
     elif not outcome["failed"]:
         say(f"Described {counted(outcome['clips'], 'clip')}. When every shard is done, run this without --shard.")
-    print_tables([stage_table(outcome), *([task_table(outcome)] if "by_task" in outcome else [])])
+    tables = [stage_table(outcome), *([task_table(outcome)] if "by_task" in outcome else [])]
+    print_details(tables, details, "the counts of each stage")
     return finish(outcome)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from earmark.benchmarks.base import Benchmark, Stage
 from earmark.benchmarks.registry import BENCHMARKS
-from earmark.errors import warn
+from earmark.errors import SettingError, warn
 from earmark.evaluation.predictions import FileHints
 from earmark.evaluation.settings import ScoreSettings
 from earmark.loaders.source import Source
 from earmark.settings import Setting, settings_of, switch
 
 DATA = "data (from the Hub, unless a folder or the sample is named)"
+BREAKDOWNS = "the score's breakdowns, such as by task"
 
 
 class Last(Action):
@@ -62,8 +64,17 @@ def add_benchmark(parser: ArgumentParser) -> None:
     parser.add_argument("benchmark", metavar="BENCH", help=f"{names}; put it before --help to see only its own options")
 
 
-def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object and nothing else")
+def add_json(parser: ArgumentParser, details: str = "") -> None:
+    """`details` names what the command prints only on request. The JSON always holds it."""
+    either = parser.add_mutually_exclusive_group()
+    if details:
+        either.add_argument("--details", action="store_true", help=f"also print {details}")
+    either.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object and nothing else")
+
+
+def refuse_details_of_dry_run(details: bool, settings: Mapping[str, Any]) -> None:
+    if details and settings.get("dry_run"):
+        raise SettingError("--dry-run scores nothing, so --details has nothing to show.", remedy="Leave one out.")
 
 
 def add_data(parser: ArgumentParser) -> None:

@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
             for row in rows
         ]
         write_bytes(given.output_csv, records_as_csv(flat, _CSV_COLUMNS, for_excel=False))
-    return show_result(evaluation.benchmark, result, given.as_json)
+    return show_result(evaluation.benchmark, result, given.as_json, details=True)
 
 
 def _official_row(verdict: Verdict) -> dict[str, Any]:

@@ -53,6 +53,22 @@ def output_reserved() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
+def page_width() -> int:
+    from shutil import get_terminal_size
+
+    return min(max(get_terminal_size().columns, 60), 110) - 2
+
+
+def wrapped(text: str, indent: str = "", first: str | None = None, width: int | None = None) -> str:
+    """A paragraph that fits the window, with flags and paths kept whole."""
+    from textwrap import fill
+
+    return fill(
+        text, width or page_width(), initial_indent=indent if first is None else first, subsequent_indent=indent,
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
+
+
 def print_json(value: Any) -> None:
     say(json.dumps(value, indent=2, allow_nan=False))
 
@@ -92,11 +108,23 @@ def finish(result: Mapping[str, Any]) -> int:
     return EXIT_INCOMPLETE if result.get("failed") else 0
 
 
-def show_result(benchmark: Benchmark, result: Figures, as_json: bool) -> int:
+def print_details(tables: Iterable[Table], is_asked: bool, what: str) -> None:
+    """The tables if they were asked for, and otherwise how to ask."""
+    if is_asked:
+        print_tables(tables)
+    elif any(tables):
+        offer_details(what)
+
+
+def offer_details(what: str) -> None:
+    say(f"\nAdd --details for {what}, or --json for every figure.")
+
+
+def show_result(benchmark: Benchmark, result: Figures, as_json: bool, details: bool) -> int:
     if as_json:
         print_json(result)
     else:
         for name, text in headline(benchmark, result).items():
             say(f"{name + ':':<11}{text}")
-        print_tables(benchmark.tables(result))
+        print_details(benchmark.tables(result), details, "the breakdowns")
     return finish(result)

@@ -11,25 +11,26 @@ from earmark.runner.run import dry_run, execute
 from earmark.runner.spec import RunSpec
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
+def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None, details: str = flags.BREAKDOWNS) -> None:
     flags.add_benchmark(parser)
     parser.add_argument(
         "--model", metavar="SPEC", required=True, action=flags.Once,
         help="such as random, openai:NAME, hf:REPO, cascade:ASR_REPO+LLM_REPO or python:module:function",
     )  # fmt: skip
     parser.add_argument("--out", metavar="DIR", required=True, action=flags.Last, help="the run folder")
-    flags.add_json(parser)
+    flags.add_json(parser, details)
     flags.add_data(parser)
     flags.add_settings(parser, RunSpec)
     flags.add_own(parser, benchmark, "data", "run", "score")
 
 
-def main(as_json: bool, **settings: Any) -> int:
+def main(as_json: bool, details: bool, **settings: Any) -> int:
+    flags.refuse_details_of_dry_run(details, settings)
     with output_reserved():
         spec = RunSpec.parse(progress=True, **settings)
         outcome = dry_run(spec) if spec.execution.dry_run else execute(spec)
     if not isinstance(outcome, dict):
-        return show_result(outcome.benchmark, outcome.result, as_json)
+        return show_result(outcome.benchmark, outcome.result, as_json, details)
     if as_json:
         print_json(outcome)
     else:

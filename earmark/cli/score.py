@@ -17,11 +17,11 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
         help="a prediction file or run folder; several for the shards of a run, or for configs that pair",
     )  # fmt: skip
     parser.add_argument("--rows", metavar="FILE", type=Path, help="write each row's verdict, as JSON Lines or .csv")
-    flags.add_json(parser)
+    flags.add_json(parser, flags.BREAKDOWNS)
     flags.add_scoring(parser, benchmark)
 
 
-def main(benchmark: str, predictions: list[Path], as_json: bool, **settings: Any) -> int:
+def main(benchmark: str, predictions: list[Path], as_json: bool, details: bool, **settings: Any) -> int:
     with output_reserved():
         evaluation = score_paths(benchmark, predictions, progress=True, **settings)
-    return show_result(evaluation.benchmark, evaluation.result, as_json)
+    return show_result(evaluation.benchmark, evaluation.result, as_json, details)
