@@ -9,7 +9,7 @@ INSTALL = "$(BIN)/python" -m pip install --quiet
 ALL_EXTRAS = $(shell $(PYTHON) -c 'import configparser; c = configparser.ConfigParser(); c.read("setup.cfg"); print(*c["options.extras_require"], sep=",")')
 TREE := build/tree
 
-.PHONY: install demo test test-extras test-all lint typecheck tree bench
+.PHONY: install demo test test-extras test-all lint typecheck tree bench docs docs-serve reference
 
 install: $(VENV)/.core
 
@@ -38,6 +38,15 @@ tree:
 	rm -rf $(TREE) && mkdir -p $(TREE)/earmark
 	ln -s "$(CURDIR)"/earmark/* "$(CURDIR)/datasets_scripts" "$(CURDIR)/loaders" "$(CURDIR)/metrics" $(TREE)/earmark/
 
+docs: $(VENV)/.docs
+	"$(BIN)/mkdocs" build
+
+docs-serve: $(VENV)/.docs
+	"$(BIN)/mkdocs" serve
+
+reference: $(VENV)/.core
+	"$(BIN)/python" -m tools.docs
+
 bench: $(VENV)/.extras
 	"$(BIN)/python" -m tools.perf
 
@@ -48,6 +57,10 @@ $(VENV)/.core: setup.cfg setup.py
 
 $(VENV)/.lint: $(VENV)/.core
 	$(INSTALL) --editable ".[lint]"
+	touch $@
+
+$(VENV)/.docs: $(VENV)/.core
+	$(INSTALL) --editable ".[docs]"
 	touch $@
 
 $(VENV)/.extras: $(VENV)/.core
