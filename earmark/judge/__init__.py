@@ -20,6 +20,7 @@ from earmark.judge.wording import PROMPTS, read_templates
 from earmark.loaders.clips import Clip
 from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, spec_name
+from earmark.models.cache_identity import tied_to_weights
 from earmark.models.registry import back_end, qualified
 from earmark.results import is_cut_off
 from earmark.settings import Calls
@@ -125,7 +126,7 @@ class Judge:
     def rule(self, cases: Sequence[Case]) -> list[Ruling | CallError]:
         """A ruling per case, or the error that kept it from one. Only rulings are cached."""
         identities, uids = self._identities(), list[str]()
-        caches, own = [Cache("judge", identity) for identity in identities], digest(identities)[:8]
+        caches, own = [Cache("judge", identity) for identity in identities], digest(identities[:1])[:8]
         outcomes: dict[str, Ruling | CallError] = {}
         notes, asked, futility = Counter[str](), set[str](), defaultdict[str, Futility](Futility)
 
@@ -217,10 +218,9 @@ class Judge:
             return []
         who = stamp or (self._model.endpoint if self._model and self.back_end.is_remote else None)
         identity = [spec_name(self.spec), self.settings.generation, who]
-        if not self._is_second:
-            return [identity]
         # Earmark 0.1 kept a second judge's rulings as if it had no generation settings.
-        return [[*identity, "second"], [identity[0], {}, who]]
+        by_name = [[*identity, "second"], [identity[0], {}, who]] if self._is_second else [identity]
+        return tied_to_weights(self.back_end, self._target, by_name)
 
     def _ask(
         self, model: Model, caller: Caller, request: Request, shown: Any, notes: Counter[str]

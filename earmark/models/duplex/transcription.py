@@ -5,10 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from earmark.loaders.audio import Samples
 from earmark.loaders.humdial.words import Word
 from earmark.models import ModelSettings
+from earmark.models.cache_identity import tied_to_weights
 from earmark.models.duplex.speech import RATE, Span
 from earmark.models.registry import back_end
 from earmark.settings import Calls
@@ -30,7 +32,8 @@ class Transcriber:
         kind, target = back_end(spec, "asr")
         self.recogniser = kind.open_recogniser(target, ModelSettings(base_url, timeout=calls.timeout))
         self.threads = (calls.concurrency or _ENDPOINT_CONCURRENCY) if kind.is_remote else None
-        self.cache = Cache("transcripts", [spec, self.recogniser.endpoint])
+        identities = tied_to_weights(kind, target, [[spec, self.recogniser.endpoint]])
+        self.caches = [Cache("transcripts", identity) for identity in identities]
         self.caller = Caller(calls.retries, calls.retry_wait)
 
     def words(self, samples: Samples, speech: Sequence[Span], language: str) -> list[Word]:
@@ -39,16 +42,19 @@ class Transcriber:
         for start, end in speech:
             stretch = samples[round(start * RATE) : round(end * RATE)]
             key = _key(stretch, language)
-            if (heard := self.cache.get(key)) is None:
+            if (heard := self._known(key)) is None:
                 heard = self.caller.call(partial(self.recogniser.words, stretch, language))
-                self.cache.put(key, heard)
+                self.caches[0].put(key, heard)
             words += [Word(text, min(start + begins, end), min(start + ends, end)) for text, begins, ends in heard]
         return words
 
     def has_heard(self, samples: Samples, speech: Sequence[Span], language: str) -> bool:
         """Whether `words` would cost nothing."""
         stretches = (samples[round(start * RATE) : round(end * RATE)] for start, end in speech)
-        return all(self.cache.get(_key(stretch, language)) is not None for stretch in stretches)
+        return all(self._known(_key(stretch, language)) is not None for stretch in stretches)
+
+    def _known(self, key: str) -> Any:
+        return next((heard for cache in self.caches if (heard := cache.get(key)) is not None), None)
 
     def close(self) -> None:
         self.recogniser.close()
