@@ -18,6 +18,8 @@ from earmark.support.calls import for_each, progress_bar
 def check(benchmark: str, config: str | None = None, progress: bool = False, **settings: Any) -> dict[str, Any]:
     """Count the rows that a copy of the data has and can read, as `earmark check --json` does.
 
+    The result says whether the copy is `complete`, and has the counts of its `tasks` and a list of `problems`.
+
     With "judge" in place of a benchmark, test the judge that `judge_model` names on clear cases.
     """
     if benchmark == "judge":

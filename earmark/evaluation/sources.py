@@ -149,9 +149,8 @@ def _write_rows(path: Path, evaluations: Sequence[Evaluation]) -> None:
 
 
 def score(benchmark: str, predictions: PathLike | Sequence[PathLike], **settings: Any) -> Result:
-    """Score a prediction file or run folder, as `earmark score --json` does.
+    """Score a prediction file or run folder, and return the `Result`.
 
-    `settings` are the command's options in Python spelling: `data_dir`, `sample`, `config`,
-    `judge_model`, `rows` and so on.
+    `settings` are the options of `earmark score` as keywords, such as `data_dir`, `sample` and `judge_model`.
     """
     return returned(score_paths(benchmark, as_paths(predictions), **settings))

@@ -35,7 +35,11 @@ class ExportSettings:
 
 
 def export(benchmark: str, out: PathLike, **settings: Any) -> Path:
-    """Write a benchmark as Parquet for stock `datasets`, or with `scores` or `submission` a run."""
+    """Write a benchmark as Parquet files for stock `datasets`, and return the folder `out`.
+
+    With `scores` it adds a run's scores to a model card instead, and with `submission` it writes a run in the layout
+    of the benchmark's challenge.
+    """
     raise_warnings(write_export(benchmark, Path(out), **settings))
     return Path(out)
 

@@ -93,20 +93,20 @@ class Model(ABC):
     """
 
     form: ClassVar[str] = ""  # how its spec is written, such as "openai:NAME"
-    roles: ClassVar[frozenset[Role]] = frozenset({"chat"})
+    roles: ClassVar[frozenset[Role]] = frozenset({"chat"})  # any of chat, judge, duplex, asr and vision
     takes: ClassVar[frozenset[str]] = frozenset()  # the model settings that it obeys; others are refused
     is_remote: ClassVar[bool] = False  # calls go to a server, so many can be in flight
     loads_weights: ClassVar[bool] = False  # opening is slow, so it is put off and shared
     may_use_gpu: ClassVar[bool] = False  # on a cluster, each worker gets one
 
-    batch_size = 1
-    concurrency = 1  # the default; more is allowed only if `is_thread_safe`
-    is_thread_safe = True
-    endpoint: str | None = None
+    batch_size = 1  # the most requests that `answer` is given at once
+    concurrency = 1  # calls in flight by default; more are allowed only if `is_thread_safe`
+    is_thread_safe = True  # whether `answer` may be called from several threads
+    endpoint: str | None = None  # the address that it calls, if it has one
 
     @classmethod
     def open(cls, target: Any, settings: ModelSettings) -> Model:
-        """For the roles `chat` and `judge`."""
+        """The model that `target` names, ready to answer in the roles `chat` and `judge`."""
         cls._lacks("chat")
 
     @classmethod
@@ -116,6 +116,7 @@ class Model(ABC):
 
     @classmethod
     def open_recogniser(cls, target: Any, settings: ModelSettings) -> WordTimer:
+        """A speech recogniser that times its words, for the role `asr`."""
         cls._lacks("asr")
 
     @classmethod
@@ -151,6 +152,7 @@ class Model(ABC):
         """
 
     def threads(self, asked: int | None) -> int:
+        """How many calls may be in flight, when the user has `asked` for a number or has not."""
         return self.concurrency if asked is None or not self.is_thread_safe else asked
 
     def retune(self, settings: ModelSettings) -> bool:

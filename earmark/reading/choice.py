@@ -22,7 +22,7 @@ def read_choice(reply: object, options: Sequence[object], *, cut_off: bool = Fal
 
 
 def explain_choice(reply: object, options: Sequence[object], *, cut_off: bool = False) -> Reading:
-    """`read_choice`, with the name of the rule that fired."""
+    """Read a reply as `read_choice` does, and return the `option` that it picks with the `rule` that decided."""
     if isinstance(options, str) or len(options) > len(LETTERS):
         raise InputError(f"Give the options as a list of at most {len(LETTERS)}, not {str(options)[:60]!r}.")
     if reply is None or not (written := str(reply).strip()):

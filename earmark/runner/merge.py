@@ -22,7 +22,10 @@ from earmark.support.storage import json_bytes, write_bytes, write_json
 
 
 def merge(paths: Sequence[PathLike], out: PathLike, **settings: Any) -> Result:
-    """Join shards into the folder `out`, which resumes like any other, by the shards' command without `--shard`."""
+    """Join the shards of a run into the folder `out`, and return the `Result`.
+
+    To resume the merged run, repeat the shards' call without `shard`.
+    """
     return returned(merge_shards(as_paths(paths), Path(out), **settings))
 
 

@@ -47,7 +47,11 @@ def wav_path(row: Record) -> str:
 
 
 def convert(data_dir: str | Path, workers: int | None = None, progress: bool = False) -> dict[str, Any]:
-    """Convert every non-WAV row that is at hand. A row that is not keeps its old fields in wav_data.jsonl."""
+    """Write MHB's non-WAV signals as WAV files, and list every row in wav_data.jsonl.
+
+    A row whose file is absent keeps its old fields there. Returns the counts of `rows`, `converted` and `failed`,
+    with `problems` and `warnings`.
+    """
     data_dir = Path(data_dir)
     workers = None if workers is None else Setting("", positive, name="workers").check(workers)
     store = Store(Source(data_dir.expanduser().absolute()))
