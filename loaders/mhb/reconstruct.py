@@ -5,16 +5,17 @@ from __future__ import annotations
 import inspect
 import io
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, Message, name_some
 from earmark.loaders.clips import FileClip
 from earmark.loaders.mhb.metadata import signal_path, task_name
 from earmark.loaders.mhb.signals import Shape, read_signal
@@ -111,12 +112,17 @@ def reconstruct(
         try:
             done.append(_rebuild(job, store, progress))
         except InputError as error:
-            failures.append(str(error))
+            failures.append(error.message)
     if failures:
-        raise InputError("\n".join([*failures, *(f"{each['task']} is complete." for each in done)]))
+        lines = [*(failure.cause for failure in failures), *(f"{each['task']} is complete." for each in done)]
+        raise InputError("\n".join(lines), remedy=_remedies(failures))
     if not isinstance(task, Mapping):
         return done[0]
     return {"tasks": done, **{key: sum(each[key] for each in done) for key in ("written", "kept")}}
+
+
+def _remedies(messages: Iterable[Message]) -> str:
+    return " ".join(dict.fromkeys(message.remedy for message in messages if message.remedy))
 
 
 def _share_options(jobs: Sequence[_Job], options: Mapping[str, Any]) -> None:
@@ -143,7 +149,7 @@ def _rebuild(job: _Job, store: Store, progress: bool) -> dict[str, Any]:
         left = waiting = [row for row in rows if not _is_right(targets[row["uid"]], row)]
         if waiting and (absent := [origin for origin in job.origins if not origin.exists()]):
             raise InputError(f"{absent[0]} does not exist.", remedy=f"Give the path of {task}'s source.")
-        causes: dict[str, list[str]] = {}
+        causes: dict[str, list[Message]] = {}
         for origin in job.origins:
             if left:
                 opened = job.hook(origin, rows, **job.options)
@@ -152,10 +158,11 @@ def _rebuild(job: _Job, store: Store, progress: bool) -> dict[str, Any]:
                 causes = {uid: [*causes.get(uid, []), cause] for uid, cause in problems.items()}
                 left = [row for row in left if row["uid"] in problems]
     if left:
-        lines = sorted(f"  {row['id']}: {' '.join(dict.fromkeys(causes[row['uid']]))}" for row in left)
+        lines = sorted(f"  {row['id']}: {' '.join(dict.fromkeys(m.cause for m in causes[row['uid']]))}" for row in left)
         raise InputError(
             f"{task}: {len(left)} of {len(rows)} files could not be rebuilt from {name_some(job.origins)}. The others "
-            "are written; complete the source and repeat the command.\n" + "\n".join(lines)
+            "are written; complete the source and repeat the command.\n" + "\n".join(lines),
+            remedy=_remedies(chain.from_iterable(causes.values())),
         )
     return {"task": task, "root": str(root), "written": len(waiting), "kept": len(rows) - len(waiting)}
 
@@ -168,7 +175,7 @@ def _is_right(path: Path, row: Record) -> bool:
     return True
 
 
-def _write_all(fetch: Fetch, rows: Sequence[Record], targets: dict[str, Path], progress: bool) -> dict[str, str]:
+def _write_all(fetch: Fetch, rows: Sequence[Record], targets: dict[str, Path], progress: bool) -> dict[str, Message]:
     """Returns why each row that is left could not be written, by its uid."""
     problems = {}
     with progress_bar(rows[0]["task_name"], len(rows), progress) as advance:
@@ -179,7 +186,7 @@ def _write_all(fetch: Fetch, rows: Sequence[Record], targets: dict[str, Path], p
                 content = _as_bytes(fetch(row))
                 read_signal(content, f"the rebuilt {target.name}", Shape.of(row))
             except (InputError, FileNotFoundError) as error:
-                problems[row["uid"]] = str(error)
+                problems[row["uid"]] = Message.of(error)
             else:
                 write_bytes(target, content)
             advance()

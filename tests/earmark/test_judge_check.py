@@ -98,7 +98,7 @@ def test_an_outage_is_no_verdict_on_the_judge(cli, endpoint):
         ({"judge_model": constant, "sample": True}, "does not take sample"),
         ({"judge_model": constant, "config": "duplex"}, "does not take config"),
         ({"judge_model": constant, "prompts": "mmsu"}, "No judge prompt begins with mmsu"),
-        ({"judge_model": constant, "prompts": "humdial_voice"}, "--audio-judge-model"),
+        ({"judge_model": constant, "prompts": "humdial_voice"}, "audio_judge_model="),
     ],
 )
 def test_bad_settings_are_refused(settings, message):

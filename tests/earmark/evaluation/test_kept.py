@@ -90,7 +90,7 @@ def test_judged_shards_merge_without_their_judge(run, judge, tmp_path):
 def test_a_judged_result_without_verdicts_is_not_overwritten(run, judge, tmp_path):
     run(**judge)
     (tmp_path / "run" / "verdicts.jsonl").unlink()  # as Earmark 0.1 left its folders
-    with pytest.warns(earmark.EarmarkWarning, match="scored with --judge-model"):
+    with pytest.warns(earmark.EarmarkWarning, match="Add --judge-model again"):
         run()
     assert json.loads((tmp_path / "run" / "result.json").read_text())["score"] == 100
 
@@ -151,7 +151,7 @@ def test_a_judges_outage_loses_no_verdict(run, judge, endpoint, tmp_path, more):
 def test_other_options_without_the_judge_are_refused(tmp_path):
     settings = {"sample": True, "limit": 2}
     earmark.run("hpsu", "random", tmp_path, judge_model=lambda fields: fields["verdict"][0], **settings)
-    with pytest.raises(earmark.InputError, match="or add --regrade"):
+    with pytest.raises(earmark.InputError, match="or add regrade=True"):
         earmark.run("hpsu", "random", tmp_path, alias_inquisitive=True, **settings)
 
 
@@ -161,7 +161,7 @@ def test_a_judge_that_cannot_be_carried_over_is_named(run, judge, tmp_path):
     (tmp_path / "0" / "verdicts.jsonl").unlink()
     with pytest.raises(earmark.InputError, match="was graded with --judge-model"):
         earmark.export("mmsu", tmp_path / "card", scores=tmp_path / "0")
-    with pytest.warns(earmark.EarmarkWarning, match="scored with --judge-model"):
+    with pytest.warns(earmark.EarmarkWarning, match="Add --judge-model again"):
         earmark.merge([tmp_path / "0", tmp_path / "1"], tmp_path / "whole")
 
 

@@ -51,7 +51,7 @@ UNCONFIRMED = {
 
 @pytest.mark.parametrize("form", UNCONFIRMED)
 def test_an_unconfirmed_row_number_is_refused(tmp_path, form):
-    with pytest.raises(earmark.InputError, match="--id-column"):
+    with pytest.raises(earmark.InputError, match="id_column="):
         score(tmp_path, records(lambda n, row, reply: {**UNCONFIRMED[form](n, row), "response": reply}))
 
 
@@ -162,7 +162,7 @@ def test_a_file_shows_its_benchmark(tmp_path, name, record):
 
 
 def test_a_file_that_shows_none_asks_for_it(tmp_path):
-    with pytest.raises(earmark.InputError, match="--benchmark"):
+    with pytest.raises(earmark.InputError, match="benchmark="):
         read_predictions(write_jsonl(tmp_path / "p.jsonl", [{"id": "1", "prediction": "A"}]), FileHints())
 
 
