@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.registry import BENCHMARKS, benchmark_class
 from earmark.cli.commands import COMMANDS, GROUPS
 from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, EXIT_INTERRUPTED, say, tell
-from earmark.cli.parsing import overview, parser_for, suggestion
+from earmark.cli.parsing import named_benchmark, overview, parser_for, suggestion
 from earmark.errors import EarmarkError, EarmarkWarning, InputError
 from earmark.version import __version__
 
@@ -22,6 +23,10 @@ __all__ = ["COMMANDS", "GROUPS", "main", "parser_for"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None and "_ARGCOMPLETE" in os.environ:  # the shell asks what Tab should offer
+        from earmark.cli.completers import complete
+
+        complete()
     gc.set_threshold(100_000)  # rows hold no cycles, and scanning them again and again is a fifth of scoring
     if argv is None:
         atexit.register(gc.freeze)  # spares the last scans, of objects that die with the process anyway
@@ -57,10 +62,7 @@ def _dispatch(argv: list[str]) -> int:
     if name not in COMMANDS:
         raise _no_such_command(name)
     # Naming the benchmark first spares loading the others for their options.
-    is_named = rest and (
-        rest[0].lower() in BENCHMARKS.built_in or (not rest[0].startswith("-") and rest[0] in BENCHMARKS)
-    )
-    benchmark = benchmark_class(rest[0]) if is_named else None
+    benchmark = named_benchmark(rest[0]) if rest else None
     if name == "score" and (official := _official_command(benchmark, rest)):
         return int(official.main(rest))
     given = parser_for(name, benchmark).read(rest)

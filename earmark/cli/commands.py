@@ -40,6 +40,27 @@ COMMANDS = {
         "It needs no key, GPU or network. It prints a table and a finding, and writes a report, a figure and a suite "
         "file for you to copy.",
     ),
+    "list": Command(
+        START,
+        "List the benchmarks, models, perturbations and importers.",
+        {
+            "List everything, plug-ins included": "earmark list",
+            "See one benchmark's configs, tasks and options": "earmark list mhb",
+            "See how to name a model, and whether its extra is installed": "earmark list models",
+        },
+        "It uses no network.",
+    ),
+    "completion": Command(
+        START,
+        "Print the script that turns on Tab completion in a shell.",
+        {
+            "Print the script for bash": "earmark completion bash",
+            "Turn it on in bash, as a line of ~/.bashrc": 'eval "$(earmark completion bash)"',
+            "Turn it on in zsh, as a line of ~/.zshrc after compinit": 'eval "$(earmark completion zsh)"',
+            "Turn it on in fish": "earmark completion fish > ~/.config/fish/completions/earmark.fish",
+        },
+        "Tab then completes commands, flags, benchmarks, configs, models, perturbations and paths.",
+    ),
     "run": Command(
         EVALUATE,
         "Run a model on a benchmark, and score it.",

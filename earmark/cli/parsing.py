@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import benchmark_class
+from earmark.benchmarks.registry import BENCHMARKS, benchmark_class
 from earmark.cli.commands import COMMANDS, DESCRIPTION, GROUPS
 from earmark.cli.output import EXIT_BAD_INPUT, page_width, wrapped
 
@@ -74,6 +74,18 @@ def parser_for(command: str, benchmark: str | type[Benchmark] | None = None) -> 
     import_module(f"earmark.cli.{command}").configure(parser, declared)
     parser.usage = parser.brief_usage()
     return parser
+
+
+def named_benchmark(word: str) -> type[Benchmark] | None:
+    """The benchmark that a word names, if any. Plug-ins are looked for only if it could be one's name."""
+    is_named = word.lower() in BENCHMARKS.built_in or (not word.startswith("-") and word in BENCHMARKS)
+    return benchmark_class(word) if is_named else None
+
+
+def summary_of(described: object) -> str:
+    """The first sentence of a class's or a module's docstring, which is how lists and completion describe it."""
+    paragraph = " ".join((described.__doc__ or "").strip().partition("\n\n")[0].split())
+    return re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0]
 
 
 def suggestion(word: str, known: Iterable[str], before: str = "") -> str:

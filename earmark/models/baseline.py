@@ -11,7 +11,10 @@ from earmark.models import Model, ModelSettings, Reply, Request
 
 
 class RandomModel(Model):
-    """Draws a valid reply from the seed and the row's uid, so order and sharding change nothing."""
+    """Guesses, which shows what chance scores.
+
+    Draws a valid reply from the seed and the row's uid, so order and sharding change nothing.
+    """
 
     form = "random"
     roles = frozenset({"chat", "duplex"})

@@ -23,9 +23,13 @@ _TRANSCRIPTS_KEPT = 4096
 
 
 class Cascade(Model):
-    """The text model is a repository, or `openai:NAME` for an endpoint."""
+    """A speech recogniser whose transcript goes to a text model.
+
+    The text model is a repository, or `openai:NAME` for an endpoint.
+    """
 
     form = "cascade:ASR_REPO+LLM_REPO"
+    extra = "models"
     # `_parts` refuses those that the text model does not take.
     takes = frozenset(setting.name for _, setting in settings_of(ModelSettings)) - {
         "audio_format",

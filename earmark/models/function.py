@@ -111,7 +111,10 @@ _DEFAULT_BATCH_SIZE = 8
 
 
 class FunctionModel(Model):
-    """Passes the arguments that the function names; a lone parameter of another name gets all as a dict."""
+    """Your own Python function or class.
+
+    Passes the arguments that the function names; a lone parameter of another name gets all as a dict.
+    """
 
     form = "python:module:function"
     roles = frozenset({"chat", "judge", "duplex", "vision"})

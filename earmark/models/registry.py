@@ -25,6 +25,7 @@ BACK_ENDS: Registry[Model] = Registry(
         "realtime": "earmark.models.realtime.backends:RealtimeModel",
         "gemini-live": "earmark.models.realtime.backends:GeminiLiveModel",
         "moshi": "earmark.models.realtime.backends:MoshiModel",
+        "recorded": "earmark.models.recorded:RecordedModel",
         "python": "earmark.models.function:FunctionModel",
     },
 )

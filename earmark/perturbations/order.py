@@ -52,6 +52,8 @@ class OrderPerturbation(Perturbation):
 
 
 class Shuffle(OrderPerturbation):
+    """Puts each question's options in a random order."""
+
     form = "shuffle"
 
     def reorder(self, places: list[int], row: Row) -> list[int]:
@@ -59,7 +61,7 @@ class Shuffle(OrderPerturbation):
 
 
 class Rotate(OrderPerturbation):
-    """Each option moves K places down, and the last ones come round to the top."""
+    """Moves each option K places down; the last ones come round to the top."""
 
     form = "rotate:K"
     parse = whole

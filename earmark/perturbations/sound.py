@@ -54,7 +54,10 @@ class SoundPerturbation(Perturbation):
 
 
 class Noise(SoundPerturbation):
-    """White noise, or a stretch of one of the user's recordings, at an exact ratio of the whole clip's power."""
+    """Adds noise, at a signal-to-noise ratio of DB decibels.
+
+    White noise, or a stretch of one of the user's recordings, at an exact ratio of the whole clip's power.
+    """
 
     form = "noise:DB"
     parse = number("the signal-to-noise ratio in decibels, from -60 to 120", float, lambda db: -60 <= db <= 120)
@@ -98,7 +101,10 @@ def _recordings(folder: Path) -> list[Clip]:
 
 
 class Speed(SoundPerturbation):
-    """Faster or slower at the same pitch, since many questions are about the voice."""
+    """Plays the audio FACTOR times as fast.
+
+    The pitch stays the same, since many questions are about the voice.
+    """
 
     form = "speed:FACTOR"
     parse = number("a factor from 0.25 to 4", float, lambda factor: 0.25 <= factor <= 4)
@@ -117,7 +123,10 @@ class Speed(SoundPerturbation):
 
 
 class Telephone(SoundPerturbation):
-    """A landline: 300 to 3,400 Hz, at 8 kHz, in 8-bit mu-law."""
+    """Passes the audio through a telephone line.
+
+    A landline: 300 to 3,400 Hz, at 8 kHz, in 8-bit mu-law.
+    """
 
     form = "telephone"
 
@@ -135,7 +144,10 @@ class Telephone(SoundPerturbation):
 
 
 class Silence(SoundPerturbation):
-    """The same length of nothing: the control for a model that will not run without audio."""
+    """Replaces the audio with silence of the same length.
+
+    It is the control for a model that will not run without audio.
+    """
 
     form = "silence"
 

@@ -14,7 +14,10 @@ from earmark.results import Row
 
 
 class OtherAudio(Perturbation):
-    """A clip of the same task where there is one, so that only the content is wrong and not the kind of sound."""
+    """Replaces the audio with another row's.
+
+    A clip of the same task where there is one, so that only the content is wrong and not the kind of sound.
+    """
 
     form = "other_audio"
 

@@ -23,6 +23,8 @@ _KEPT = ("id", "epoch", "input", "choices", "target", "messages", "output", "sco
 
 
 class InspectLog(Harness):
+    """A log, as `.eval` or `.json`."""
+
     tool = "inspect_ai"
     marks = ('"eval"', '"task_id"', '"dataset"', '"version"')
 

@@ -11,6 +11,8 @@ from earmark.evaluation.predictions import Predictions
 
 
 class RunImporter(Importer):
+    """A run folder that Earmark wrote."""
+
     def matches(self) -> bool:
         return RunFolder.at(self.path) is not None
 

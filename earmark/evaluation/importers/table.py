@@ -14,6 +14,8 @@ from earmark.loaders.tables import Record, cell_text, leaves, stream_records
 
 
 class TableImporter(Importer):
+    """Any other table with a reply in each row, such as JSON Lines or CSV."""
+
     def matches(self) -> bool:
         return True
 

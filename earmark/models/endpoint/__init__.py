@@ -30,6 +30,8 @@ _FAILURES_BETWEEN_CHECKS = 25  # fewer than it takes for a caller to give up
 
 
 class EndpointModel(Model):
+    """A model behind an OpenAI-compatible API, such as a vLLM server."""
+
     form = "openai:NAME"
     roles = frozenset({"chat", "judge", "asr", "vision"})
     takes = GENERATION | {"base_url", "api_key", "audio_format"}

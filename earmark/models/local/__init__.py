@@ -22,9 +22,13 @@ LOADING = frozenset({"device", "dtype", "model_revision", "adapter", "trust_remo
 
 
 class LocalModel(Model):
-    """The target is a repository or folder, or a model that the caller has loaded."""
+    """A transformers model that runs on this machine.
+
+    The target is a repository or folder, or a model that the caller has loaded.
+    """
 
     form = "hf:REPO"
+    extra = "models"
     roles = frozenset({"chat", "judge", "asr"})
     takes = GENERATION | LOADING | {"batch_size", "processor", "voice"}
     loads_weights = may_use_gpu = True

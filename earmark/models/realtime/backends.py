@@ -80,19 +80,26 @@ class LiveModel(Model):
 
 
 class RealtimeModel(LiveModel):
+    """A live voice agent that speaks OpenAI's Realtime protocol."""
+
     form = "realtime:NAME"
     takes = _TAKEN | {"realtime_dialect"}
     agent = "openai_realtime:RealtimeAgent"
 
 
 class GeminiLiveModel(LiveModel):
+    """A live voice agent behind Google's Gemini Live API."""
+
     form = "gemini-live:NAME"
     takes = _TAKEN
     agent = "gemini:GeminiAgent"
 
 
 class MoshiModel(LiveModel):
+    """A live voice agent that speaks Kyutai's Moshi protocol."""
+
     form = "moshi:ws://HOST:PORT"
+    extra = "moshi"
     takes = frozenset({"max_lag"})
     concurrency = 1  # Kyutai's Python server takes one client at a time
     agent = "moshi:MoshiAgent"

@@ -1,0 +1,150 @@
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from earmark.benchmarks.base import Benchmark
+from earmark.cli import flags
+from earmark.cli.catalogue import SECTIONS, Entry, listing
+from earmark.cli.output import finish, print_json, print_tables, say, wrapped
+from earmark.errors import name_some
+from earmark.views import Table
+
+_WIDEST_TERM = 22
+
+
+def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
+    about = f"{', '.join(SECTIONS)}, or one benchmark's name (default: everything)"
+    parser.add_argument("what", metavar="WHAT", nargs="?", help=about)
+    flags.add_json(parser)
+
+
+def main(what: str | None, as_json: bool) -> int:
+    found = listing(what)
+    if as_json:
+        print_json(found)
+    elif "configs" in found:
+        _show_benchmark(found)
+    else:
+        for number, section in enumerate(name for name in SECTIONS if name in found):
+            title, describe = _SHOWN[section]
+            say("\n" * bool(number) + title)
+            _define((_term(entry), [*describe(entry), *_origin(entry)]) for entry in found[section])
+        for advice in dict.fromkeys(entry["how_to_install"] for entry in found.get("models", ())):
+            if advice:
+                say(f"\nAn extra is missing. {advice}")
+        if "benchmarks" in found:
+            say("\nFor a benchmark's configs, tasks and options, run `earmark list BENCH`.")
+    return finish(found)
+
+
+def _define(terms: Iterable[tuple[str, Sequence[str]]]) -> None:
+    """Terms in a column, each with its lines beside it. A long term gets a line to itself."""
+    defined = [(term, [line for line in lines if line]) for term, lines in terms]
+    margin = " " * (max((len(term) for term, _ in defined if len(term) <= _WIDEST_TERM), default=0) + 4)
+    for term, lines in defined:
+        first = f"  {term}".ljust(len(margin))
+        if len(term) > _WIDEST_TERM or not lines:
+            say(first.rstrip())
+            first = margin
+        for number, line in enumerate(lines):
+            say(wrapped(line, margin, first=margin if number else first))
+
+
+def _term(entry: Entry) -> str:
+    return str(entry.get("spec") or entry["name"])
+
+
+def _origin(entry: Entry) -> list[str]:
+    return [f"A plug-in, from {entry['plug_in']}."] if entry["plug_in"] else []
+
+
+def _facts(configs: Sequence[Entry], **facts: Callable[[Entry], str]) -> Iterator[str]:
+    """A line for each value of a fact, which names its configs unless it holds for all."""
+    for noun, fact in facts.items():
+        holders: dict[str, list[str]] = {}
+        for config in configs:
+            if not config["part_of"]:
+                holders.setdefault(fact(config), []).append(config["name"])
+        for text, names in holders.items():
+            if text:
+                yield f"{noun} ({name_some(names, 3)}): {text}" if len(holders) > 1 else f"{noun}: {text}"
+
+
+def _needs(config: Entry) -> str:
+    return "; ".join(config["needs"])
+
+
+def _licence(config: Entry) -> str:
+    return "" if config["licence"] == Benchmark.licence else str(config["licence"])
+
+
+def _benchmark_in_brief(entry: Entry) -> list[str]:
+    configs = entry["configs"]
+    sized = [c["name"] + (f" ({c['rows']:,} rows)" if c["rows"] else "") for c in configs if not c["part_of"]]
+    parts = f", and {len(configs) - len(sized)} that are parts of it" * (len(sized) < len(configs))
+    return [
+        entry["summary"] or entry["title"],
+        f"Configs: {name_some(sized)}{parts}" * (len(configs) > 1 or bool(entry["plug_in"])),
+        *_facts(configs, Licence=_licence, Needs=_needs),
+    ]
+
+
+def _model(entry: Entry) -> list[str]:
+    state = "which is installed" if entry["installed"] else f"which lacks {name_some(entry['missing'], 3)}"
+    is_duplex_only = entry["roles"] == ["duplex"]
+    return [
+        entry["summary"] + " It is only for duplex benchmarks." * is_duplex_only,
+        f"It needs the `{entry['extra']}` extra, {state}." * bool(entry["extra"]),
+    ]
+
+
+_SHOWN: dict[str, tuple[str, Callable[[Entry], list[str]]]] = {
+    "benchmarks": ("Benchmarks, for BENCH:", _benchmark_in_brief),
+    "models": ("Models, for --model:", _model),
+    "perturbations": ("Perturbations, for --perturb:", lambda entry: [entry["summary"]]),
+    "importers": ("Importers, which `earmark score` picks by a file's layout:", lambda entry: [entry["summary"]]),
+}
+
+
+def _show_benchmark(entry: Entry) -> None:
+    configs = entry["configs"]
+    scored = [config for config in configs if not config["note"]]
+    lines = [
+        entry["summary"] or entry["title"],
+        *_origin(entry),
+        f"Home: {entry['homepage']}" * bool(entry["homepage"]),
+        *_facts(scored, Hub=lambda config: config["hub_id"] or "", Score=lambda config: config["score"]),
+        *_facts(configs, Licence=lambda config: config["licence"], Needs=_needs),
+    ]
+    for line in filter(None, lines):
+        say(wrapped(line, "  ", first=""))
+    sizes = [
+        [config["name"], config["rows"], sum(config["sample_tasks"].values()) if config["sample_tasks"] else None]
+        for config in configs
+    ]
+    note = "The first is the default. Choose another with --config." * (len(configs) > 1)
+    if len(configs) > 1 or any(sizes[0][1:]):
+        print_tables([Table("Config", ["Config", "Rows", "In the sample"], sizes, note)])
+    for config in (config for config in configs if config["note"]):
+        say(wrapped(config["note"]))
+    print_tables(_task_tables(configs))
+    if entry["options"]:
+        say("\nIts own options:")
+        _define(
+            (option["flag"] + f" {{{','.join(option['choices'])}}}" * bool(option["choices"]), [option["help"]])
+            for option in entry["options"]
+        )
+
+
+def _task_tables(configs: Sequence[Entry]) -> Iterable[Table]:
+    """A table for each config that has tasks of its own."""
+    seen: set[str] = set()
+    for config in configs:
+        full, sample = config["tasks"] or {}, config["sample_tasks"] or {}
+        if not seen.issuperset(names := full or sample):
+            seen.update(names)
+            rows = [[name, full.get(name), sample.get(name, 0) if sample else None] for name in names]
+            note = "" if full else "These are the sample's tasks. `earmark check` counts the rows of a full copy."
+            title = f"Tasks of {config['name']}" if len(configs) > 1 else "Task"
+            yield Table(title, ["Task", "Rows", "In the sample"], rows, note)
