@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from earmark.benchmarks.base import Option as Option
     from earmark.benchmarks.base import Question as Question
     from earmark.benchmarks.choices import MultipleChoice as MultipleChoice
+    from earmark.cli.catalogue import catalogue as catalogue
     from earmark.cli.demo import demo as demo
     from earmark.cli.serve import serve as serve
     from earmark.construction.build import build as build
@@ -63,6 +64,7 @@ _HOMES = {
     "Result": "evaluation.returned",
     "Verdict": "verdicts",
     "build": "construction.build",
+    "catalogue": "cli.catalogue",
     "check": "evaluation.checking",
     "compare": "evaluation.comparison",
     "convert": "loaders.mhb.convert",
