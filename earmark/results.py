@@ -85,7 +85,9 @@ class ResultKeys(TypedDict):
     unread: int
     unread_by_kind: dict[str, int]
     failed: int
+    not_reached: int  # those of `failed` that the run or the judge never tried
     missing: int
+    failed_as_wrong: int  # those of `missing` that failed or were never tried, and were set to count as wrong
     unscored: int
     sample: bool
     partial: bool

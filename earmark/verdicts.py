@@ -13,6 +13,9 @@ Status = Literal["read", "unread", "missing", "failed", "unscored"]
 Summary = dict[str, Any]
 
 Z95 = 1.959963984540054
+# Stored verdicts hold these reasons, so their words stay as they are.
+NOT_REACHED = "the run did not reach it"
+COUNTS_AS_WRONG = "failed, and counts as wrong: "
 
 
 @dataclass(slots=True)
@@ -64,6 +67,17 @@ def start_verdict(row: Row, task: str, **fields: Any) -> Verdict:
     elif row.get("missing"):
         verdict.status, verdict.reason = "missing", "no prediction for this row"
     return verdict
+
+
+def cause_of_failure(verdict: Verdict) -> str | None:
+    """Why a row failed, even if it was then set to count as wrong. None for any other row."""
+    has_failed = verdict.status == "failed" or verdict.detail.get("failed_as_wrong")
+    return verdict.reason.removeprefix(COUNTS_AS_WRONG) if has_failed else None
+
+
+def was_not_reached(verdict: Verdict) -> bool:
+    """Whether a row failed only in that the run, or the judge, stopped before it."""
+    return (cause_of_failure(verdict) or "").removeprefix("judge: ").startswith((NOT_REACHED, "not tried, as "))
 
 
 def scored(verdicts: Iterable[Verdict]) -> list[Verdict]:

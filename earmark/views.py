@@ -31,11 +31,13 @@ class Table:
 class Leaderboard:
     """A published table, and how to read a result into its columns.
 
-    A row is a name followed by figures, the first of which ranks it.
+    A row is a name followed by figures, the first of which orders it. Where the source gives ranks, `ranks` has them
+    by name, and no other row gets one. Where it is None, the rows are ranked by that figure.
     """
 
     table: Table
     figures: Callable[[Mapping[str, Any]], list[Cell]]
+    ranks: Mapping[str, int] | None = None
 
 
 @dataclass
@@ -152,6 +154,8 @@ class Labelled(Protocol):
 
     def official_label(self, result: dict[str, Any]) -> str | None: ...
 
+    def rows_label(self, result: dict[str, Any]) -> str: ...
+
     def stand_in(self, result: dict[str, Any]) -> ShownScore | None: ...
 
 
@@ -175,32 +179,52 @@ def headline(benchmark: Labelled, result: dict[str, Any]) -> dict[str, str]:
         "Name": shown_name(result) if shown_name(result) != result.get("model") else None,
         "Model": result.get("model"),
         "Score": figure + (f" ({'; '.join(notes)})" if notes else ""),
-        "Rows": "{n:,} scored, of which {unread:,} unread and {missing:,} missing; {failed:,} failed".format_map(
-            {**result, "n": shown.n}
-        )
-        + _unscored(benchmark, result, shown),
+        "Rows": benchmark.rows_label(result),
         "Official": benchmark.official_label(result),
-        "Judge": judge
-        and f"{judge['model']} ruled on {counted(judge['rows'], 'row')} in {counted(judge['calls'], 'call')} "
-        + "({cached:,} cached; {prompt_tokens:,} tokens in, {completion_tokens:,} out)".format_map(judge)
-        + (
-            " and disagreed with the rules on {disagreements:,} of {compared_with_rules:,}".format_map(judge)
-            if judge["compared_with_rules"]
-            else ""
-        ),
-        "Usage": usage
-        and usage["prompt_tokens"]
-        and f"{counted(usage['calls'], 'call')}; "
-        + "{prompt_tokens:,} tokens in, {completion_tokens:,} out".format_map(usage),
+        "Judge": judge and _judge_label(judge),
+        "Usage": usage and usage["prompt_tokens"] and f"{counted(usage['calls'], 'call')}; {_tokens(usage)}",
         "Signature": result.get("signature"),
     }
     return {name: text for name, text in lines.items() if text}
 
 
-def _unscored(benchmark: Labelled, result: Mapping[str, Any], shown: ShownScore) -> str:
-    if not (count := result.get("unscored")):
-        return ""
-    return f"; {count:,} unscored" + (f" for the {benchmark.score_name}" if shown.is_stand_in else "")
+def tally(*counts: tuple[int, str, str]) -> str:
+    """Counts with their singular and plural words, as `1 was unread and 2 were missing`. Zeros are left out."""
+    said = [counted(*each) for each in counts if each[0]]
+    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+
+
+def row_counts(result: Mapping[str, Any], state: str = "scored", unscored: str = "could not be scored") -> str:
+    """What became of a result's rows. `state` says what was done with `n` of them, and `unscored` why not others."""
+    as_wrong, not_reached = result.get("failed_as_wrong", 0), result.get("not_reached", 0)
+    within = tally(
+        (result["unread"], "was unread", "were unread"),
+        (result["missing"] - as_wrong, "had no prediction", "had no prediction"),
+        (as_wrong, "got no result and counts as wrong", "got no result and count as wrong"),
+    )
+    left_out = tally(
+        (result["failed"] - not_reached, "failed", "failed"),
+        (not_reached, "was never reached", "were never reached"),
+        (result.get("unscored", 0), unscored, unscored),
+    )
+    if not result["n"]:
+        return f"No row was {state}" + (f": {left_out}." if left_out else ".")
+    counts = f"{counted(result['n'], 'row was', 'rows were')} {state}" + (f", of which {within}." if within else ".")
+    return counts + (f" Another {left_out}." if left_out else "")
+
+
+def _tokens(usage: Mapping[str, Any]) -> str:
+    return "{prompt_tokens:,} tokens in, {completion_tokens:,} out".format_map(usage)
+
+
+def _judge_label(judge: Mapping[str, Any]) -> str:
+    said = f"{judge['model']} ruled on {counted(judge['rows'], 'row') if judge['rows'] else 'no row'}"
+    if cost := tally((judge["calls"], "call", "calls"), (judge["cached"], "cached ruling", "cached rulings")):
+        said += f", with {cost}" + (f" ({_tokens(judge)})" if judge["prompt_tokens"] else "")
+    if not (both := judge["compared_with_rules"]):
+        return f"{said}."
+    differing = f"{judge['disagreements']:,}" if judge["disagreements"] else "none"
+    return f"{said}. It disagreed with the rules on {differing} of the {counted(both, 'row')} that both read."
 
 
 def summary_table(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:

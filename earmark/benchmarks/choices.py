@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from earmark.benchmarks.base import Benchmark, Grading, Option, Question
+from earmark.benchmarks.base import Benchmark, Grading, Option, Plan, Question
 from earmark.benchmarks.base.picks import right_options
-from earmark.errors import InputError, counted, name_some, warn
+from earmark.errors import InputError, Message, counted, name_some, warn
 from earmark.loaders.choices.columns import COLUMNS, OPTION_COLUMNS, TAKEN, flattened, parse_renaming, plain
 from earmark.loaders.choices.layouts import find_layout
 from earmark.loaders.prompts import LETTERS, choice_prompt, lettered
@@ -67,7 +67,9 @@ class MultipleChoice(Benchmark):
     def rows(self, source: Source) -> Iterator[Row]:
         given = source.data_dir or self.folder
         if given is None or source.sample:
-            raise InputError(f"{self.name} has no Hub data and no sample. Give its table or its folder with --data.")
+            raise InputError(
+                f"{self.name} has no Hub data and no sample.", remedy="Give its table or its folder with --data."
+            )
         renaming = parse_renaming(source.options.get("columns", {}))
         layout = find_layout(given, renaming)
         is_unnamed = self.name == MultipleChoice.name  # a subclass is a set with a name already
@@ -78,7 +80,9 @@ class MultipleChoice(Benchmark):
             named = {"id": cell_text(record.get("id")) or str(number), "audio_file": record.get("audio")}
             row = self.reference(Record({**record, **named, "set_name": self.set_name}, record.where))
             if seen.setdefault(row["uid"], record.where) != record.where:
-                raise InputError(f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}. Change one.")
+                raise InputError(
+                    f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}.", remedy="Change one."
+                )
             answer, offered = str(record["answer"]).strip(), lettered(row["options"])
             has_letters |= answer != row["answer"].strip()
             if answer == row["answer"] and offered.get(answer, answer) != answer:
@@ -86,8 +90,11 @@ class MultipleChoice(Benchmark):
             yield {**row, "audio": clip}
         if has_letters and two_ways:
             warn(
-                f"In {counted(len(two_ways), 'row')} ({name_some(two_ways, 2)}), the answer is one option's text and "
-                "another's letter. It is taken as text, though other rows give a letter. Give every answer as text."
+                Message(
+                    f"In {counted(len(two_ways), 'row')} ({name_some(two_ways, 2)}), the answer is one option's text "
+                    "and another's letter. It is taken as text, though other rows give a letter.",
+                    "Give every answer as text.",
+                )
             )
 
     def reference(self, record: Mapping[str, Any]) -> Row:
@@ -98,7 +105,8 @@ class MultipleChoice(Benchmark):
             options.pop()
         if len(options) > len(LETTERS) or len(offered := lettered(options)) < 2:
             raise InputError(
-                f"{where(record)}: give 2 to 10 options, as a list in `options` or in option_a, option_b..."
+                f"{where(record)}: the row does not have 2 to 10 options.",
+                remedy="Give them as a list in `options` or in option_a, option_b...",
             )
         answer = str(record["answer"])
         if not right_options(options, answer):
@@ -126,6 +134,12 @@ class MultipleChoice(Benchmark):
     def question(self, row: Row) -> Question:
         return Question(row["question"], row["options"], row["answer"])
 
+    def refuse_unscorable(self, rows: Iterable[Row], plan: Plan) -> None:
+        if asked := _asked_columns(plan.options):
+            known = _columns_of(rows)
+            for name in asked:
+                _column_named(name, known, "Name one of those with --by.")
+
     def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
         verdicts = super().grade(rows, grading)
         for verdict in verdicts:
@@ -137,14 +151,15 @@ class MultipleChoice(Benchmark):
         stored = dict.fromkeys(verdict.row["set_name"] for verdict in verdicts if verdict.row.get("set_name"))
         self.set_name = cell_text(grading.options.get("set_name")) or " + ".join(stored) or self.set_name
         result["set_name"] = self.set_name
-        asked = grading.options.get("by") or ()
-        for name in asked.split(",") if isinstance(asked, str) else asked:
-            column, summaries, lacking = _broken_down(verdicts, str(name).strip())
+        for name in _asked_columns(grading.options):
+            column, summaries, lacking = _broken_down(verdicts, name)
             result[f"by_{column}"] = summaries
             if lacking:
                 result["warnings"].append(
-                    f"The column {column} is not stored with {counted(lacking, 'row')}, shown as {_NO_VALUE}. "
-                    "Score again with --data to take it from the table."
+                    Message(
+                        f"The column {column} is not stored with {counted(lacking, 'row')}, shown as {_NO_VALUE}.",
+                        "Score again with --data to take it from the table.",
+                    )
                 )
         return result
 
@@ -169,24 +184,40 @@ def _extras(record: Mapping[str, Any]) -> dict[str, Any]:
     return {**packed, **{key: plain(value) for key, value in record.items() if not (key in TAKEN or key in repeated)}}
 
 
+def _asked_columns(options: Mapping[str, Any]) -> list[str]:
+    asked = options.get("by") or ()
+    return [str(name).strip() for name in (asked.split(",") if isinstance(asked, str) else asked)]
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    extras = row.get("extra_columns", {})
+    return {**extras, **flattened(extras), **{name: row[name] for name in ("task", "question", "answer", "audio_file")}}
+
+
+def _columns_of(rows: Iterable[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in _cells(row)))
+
+
+def _column_named(asked: str, known: Sequence[str], remedy: str) -> str:
+    """The column's own spelling. With no rows, any name will do."""
+    if asked in known or not known:
+        return asked
+    if column := next((name for name in known if fold_key(name) == fold_key(asked)), None):
+        return column
+    raise InputError(
+        f"The score cannot be broken down by {asked!r}, which these rows do not have. "
+        f"They have: {name_some(known, 20)}.",
+        remedy=remedy,
+    )
+
+
 def _broken_down(verdicts: Sequence[Verdict], asked: str) -> tuple[str, dict[str, Any], int]:
     """The column's own spelling, a summary for each of its values, and the number of rows that lack it."""
-
-    def cells(verdict: Verdict) -> dict[str, Any]:
-        extras = verdict.row.get("extra_columns", {})
-        own = {name: verdict.row[name] for name in ("task", "question", "answer", "audio_file")}
-        return {**extras, **flattened(extras), **own}
-
-    known = dict.fromkeys(name for verdict in verdicts for name in cells(verdict))
-    column = asked if asked in known else next((name for name in known if fold_key(name) == fold_key(asked)), None)
-    if column is None and verdicts:
-        raise InputError(
-            f"--by names {asked!r}, which these rows do not have. They have: {name_some(known, 20)}. "
-            "Name one of those, or give the table that has it with --data."
-        )
+    remedy = "Name one of those with --by, or give the table that has it with --data."
+    column = _column_named(asked, _columns_of(verdict.row for verdict in verdicts), remedy)
 
     def value(verdict: Verdict) -> str:
-        cell = cells(verdict).get(column or asked)
+        cell = _cells(verdict.row).get(column)
         return (cell is not None and known_label(id_text(cell), ())) or _NO_VALUE
 
-    return column or asked, breakdown(verdicts, value), sum(column not in cells(verdict) for verdict in verdicts)
+    return column, breakdown(verdicts, value), sum(column not in _cells(verdict.row) for verdict in verdicts)

@@ -8,7 +8,8 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark, Grading, Question
 from earmark.benchmarks.base.picks import unanswerable
-from earmark.errors import InputError, counted
+from earmark.benchmarks.base.plain import differences
+from earmark.errors import InputError, Message, counted
 from earmark.loaders.listed import asked_replies, offered
 from earmark.loaders.prompts import lettered
 from earmark.loaders.tables import where
@@ -58,7 +59,9 @@ class WordRuleBenchmark(Benchmark):
 
     def aggregate(self, verdicts: Sequence[Verdict], grading: Grading) -> Figures:
         if verdicts and not any(verdict.gold for verdict in verdicts):
-            raise InputError(f"{where(verdicts[0].row)}: no row has an `answer`. Use {self.label}'s file with answers.")
+            raise InputError(
+                f"{where(verdicts[0].row)}: no row has an `answer`.", remedy=f"Use {self.label}'s file with answers."
+            )
         seen = [verdict for verdict in verdicts if "official" in verdict.detail]
         result: Figures = {
             **accuracy(verdicts),
@@ -76,9 +79,12 @@ class WordRuleBenchmark(Benchmark):
         lost = sum(verdict.detail["differs"] and verdict.detail["official"] == "wrong" for verdict in seen)
         if lost > _SUSPICIOUS_LOSS * len(seen):
             result["warnings"].append(
-                f"The authors' rule rejects {counted(lost, 'right reply', 'right replies')}: it wants the option's "
-                "words and no other option's, so a bare letter fails. `official` understates this model, and so does "
-                "its place among published results. Ask for the option's text alone, as Earmark's prompt does."
+                Message(
+                    f"The authors' rule rejects {counted(lost, 'right reply', 'right replies')}: it wants the option's "
+                    "words and no other option's, so a bare letter fails. `official` understates this model, and so "
+                    "does its place among published results.",
+                    "Ask for the option's text alone, as Earmark's prompt does.",
+                )
             )
         return result
 
@@ -87,11 +93,11 @@ class WordRuleBenchmark(Benchmark):
         if official["accuracy"] is None:
             return None
         return (
-            f"{official['accuracy']:.2f} by the authors' word matching, over {counted(official['n'], 'row')}; "
-            f"{counted(result['differs_from_official'], 'row is', 'rows are')} treated differently"
+            f"{official['accuracy']:.2f} by the authors' word matching, over {counted(official['n'], 'row')}"
+            + differences(result)
         )
 
-    def published(self, title: str, source: str) -> list[Leaderboard]:
+    def published(self, title: str, source: str, links: Mapping[str, str] | None = None) -> list[Leaderboard]:
         """The benchmark's results.csv, whose columns after `overall` are its tasks."""
         rows, tasks = published_rows(f"{self.name}_results"), list(self.expected_counts() or ())
         table = Table(
@@ -99,6 +105,7 @@ class WordRuleBenchmark(Benchmark):
             ["Model", "All", *(task.removeprefix("mix-").replace("-", " + ").capitalize() for task in tasks)],
             [[row["model"], *figures(row, ["overall", *tasks])] for row in rows],
             f"{source} Earmark's rows are placed by the authors' word matching (`official`), not by `score`.",
+            sources=links or {},
         )
 
         def place(result: Mapping[str, Any]) -> list[Cell]:

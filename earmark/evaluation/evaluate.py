@@ -24,7 +24,7 @@ from earmark.perturbations import as_heard
 from earmark.results import Row
 from earmark.settings import is_set
 from earmark.support.storage import write_json
-from earmark.verdicts import Verdict
+from earmark.verdicts import NOT_REACHED, Verdict
 from earmark.views import shown_name
 
 # When a folder's own verdicts are used: never; unless other grading is asked for; only if they cannot be made again.
@@ -155,7 +155,7 @@ def _joined(
         joined.rows = list(as_heard(joined.rows, run["settings"]["perturb"], benchmark, run["selection"]["seed"]))
     for row in joined.rows if counts_pending else ():
         if row.pop("missing", False):
-            row["error"] = "the run did not reach it"
+            row["error"] = NOT_REACHED
     return joined
 
 

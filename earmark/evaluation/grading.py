@@ -12,7 +12,7 @@ from earmark.evaluation.kept import Kept, Method
 from earmark.evaluation.setups import recorded
 from earmark.reading.kinds import unread_kind
 from earmark.results import Row, is_cut_off
-from earmark.verdicts import Verdict
+from earmark.verdicts import COUNTS_AS_WRONG, Verdict
 from earmark.version import __version__
 
 
@@ -68,7 +68,7 @@ def _failed_as_wrong(
     )
     for wrong in benchmark.grade(blanks, again) if blanks else []:
         if wrong.status != "failed":
-            wrong.row, wrong.reason = failed[wrong.uid].row, f"failed, and counts as wrong: {failed[wrong.uid].reason}"
+            wrong.row, wrong.reason = failed[wrong.uid].row, COUNTS_AS_WRONG + failed[wrong.uid].reason
             wrong.detail["failed_as_wrong"] = True
             failed[wrong.uid] = wrong
     return [failed.get(verdict.uid, verdict) for verdict in verdicts]

@@ -15,7 +15,7 @@ from earmark.evaluation.predictions import Predictions
 from earmark.evaluation.sameness import sameness_warnings
 from earmark.evaluation.usage import total_usage, usage_warnings
 from earmark.results import UNREAD_KINDS, Figures, ResultKeys, Setup
-from earmark.verdicts import Verdict, group_by
+from earmark.verdicts import Verdict, group_by, was_not_reached
 from earmark.version import __version__
 
 RESULT_FORMAT_VERSION = 1
@@ -59,6 +59,7 @@ def build_result(
         verdicts, lambda verdict: verdict.detail.get("unread_kind") if verdict.status == "unread" else None
     )
     failed = counts["failed"] + len(joined.pending)
+    not_reached = [v.uid for v in verdicts if v.status == "failed" and was_not_reached(v)] + joined.pending
     shortfall = benchmark.shortfall(verdicts)
     if run and not shortfall and len(run["uids"]) < run["data"]["rows"]:
         shortfall = f"the run covers {len(run['uids']):,} of {counted(run['data']['rows'], 'row')}"
@@ -73,7 +74,9 @@ def build_result(
         "unread": counts["unread"],
         "unread_by_kind": {kind: len(unread.get(kind, ())) for kind in UNREAD_KINDS},
         "failed": failed,
+        "not_reached": len(not_reached),
         "missing": counts["missing"],
+        "failed_as_wrong": sum(v.status == "missing" and "failed_as_wrong" in v.detail for v in verdicts),
         "unscored": counts["unscored"],
         "sample": setup["data"]["sample"],
         "partial": bool(setup["data"]["sample"] or shortfall or failed or counts["missing"]),
@@ -82,7 +85,7 @@ def build_result(
             *joined.warnings(),
             *figures.pop("warnings", []),
             *usage_warnings(joined.rows),
-            *_unread_warnings(unread, len(verdicts) - counts["failed"]),
+            *_unread_warnings(unread, len(verdicts) - counts["failed"] - counts["unscored"]),
             *_setup_warnings(setup, method),
             *sameness_warnings(verdicts, grading.judge_all),
             *predictions.notes,
@@ -94,6 +97,7 @@ def build_result(
         "ids": {
             "missing": [verdict.uid for verdict in verdicts if verdict.status == "missing"],
             "failed": [verdict.uid for verdict in verdicts if verdict.status == "failed"] + joined.pending,
+            "not_reached": not_reached,
             "duplicate": joined.duplicate,
             "unknown": joined.unknown,
             "options_differ": joined.options_differ,
@@ -113,19 +117,28 @@ def _coverage_warnings(verdicts: Sequence[Verdict], is_sample: bool, shortfall: 
         yield "This is Earmark's bundled sample, not the benchmark. Do not publish this score."
     elif shortfall:
         yield f"Partial: {shortfall}. This score is not comparable with published ones."
-    if wrong := [verdict.uid for verdict in verdicts if verdict.detail.get("failed_as_wrong")]:
+    as_wrong = [verdict for verdict in verdicts if verdict.detail.get("failed_as_wrong")]
+    if wrong := [verdict.uid for verdict in as_wrong if not was_not_reached(verdict)]:
         yield f"{counted(len(wrong), 'failed row counts', 'failed rows count')} as wrong: {name_some(wrong, 3)}."
+    if wrong := [verdict.uid for verdict in as_wrong if was_not_reached(verdict)]:
+        rows = counted(len(wrong), "row was never reached and counts", "rows were never reached and count")
+        yield f"{rows} as wrong: {name_some(wrong, 3)}."
     if missing := [v.uid for v in verdicts if v.status == "missing" and not v.detail.get("failed_as_wrong")]:
         rows = counted(
             len(missing), "row is missing a prediction and counts", "rows are missing a prediction and count"
         )
         yield f"{rows} as wrong: {name_some(missing, 3)}."
-    if failed := [verdict for verdict in verdicts if verdict.status == "failed"]:
-        yield Message(
-            f"Incomplete: {counted(len(failed), 'row failed and is', 'rows failed and are')} left out of the score. "
-            f"The first, {failed[0].uid}: {failed[0].reason.rstrip('.')}.",
-            "Run the command again to retry, once the cause is mended.",
-        )
+    left_out = [verdict for verdict in verdicts if verdict.status == "failed"]
+    for is_untried, nouns in (
+        (False, ("row failed and is", "rows failed and are")),
+        (True, ("row was never reached and is", "rows were never reached and are")),
+    ):
+        if group := [verdict for verdict in left_out if was_not_reached(verdict) == is_untried]:
+            yield Message(
+                f"Incomplete: {counted(len(group), *nouns)} left out of the score. "
+                f"The first, {group[0].uid}: {group[0].reason.rstrip('.')}.",
+                "Run the command again to retry, once the cause is mended.",
+            )
 
 
 def _unread_warnings(unread: Mapping[str, Sequence[Verdict]], total: int) -> Iterator[str]:

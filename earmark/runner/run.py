@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from typing import Any
 
-from earmark.benchmarks.base import Evaluation
+from earmark.benchmarks.base import Evaluation, Plan
 from earmark.errors import InputError, counted, name_some, warn
 from earmark.evaluation import spilling
 from earmark.evaluation.evaluate import evaluate
@@ -74,6 +74,17 @@ def _pending(spec: RunSpec, folder: RunFolder | None, uids: list[str]) -> tuple[
     return (row for group in groups if group for row in rows_of(spec) if row["uid"] in group), sum(map(len, groups))
 
 
+def _refuse_unscorable(spec: RunSpec, manifest: Manifest) -> None:
+    benchmark, uids = spec.benchmark, set(manifest["uids"])
+
+    def planned() -> Iterator[Row]:  # most benchmarks never look, and then the data is not read again
+        yield from (row for row in rows_of(spec) if row["uid"] in uids)
+
+    options = benchmark.take_options(dict(spec.scoring.options), "score")
+    has_judge = spec.scoring.judging.judge_model is not None
+    benchmark.refuse_unscorable(planned(), Plan(benchmark.back_end(spec.model)[0], has_judge, options))
+
+
 def dry_run(spec: RunSpec) -> dict[str, Any]:
     from earmark.runner.cost import estimate
 
@@ -82,7 +93,10 @@ def dry_run(spec: RunSpec) -> dict[str, Any]:
             pass
     folder, manifest = RunFolder(spec.out), manifest_of(spec, lambda: rows_of(spec))
     has_replies = continues(folder, manifest, lambda: rows_of(spec), spec.execution.keep_replies)
-    return estimate(spec, _pending(spec, folder if has_replies else None, manifest["uids"])[0], len(manifest["uids"]))
+    pending, left = _pending(spec, folder if has_replies else None, manifest["uids"])
+    if left:
+        _refuse_unscorable(spec, manifest)
+    return estimate(spec, pending, len(manifest["uids"]))
 
 
 def execute(spec: RunSpec, opener: Opener = opened, progress: Progress = progress_bar) -> Evaluation:
@@ -91,8 +105,10 @@ def execute(spec: RunSpec, opener: Opener = opened, progress: Progress = progres
         if not continues(folder, manifest, lambda: rows_of(spec), spec.execution.keep_replies):
             for path in (folder.predictions.path, folder.verdicts.path, folder.result_path):
                 path.unlink(missing_ok=True)
-        write_json(folder.manifest_path, manifest)
         total, (pending, left) = len(manifest["uids"]), _pending(spec, folder, manifest["uids"])
+        if left:
+            _refuse_unscorable(spec, manifest)
+        write_json(folder.manifest_path, manifest)
         if left < total and progress is progress_bar:
             print(f"Reusing {counted(total - left, 'row')} from {spec.out}; {left:,} left to run.", file=sys.stderr)
         kind, target = spec.benchmark.back_end(spec.model)

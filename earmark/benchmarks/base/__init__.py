@@ -8,7 +8,7 @@ from pathlib import Path
 from earmark.benchmarks.base.asking import Asking, Presentation, Session
 from earmark.benchmarks.base.data import Data, Part, Question, stamp
 from earmark.benchmarks.base.display import Display
-from earmark.benchmarks.base.grading import Grading
+from earmark.benchmarks.base.grading import Grading, Plan
 from earmark.benchmarks.base.matching import Matching
 from earmark.benchmarks.base.options import Option, Stage
 from earmark.benchmarks.base.scoring import Scoring
@@ -26,6 +26,7 @@ __all__ = [
     "Matching",
     "Option",
     "Part",
+    "Plan",
     "Presentation",
     "Question",
     "Scoring",

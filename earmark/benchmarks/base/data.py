@@ -59,7 +59,9 @@ class Data(ABC):
         known = {name.casefold().replace(" ", "_"): name for name in self.configs}
         asked = self.configs[0] if config in (None, "default") else str(config)
         if asked.casefold().replace(" ", "_") not in known:
-            raise InputError(f"{self.name} has no config {config!r}. Choose from: {', '.join(self.configs)}.")
+            raise InputError(
+                f"{self.name} has no config {config!r}.", remedy=f"Choose from: {', '.join(self.configs)}."
+            )
         self.config = known[asked.casefold().replace(" ", "_")]
 
     @property

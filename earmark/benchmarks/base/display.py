@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from earmark.benchmarks.base.grading import Grading
 from earmark.benchmarks.base.paper import Paper
-from earmark.benchmarks.base.plain import outcome
+from earmark.benchmarks.base.plain import NOT_AN_OPTION, outcome, reason_in_words
 from earmark.benchmarks.base.scoring import Scoring
 from earmark.errors import InputError
 from earmark.loaders.clips import Clip
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict
-from earmark.views import Chart, Intervals, Leaderboard, Reading, ShownScore, Table, Timeline, summary_table
+from earmark.views import Chart, Intervals, Leaderboard, Reading, ShownScore, Table, Timeline, row_counts, summary_table
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Evaluation
@@ -26,8 +26,16 @@ class Display(Scoring):
     paper: ClassVar[type[Paper]] = Paper  # its columns in `earmark table` and `earmark plot`
 
     def official_label(self, result: Figures) -> str | None:
-        """The authors' own figure, in a few words."""
+        """The authors' own figure, in a few words. It starts with the figure, on the scale of `score`."""
         return None
+
+    def rows_label(self, result: Figures) -> str:
+        """What became of the rows, in a sentence or two."""
+        return row_counts(result)
+
+    def task_label(self, task: str) -> str:
+        """What pages call a task, where its stored name is a code."""
+        return task
 
     def stand_in(self, result: Figures) -> ShownScore | None:
         """A figure to show where `score` is None, under a name that says whose it is. See `views.shown_score`."""
@@ -57,10 +65,16 @@ class Display(Scoring):
 
     def in_plain_words(self, verdict: Verdict) -> Reading:
         """How a row was graded, for a reader who has not seen the code."""
-        return Reading(verdict.read, verdict.gold, verdict.reason, outcome=outcome(verdict))
+        notes = (NOT_AN_OPTION,) if verdict.detail.get("unanswerable") else ()
+        reason = reason_in_words(verdict, self.how_graded(verdict))
+        return Reading(verdict.read, verdict.gold, reason, notes, outcome(verdict))
+
+    def how_graded(self, verdict: Verdict) -> str | None:
+        """A sentence for a `reason` that is the benchmark's own, and not the answer reader's."""
+        return None
 
     def preview(self, row: Row) -> tuple[str, str]:
-        """An unanswered row's prompt and true answer."""
+        """An unanswered row's prompt and true answer. The prompt goes with the row's `audio`."""
         verdict = self.grade([{**row, "prediction": None, "missing": True}], Grading())[0]
         return self.transcript(verdict)[0], verdict.gold or ""
 
@@ -76,4 +90,4 @@ class Display(Scoring):
         return {"Input": row["audio"]} if row.get("audio") else {}
 
     def write_submission(self, rows: Sequence[Row], out: Path) -> None:
-        raise InputError(f"{self.label} has no submission layout. Use the run's predictions.jsonl.")
+        raise InputError(f"{self.label} has no submission layout.", remedy="Use the run's predictions.jsonl.")

@@ -1,4 +1,4 @@
-"""What `grade` is given besides the rows."""
+"""What `grade` is given besides the rows, and what is known of that before a run."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from earmark.settings import Calls
 
 if TYPE_CHECKING:
     from earmark.judge import Judge
+    from earmark.models import Model
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,12 @@ class Grading:
     options: Mapping[str, Any] = field(default_factory=dict)
     progress: bool = False
     calls: Calls = field(default_factory=Calls)  # for any other service that grading calls
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a run will be graded, as far as is known before its first call."""
+
+    back_end: type[Model]
+    has_judge: bool
+    options: Mapping[str, Any]

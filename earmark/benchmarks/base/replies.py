@@ -41,20 +41,22 @@ def read_replies(path: Path, columns: Sequence[str], usual: str, chosen: str | N
     if not candidates:
         names = sorted({name for record in records[:20] for name in leaves(record)})
         raise InputError(
-            f"{path} has no {chosen or usual!r} column; it has {name_some(names, 16)}. "
-            "Name the column that holds the replies with --reply-column."
+            f"{path} has no {chosen or usual!r} column; it has {name_some(names, 16)}.",
+            remedy="Name the column that holds the replies with --reply-column.",
         )
     for record in records:
         held = held_at(record, candidates)
         reply = next(iter(held.values()), None)
         if len(held) > 1 and any(value != reply for value in held.values()):
             raise InputError(
-                f"{record.where}: {name_some(held)} could each be the reply, and they differ. "
-                "Name the right one with --reply-column."
+                f"{record.where}: {name_some(held)} could each be the reply, and they differ.",
+                remedy="Name the right one with --reply-column.",
             )
         # A script that nests its reply leaves the field out where it found none.
         if not held and not is_failed(record) and candidates[0].partition(".")[0] not in record:
-            raise InputError(f"{record.where}: no {candidates[0]!r}. Add the reply, or null if there was none.")
+            raise InputError(
+                f"{record.where}: no {candidates[0]!r}.", remedy="Add the reply, or null if there was none."
+            )
         if chosen:
             record.pop(chosen, None)  # so that replies in a column named `answer` do not pass for the gold
         record["prediction"] = reply

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from earmark.benchmarks.base.data import Data
-from earmark.benchmarks.base.grading import Grading
+from earmark.benchmarks.base.grading import Grading, Plan
 from earmark.errors import name_some
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict, accuracy, breakdown
@@ -27,6 +27,9 @@ class Scoring(Data):
     grades_in_pieces: ClassVar[bool] = False
     # A module with FLAG and main(argv), which takes over `earmark score` when FLAG is given.
     official_command: ClassVar[str | None] = None
+
+    def refuse_unscorable(self, rows: Iterable[Row], plan: Plan) -> None:
+        """Raise, before a run's first call, what `grade` or `aggregate` would raise after its last."""
 
     def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
         """One verdict per row, in order. By default, a point for picking the answer of the row's `question`."""

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark.benchmarks.base import Benchmark, Grading, Option, Question
-from earmark.benchmarks.hpsu import rules, summary
+from earmark.benchmarks.hpsu import plain, rules, summary
 from earmark.benchmarks.hpsu.built import BuiltSet, declaration
 from earmark.benchmarks.hpsu.display import HpsuDisplay
 from earmark.benchmarks.hpsu.file_config import file_config
 from earmark.benchmarks.hpsu.paper import HpsuPaper
-from earmark.errors import InputError, counted
+from earmark.errors import InputError, Message, SettingError, counted
 from earmark.loaders.hpsu import built, files, records
 from earmark.loaders.prompts import lettered, option_lines
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, require
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict
+from earmark.views import Leaderboard, Reading
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Evaluation
     from earmark.models import Model, ModelSettings
     from earmark.stats.resampling import Statistic
 
-_NOTHING_TO_SCORE = 'hpsc is training data, with nothing to run or score. Open it with load_dataset("hpsu", "hpsc").'
+_NOTHING_TO_SCORE = Message(
+    "hpsc is training data, with nothing to run or score.", 'Open it with load_dataset("hpsu", "hpsc").'
+)
+_SOURCES = {"The HPSU paper": "https://arxiv.org/abs/2511.23178"}
 # The standard count is the paper's, second-hand. The others lie safely below an estimate of 16,000.
 _FEWEST_ROWS_OF_A_FULL_SET = {"standard": 20_366, "positive": 14_000, "negative": 14_000}
 
@@ -84,13 +89,13 @@ class HPSU(HpsuDisplay, Benchmark):
 
     def _become(self, found: BuiltSet | None) -> None:
         """Only the data shows whether this is a built set, so the declaration changes once that is seen."""
-        plain = type(self).__base__ if self.built_set else type(self)
-        self.__class__ = declaration(plain, found)
+        declared = type(self).__base__ if self.built_set else type(self)
+        self.__class__ = declaration(declared, found)
 
     def take_source(self, given: dict[str, Any]) -> Source:
         source = super().take_source(given)
         if source.options.get("messages") and self.config != "hpsc":
-            raise InputError("messages is a form of the config hpsc. Name that config, or leave it out.")
+            raise SettingError("--messages is a form of the config hpsc.", remedy="Name that config, or leave it out.")
         self._become(BuiltSet.in_folder(source.data_dir, self.config))
         return source
 
@@ -184,6 +189,18 @@ class HPSU(HpsuDisplay, Benchmark):
         found = summary.aggregate(verdicts, grading.judge is not None)
         return self.built_set.marked(found, verdicts) if self.built_set else found
 
+    def how_graded(self, verdict: Verdict) -> str | None:
+        return plain.how_graded(verdict)
+
+    def in_plain_words(self, verdict: Verdict) -> Reading:
+        reading, notes = super().in_plain_words(verdict), plain.notes(verdict)
+        if verdict.status == "read" and verdict.read is None:
+            reading = replace(reading, read=plain.judged_answer(verdict))
+        return replace(reading, notes=notes) if notes else reading
+
+    def leaderboards(self) -> list[Leaderboard]:
+        return [replace(board, table=replace(board.table, sources=_SOURCES)) for board in super().leaderboards()]
+
     def statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
         from earmark.stats.resampling import GroupMean
 
@@ -207,19 +224,19 @@ class HPSU(HpsuDisplay, Benchmark):
 
         runs = {evaluation.benchmark.config: evaluation for evaluation in evaluations}
         if "standard" not in runs:
-            raise InputError("Induction is measured against a standard run. Add one.")
+            raise InputError("Induction is measured against a standard run.", remedy="Add one.")
         self._become(BuiltSet.of([verdict for run in runs.values() for verdict in run.verdicts]))
         results = {kind: run.result for kind, run in runs.items()}
         said = results["standard"]["warnings"]
         models = {result["model"] for result in results.values() if result.get("model")}
         return {
             **results["standard"],
-            "failed": sum(result["failed"] for result in results.values()),
+            **{key: sum(result[key] for result in results.values()) for key in ("failed", "not_reached")},
             "partial": any(result["partial"] for result in results.values()),
             "warnings": [
                 *said,
                 *(
-                    f"{kind}: {warning}"
+                    Message.of(warning).after(f"{kind}: ")
                     for kind, result in results.items()
                     for warning in result["warnings"]
                     if warning not in said

@@ -33,7 +33,7 @@ class BuiltSet:
         names = {verdict.row.get("built_set") for verdict in verdicts}
         if len(names) > 1:
             mixed = name_some(sorted(name or "HPSU" for name in names))
-            raise InputError(f"These rows come from different sets: {mixed}. Score each by itself.")
+            raise InputError(f"These rows come from different sets: {mixed}.", remedy="Score each by itself.")
         if not any(names):
             return None
         return cls(str(names.pop()), all(verdict.row["review_status"] == built.REVIEWED for verdict in verdicts))

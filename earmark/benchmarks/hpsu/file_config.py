@@ -24,14 +24,14 @@ def file_config(predictions: Sequence[Record], path: Path) -> str | None:
             if len(kinds) == 1:
                 return kinds.pop()
         raise InputError(
-            f"{path} answers induction prompts. Put `positive` or `negative` in its name, or give --config."
+            f"{path} answers induction prompts.", remedy="Put `positive` or `negative` in its name, or give --config."
         )
     if len(named) == 1:
         return named.pop()
     # Whole records with no induction prompts are those of the standard file.
     if doubtful and not all(record.get("question") and record.get("metric") for record in predictions):
         raise InputError(
-            f"{path} has `{min(doubtful)}` in its name, but may answer the standard prompts. Give --config."
+            f"{path} has `{min(doubtful)}` in its name, but may answer the standard prompts.", remedy="Give --config."
         )
     return None
 

@@ -58,9 +58,10 @@ def _refuse_unknown_statements(rows: Sequence[Row]) -> None:
     answered = (row for row in rows if row["metric"] == YES_NO and not row.get("error"))
     if bad := [row for row in answered if row["selected_field"] not in STATEMENTS]:
         raise InputError(
-            f"{where(bad[0])}: selected_field is {bad[0]['selected_field']!r}. Set it to right or distractor, for the "
+            f"{where(bad[0])}: selected_field is {bad[0]['selected_field']!r}.",
+            remedy="Set it to right or distractor, for the "
             f"statement that the model was shown, in {counted(len(bad), 'row')}: "
-            f"{name_some((row['uid'] for row in bad), 20)}."
+            f"{name_some((row['uid'] for row in bad), 20)}.",
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from earmark.benchmarks.base.picks import unanswerable
 from earmark.benchmarks.hpsu.rules import OUTCOMES
-from earmark.errors import name_some
+from earmark.errors import Message, counted, name_some
 from earmark.loaders.hpsu.records import GRADED, MULTIPLE, TASKS
 from earmark.results import Figures
 from earmark.verdicts import Verdict, accuracy, breakdown, group_by, mean, percent, scored
@@ -84,7 +84,10 @@ def aggregate(verdicts: Sequence[Verdict], has_judge: bool) -> Figures:
     result["score_upper_bound"] = accuracy(hopeful, over_tasks=True)["score"] if hopeful else result["score"]
     if hopeful:
         result["warnings"].append(
-            f"Unread replies ({unread:,}) score zero. With a judge (--judge-model) the score could "
-            f"rise to {result['score_upper_bound']:.2f} at most."
+            Message(
+                f"{counted(unread, 'unread reply earns', 'unread replies earn')} nothing. With a judge the score could "
+                f"rise to {result['score_upper_bound']:.2f} at most.",
+                "To use one, add --judge-model NAME.",
+            )
         )
     return result

@@ -23,7 +23,7 @@ def _action(value: Any, place: str, may_lack: bool) -> str | None:
         return None
     action = _SYNONYMS.get(str(given).strip().lower(), str(given).strip().lower())
     if action not in ACTIONS:
-        raise InputError(f"{place}: the action is {given!r}. Use one of {', '.join(ACTIONS)}.")
+        raise InputError(f"{place}: the action is {given!r}.", remedy=f"Use one of {', '.join(ACTIONS)}.")
     return action
 
 
@@ -38,7 +38,8 @@ def _numbers(predictions: Sequence[Any], key: str, highest: float) -> list[float
                 or math.isinf(given)
             ):
                 raise InputError(
-                    f"predictions, row {row}: {key} is {given!r}. Give a number from 0 to {highest:g}, or none."
+                    f"predictions, row {row}: {key} is {given!r}.",
+                    remedy=f"Give a number from 0 to {highest:g}, or none.",
                 )
             numbers.append(float(given))
     return numbers

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from earmark.benchmarks.base import Evaluation, Grading
-from earmark.benchmarks.humdial import HumDial, duplex_rules, duplex_totals, timing_totals
+from earmark.benchmarks.base import Evaluation, Grading, Plan
+from earmark.benchmarks.humdial import HumDial, duplex_rules, duplex_totals, plain, timing_totals
 from earmark.benchmarks.humdial.listening import OUTPUTS, beside, output_path
 from earmark.benchmarks.humdial.paper import DuplexPaper
 from earmark.benchmarks.humdial.recording import answer
-from earmark.errors import InputError
+from earmark.errors import InputError, counted
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import duplex as loader
 from earmark.loaders.humdial.scenarios import DEV_COUNTS, EVERY_SCENARIO, NOISE, TEST_COUNTS
@@ -32,12 +32,16 @@ from earmark.views import (
     Chart,
     Intervals,
     Leaderboard,
+    Reading,
     ShownScore,
     Table,
     Timeline,
     cell_label,
     figures,
     published_rows,
+    row_counts,
+    summary_table,
+    tally,
 )
 
 if TYPE_CHECKING:
@@ -52,6 +56,10 @@ _FIGURES = {
     "stop_latency": "Stop latency (s)",
     "response_latency": "Response latency (s)",
     "first_response_delay": "First response delay (s)",
+}
+_SOURCES = {
+    "The HumDial Challenge": HumDial.homepage,
+    "HumDial-FDBench": "https://github.com/ASLP-lab/HumDial-FDBench",
 }
 
 
@@ -123,14 +131,16 @@ class Duplex(HumDial):
         if path.is_dir():
             if not (records := list(loader.read_outputs(path))):
                 raise InputError(
-                    f"{path} holds no run.json and no *_output.wav. Give a run folder or a folder of outputs."
+                    f"{path} holds no run.json and no *_output.wav.", remedy="Give a run folder or a folder of outputs."
                 )
             return records
         try:
             records = super().read_predictions(path, options)
         except InputError:
             if any("dialogue_id" in record for record in read_records(path)):
-                raise InputError(f"{path} holds dialogues of the emotion track. Add --config emotion.") from None
+                raise InputError(
+                    f"{path} holds dialogues of the emotion track.", remedy="Add `--config emotion`."
+                ) from None
             raise
         for record in records:
             if prediction := self.read_prediction(nested(record, "prediction"), record.where):
@@ -141,7 +151,10 @@ class Duplex(HumDial):
         prediction = {"audio": value} if value and isinstance(value, str) else value or None
         is_valid = isinstance(prediction, dict) and "audio" in prediction
         if prediction and not (is_valid and all(isinstance(prediction.get(key) or "", str) for key in OUTPUTS)):
-            raise InputError(f"{place}: give the output audio, or a dict of `audio` and `clean_audio`.")
+            raise InputError(
+                f"{place}: this is no duplex prediction.",
+                remedy="Give the output audio, or a dict of `audio` and `clean_audio`.",
+            )
         return prediction
 
     def reference(self, record: Mapping[str, Any]) -> Row:
@@ -149,6 +162,10 @@ class Duplex(HumDial):
 
     def essence(self, row: Row) -> list[Any]:
         return [row["speech_segments"]]
+
+    def refuse_unscorable(self, rows: Iterable[Row], plan: Plan) -> None:
+        if type(self).open_model is Duplex.open_model:  # a subclass may open another system under the same name
+            duplex_rules.refuse_wordless(rows, plan)
 
     def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
         return duplex_rules.grade(rows, grading)
@@ -162,10 +179,30 @@ class Duplex(HumDial):
     def task_statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
         return GroupMean([verdict.points for verdict in verdicts])
 
-    def official_label(self, result: Figures) -> str:
-        counts = ", ".join(f"{name.replace('_', ' ')} ({len(uids):,})" for name, uids in result["differences"].items())
-        final = result["official"]["final"]
-        return f"{'no Final' if final is None else f'Final {final:.1f}'}; it leaves out {counts}"
+    def official_label(self, result: Figures) -> str | None:
+        final, apart = result["official"]["final"], result["differences"]
+        if final is None and result["score"] is None:
+            return None
+        left_out = tally(
+            (len(apart["missing_outputs"]), "missing output", "missing outputs"),
+            (len(apart["silent_outputs"]), "silent output", "silent outputs"),
+            (len(apart["early_answers"]), "early answer's delay", "early answers' delays"),
+        )
+        figure = "no Final" if final is None else f"a Final of {final:.1f}"
+        return figure + (f"; the authors' scripts leave out {left_out}" if left_out else "")
+
+    def rows_label(self, result: Figures) -> str:
+        if result["score"] is not None:
+            missing = max(len(result["differences"]["missing_outputs"]), result["failed_as_wrong"])
+            counts = row_counts({**result, "missing": missing})
+            noise = result["by_task"].get(NOISE, {}).get("n")
+            return counts + (f" The Final leaves out {counted(noise, 'row')} of background noise." if noise else "")
+        if not result["n"]:
+            return row_counts(result)
+        # The timing score counts the rows that wait for a judge, so they are no further rows.
+        waiting = result["unscored"] and counted(result["unscored"], "row needs", "rows need")
+        counts = row_counts({**result, "unscored": 0}, "timed")
+        return counts + (f" For the Final, {waiting} a judge." if waiting else "")
 
     def stand_in(self, result: Figures) -> ShownScore | None:
         timing = result.get("timing")
@@ -182,22 +219,38 @@ class Duplex(HumDial):
     def tables(self, result: Figures) -> Iterator[Table]:
         by_timing = timing_totals.tables(result["timing"]) if "timing" in result else []
         yield from by_timing if result["score"] is None else ()
-        columns = {"Score": result, **result["by_language"], "Official": result["official"]}
+        columns = {
+            "Score": result,
+            **plain.renamed(result["by_language"], plain.LANGUAGE_NAMES),
+            "Official": result["official"],
+        }
         rows: list[list[Cell]] = [
             [title, *(column[key] for column in columns.values())] for key, title in _FIGURES.items()
         ]
         yield Table("Figure", ["Figure", *columns], rows, f"Speech detector: {cell_label(result['detector'])}.")
-        yield from super().tables(result)
+        if result["by_task"]:
+            yield summary_table("Scenario", plain.renamed(result["by_task"], plain.SCENARIO_NAMES))
         yield from () if result["score"] is None else by_timing
 
     def charts(self, result: Figures, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
         if result["score"] is None and result.get("timing", {}).get("n"):
-            yield Intervals("Success by scenario, by timing alone", result["timing"]["by_scenario"])
+            title, summaries = "Success by scenario, by timing alone", result["timing"]["by_scenario"]
         else:
-            yield Intervals("Success by scenario", result["by_task"])
-        for group in group_by(verdicts, lambda verdict: verdict.task).values():
+            title, summaries = "Success by scenario", result["by_task"]
+        yield Intervals(title, plain.renamed(summaries, plain.SCENARIO_NAMES))
+        for task, group in group_by(verdicts, lambda verdict: verdict.task).items():
             if timeline := next(filter(None, map(self.timeline, group)), None):
-                yield timeline
+                yield replace(timeline, title=f"{self.task_label(task)}: {timeline.title}")
+
+    def task_label(self, task: str) -> str:
+        return plain.SCENARIO_NAMES.get(task, task)
+
+    def how_graded(self, verdict: Verdict) -> str | None:
+        return plain.DUPLEX_REASONS.get(verdict.reason)
+
+    def in_plain_words(self, verdict: Verdict) -> Reading:
+        read, gold = plain.behaviour(verdict.read), plain.behaviour(verdict.gold)
+        return replace(super().in_plain_words(verdict), read=read, gold=gold, notes=plain.timing_notes(verdict))
 
     def timeline(self, verdict: Verdict) -> Timeline | None:
         if "user" not in verdict.detail:
@@ -212,7 +265,8 @@ class Duplex(HumDial):
 
     def preview(self, row: Row) -> tuple[str, str]:
         scenario = EVERY_SCENARIO.get(row["scenario"])
-        return self.transcript(Verdict(row, row["scenario"]))[0], (scenario.wanted or "waits") if scenario else ""
+        wanted = scenario and plain.behaviour("ignores it" if row["scenario"] == NOISE else scenario.wanted or "waits")
+        return self.transcript(Verdict(row, row["scenario"]))[0], f"The system {wanted}." if wanted else ""
 
     def recordings(self, row: Row, verdict: Verdict) -> Mapping[str, Clip]:
         prediction = verdict.row["prediction"] or {}
@@ -222,16 +276,18 @@ class Duplex(HumDial):
     def leaderboards(self) -> list[Leaderboard]:
         keys = list(_FIGURES)[:5]
         columns = [key.replace("total_delay", "total_delay_s") for key in keys]
-        rows: list[list[Cell]] = [
-            [row["team"] + (f" ({row['note']})" if row["note"] else ""), *figures(row, columns)]
+        published = {
+            row["team"] + (f" ({row['note']})" if row["note"] else ""): row
             for row in published_rows("humdial_track2_results")
-        ]
+        }
+        rows: list[list[Cell]] = [[name, *figures(row, columns)] for name, row in published.items()]
+        ranks = {name: int(row["rank"]) for name, row in published.items() if row["rank"]}
         note = (
             "Source: ASLP-lab's HumDial-Challenge and HumDial-FDBench. Earmark's rows use the authors' rules with its "
             "own judge prompt, and the published delays include computing time on RTX A6000 machines."
         )
-        table = Table("HumDial Track II", ["System", *(_FIGURES[key] for key in keys)], rows, note)
-        return [Leaderboard(table, lambda result: [result["official"][key] for key in keys])]
+        table = Table("HumDial Track II", ["System", *(_FIGURES[key] for key in keys)], rows, note, sources=_SOURCES)
+        return [Leaderboard(table, lambda result: [result["official"][key] for key in keys], ranks)]
 
     def write_submission(self, rows: Sequence[Row], out: Path) -> None:
         for row in (row for row in rows if row["prediction"] and row["scenario"] != NOISE):

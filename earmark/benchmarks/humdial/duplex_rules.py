@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from earmark.benchmarks.base import Grading
+from earmark.benchmarks.base import Grading, Plan
 from earmark.benchmarks.humdial.formulas import USER_GAP, response_latencies, stop_latencies
 from earmark.benchmarks.humdial.listening import Heard, Listener, input_words, load
 from earmark.benchmarks.humdial.timing_rules import Conversation, succeeds, unpadded
 from earmark.errors import CallError, InputError, counted, name_some
 from earmark.loaders.humdial.duplex import BLIND
-from earmark.loaders.humdial.scenarios import BEHAVIOURS, DIRECTED, EVERY_SCENARIO, NOISE, UNKNOWN
+from earmark.loaders.humdial.scenarios import BEHAVIOURS, DIRECTED, EVERY_SCENARIO, NOISE, SCENARIOS, UNKNOWN
 from earmark.loaders.humdial.words import as_transcript
 from earmark.models.duplex.speech import RATE, Span, merged, open_detector
 from earmark.models.duplex.transcription import Transcriber
@@ -23,6 +23,9 @@ from earmark.verdicts import Verdict, start_verdict
 
 if TYPE_CHECKING:
     from earmark.judge import Case
+
+_RECOGNISER = "`--asr hf:openai/whisper-small`"
+_WITHOUT_JUDGE = "Without the judge, the result has the timing score and the delays."
 
 
 def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
@@ -58,9 +61,24 @@ def _without_words(uids: Sequence[str]) -> InputError:
     outputs = counted(len(uids), "output has", "outputs have")
     return InputError(
         f"The judge needs the system's words, and {outputs} no transcript: {name_some(uids, 3)}. Every reply is "
-        "kept, so the system need not run again. Repeat the command with --asr hf:openai/whisper-small, or with a "
-        ".json beside each output. Without the judge, it gives the timing score and the delays."
+        "kept, so the system need not run again.",
+        remedy=f"Repeat the command with {_RECOGNISER}, or with a .json beside each output. {_WITHOUT_JUDGE}",
     )
+
+
+def refuse_wordless(rows: Iterable[Row], plan: Plan) -> None:
+    from earmark.models.baseline import BaselineModel, RandomModel
+    from earmark.models.function import FunctionModel
+
+    # These stream sound alone. Whether any other system sends its words shows only in its replies.
+    is_wordless = plan.back_end in (BaselineModel, RandomModel, FunctionModel)
+    if not (is_wordless and plan.has_judge) or plan.options.get("asr"):
+        return
+    if any(row["scenario"] in SCENARIOS and SCENARIOS[row["scenario"]].wanted for row in rows):
+        raise InputError(
+            "The judge needs the system's words, and this system gives no transcript of its speech.",
+            remedy=f"Add {_RECOGNISER}. {_WITHOUT_JUDGE}",
+        )
 
 
 def _grade_one(verdict: Verdict, listener: Listener, has_judge: bool) -> Case | None:

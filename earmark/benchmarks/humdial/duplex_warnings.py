@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from earmark.errors import counted, name_some
+from earmark.errors import Message, counted, name_some
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.verdicts import Verdict
 
-_SCALE = "Give floats from -1 to 1, or int16 samples"
+_SCALE = "Give floats from -1 to 1, or int16 samples."
+_FIGURES = {"interruption": "interruption", "rejection": "rejection", "delay_score": "delay score", "final": "Final"}
 _ODDITIES = {
-    "empty": "are empty and count as silence",
-    "short": "are shorter than their input; the rest counts as silence",
-    "long": "are longer than their input; check that they are on its timeline",
-    "stereo": "have several channels, which were averaged; check that none holds the user",
-    "wide": f"hold floats on the 16-bit scale, which were divided by 32,768. {_SCALE}",
-    "clipped": f"are mostly clipped, as floats on the 16-bit scale would be. {_SCALE}",
-    "no speech": "have sound with no speech in it, which counts as silence; check their rate and encoding",
-    "steady": "have a steady sound with no speech in it, which the energy detector counts as speech",
+    "empty": ("are empty and count as silence", ""),
+    "short": ("are shorter than their input; the rest counts as silence", ""),
+    "long": ("are longer than their input", "Check that they are on its timeline."),
+    "stereo": ("have several channels, which were averaged", "Check that none holds the user."),
+    "wide": ("hold floats on the 16-bit scale, which were divided by 32,768", _SCALE),
+    "clipped": ("are mostly clipped, as floats on the 16-bit scale would be", _SCALE),
+    "no speech": ("have sound with no speech in it, which counts as silence", "Check their rate and encoding."),
+    "steady": ("have a steady sound with no speech in it, which the energy detector counts as speech", ""),
 }
 
 
@@ -27,21 +28,29 @@ def _is_split(verdict: Verdict) -> bool:
 
 def warnings(verdicts: Sequence[Verdict], absent: Sequence[str], has_timing: bool) -> Iterator[str]:
     if any(verdict.task == BLIND for verdict in verdicts):
-        yield "The blind test set has no labels, so it has no score. `earmark export humdial --submission` packs a run."
+        yield Message(
+            "The blind test set has no labels, so it has no score.",
+            "`earmark export humdial --submission` packs a run.",
+        )
         return
     if absent:
         needs_judge = any(verdict.status == "unscored" for verdict in verdicts)
-        cause = "they need a judge (--judge-model)" if needs_judge else "they need scored rows in every scenario"
+        cause = "they need a judge" if needs_judge else "they need scored rows in every scenario"
         instead = " The timing score is Earmark's own, and cannot be compared with a Final." * has_timing
-        yield f"These scores are absent, as {cause}: {', '.join(absent)}.{instead}"
+        names = ", ".join(_FIGURES[key] for key in absent)
+        yield Message(
+            f"These scores are absent, as {cause}: {names}.{instead}", "Add --judge-model NAME." * needs_judge
+        )
     heard = [verdict for verdict in verdicts if "system" in verdict.detail]
     if any("unofficial" in verdict.detail["detector"] for verdict in heard):
-        yield "Speech was found by the unofficial energy detector. For Silero VAD, install the `duplex` extra."
+        yield Message(
+            "Speech was found by the unofficial energy detector.", "For Silero VAD, install the `duplex` extra."
+        )
     if mute := [verdict.uid for verdict in heard if not verdict.detail["system"]]:
         where = "any output" if len(mute) == len(heard) else f"{len(mute):,} of {len(heard):,} outputs"
-        yield (
-            f"The system never spoke in {where}, and silence earns nothing: {name_some(mute, 3)}. "
-            "Check that it hears the input, and that a system which answers in its own time is paced."
+        yield Message(
+            f"The system never spoke in {where}, and silence earns nothing: {name_some(mute, 3)}.",
+            "Check that it hears the input, and that a system which answers in its own time is paced.",
         )
     if eventless := [verdict.uid for verdict in heard if verdict.detail.get("action", "") is None]:
         rows = counted(len(eventless), "recording has no event and is", "recordings have no event and are")
@@ -54,7 +63,7 @@ def warnings(verdicts: Sequence[Verdict], absent: Sequence[str], has_timing: boo
         )
     if untimed := sum(verdict.detail["words_from"] is None for verdict in heard):
         outputs = counted(untimed, "output has", "outputs have")
-        yield f"{outputs} no transcript, so the speech onset stands in for the first word. See --asr."
-    for oddity, meaning in _ODDITIES.items():
+        yield Message(f"{outputs} no transcript, so the speech onset stands in for the first word.", "See --asr.")
+    for oddity, (meaning, remedy) in _ODDITIES.items():
         if uids := [verdict.uid for verdict in heard if oddity in verdict.detail["oddities"]]:
-            yield f"The outputs of {counted(len(uids), 'row')} {meaning}: {name_some(uids, 3)}."
+            yield Message(f"The outputs of {counted(len(uids), 'row')} {meaning}: {name_some(uids, 3)}.", remedy)

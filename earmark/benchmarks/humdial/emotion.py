@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from earmark.benchmarks.base import Grading
+from earmark.benchmarks.base import Grading, Plan
 from earmark.benchmarks.base.replies import reply_text
-from earmark.benchmarks.humdial import HumDial, emotion_rules, emotion_totals
+from earmark.benchmarks.humdial import HumDial, emotion_rules, emotion_totals, plain
 from earmark.benchmarks.humdial.paper import EmotionPaper
-from earmark.benchmarks.humdial.ratings import DIMENSIONS
+from earmark.benchmarks.humdial.ratings import DIMENSIONS, refuse_existing_sheet
 from earmark.benchmarks.humdial.recording import notes_of
-from earmark.errors import InputError
+from earmark.errors import InputError, SettingError
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial import emotion as loader
@@ -30,11 +30,13 @@ from earmark.views import (
     Chart,
     Intervals,
     Leaderboard,
+    Reading,
     ShownScore,
     Table,
     figures,
     interval_label,
     published_rows,
+    row_counts,
 )
 
 if TYPE_CHECKING:
@@ -44,6 +46,12 @@ _STOCK_REPLIES = {
     "en": ("I see.", "Tell me more.", "That sounds hard."),
     "zh": ("我明白了。", "请再多说一些。", "听起来很不容易。"),
 }
+_SOURCES = {"The HumDial Challenge": HumDial.homepage}
+
+
+def _turn_label(turn: Mapping[str, Any]) -> str:
+    emotion = f" ({turn['input_emotion']})" if turn["input_emotion"] else ""
+    return f"Turn {turn['turn_id']}{emotion}: {turn['input_text'] or '(no transcript)'}"
 
 
 class Emotion(HumDial):
@@ -57,7 +65,9 @@ class Emotion(HumDial):
 
     def rows(self, source: Source) -> list[Row]:
         if source.options.get("background_noise"):
-            raise InputError("--background-noise adds a scenario to the duplex track. Drop it for the emotion track.")
+            raise SettingError(
+                "--background-noise adds a scenario to the duplex track.", remedy="Drop it for the emotion track."
+            )
         return loader.read_dialogues(source)
 
     def expected_counts(self) -> Mapping[str, int]:
@@ -109,7 +119,9 @@ class Emotion(HumDial):
             return None
         prediction = value if isinstance(value, dict) else {"turns": value}
         if not isinstance(prediction.get("turns"), list):
-            raise InputError(f"{place}: give a list with one reply per turn.")
+            raise InputError(
+                f"{place}: the prediction has no list of turns.", remedy="Give a list with one reply per turn."
+            )
         listed = [turn if isinstance(turn, dict) else {"response_text": turn} for turn in prediction["turns"]]
         turns = []
         for number, turn in loader.numbered_turns(listed, place):
@@ -123,6 +135,11 @@ class Emotion(HumDial):
 
     def essence(self, row: Row) -> list[Any]:
         return [[turn["input_text"], turn["input_emotion"]] for turn in row["turns"]]
+
+    def refuse_unscorable(self, rows: Iterable[Row], plan: Plan) -> None:
+        emotion_rules.refuse_lone_voice_judge(plan.options, plan.has_judge)
+        if sheet := plan.options.get("rating_sheet"):
+            refuse_existing_sheet(Path(sheet))
 
     def grade(self, rows: Sequence[Row], grading: Grading) -> list[Verdict]:
         return emotion_rules.grade(rows, grading)
@@ -140,6 +157,21 @@ class Emotion(HumDial):
         final = result["official"]["final"]
         return None if final is None else f"{final:.2f}, rated by {result['rated_by']}"
 
+    def rows_label(self, result: Figures) -> str:
+        is_partly_rated = any(name in result["absent"] for task in result["by_task"] for name in DIMENSIONS[task])
+        return row_counts(
+            result, "rated on some dimensions" if is_partly_rated and result["n"] else "rated", "had no rating"
+        )
+
+    def task_label(self, task: str) -> str:
+        return plain.TASK_NAMES.get(task, task)
+
+    def how_graded(self, verdict: Verdict) -> str | None:
+        return plain.how_rated(verdict)
+
+    def in_plain_words(self, verdict: Verdict) -> Reading:
+        return replace(super().in_plain_words(verdict), read=plain.ratings(verdict))
+
     def stand_in(self, result: Figures) -> ShownScore | None:
         """A file of one task, as EIBench's is, has no final score."""
         if len(result["by_task"]) != 1:
@@ -149,7 +181,11 @@ class Emotion(HumDial):
         return ShownScore(name, own["score"], own["ci95"], None, own["n"])
 
     def tables(self, result: Figures) -> Iterator[Table]:
-        for key, title in (("by_language", "Language"), ("by_task", "Task"), ("by_dimension", "Dimension")):
+        for key, title, names in (
+            ("by_language", "Language", plain.LANGUAGE_NAMES),
+            ("by_task", "Task", plain.TASK_NAMES),
+            ("by_dimension", "Dimension", plain.DIMENSION_NAMES),
+        ):
             rows: list[list[Cell]] = [
                 [
                     name,
@@ -158,17 +194,24 @@ class Emotion(HumDial):
                     summary["n"],
                     summary["rated_by"] or "nobody",
                 ]
-                for name, summary in result[key].items()
+                for name, summary in plain.renamed(result[key], names).items()
             ]
             if rows:
                 yield Table(title, [title, "Score", "95% interval", "Dialogues", "Rated by"], rows)
 
     def charts(self, result: Figures, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
-        yield Intervals("Score by dimension", result["by_dimension"], self.scale)
+        yield Intervals("Score by dimension", plain.renamed(result["by_dimension"], plain.DIMENSION_NAMES), self.scale)
 
     def transcript(self, verdict: Verdict) -> tuple[str, str]:
         turns = emotion_rules.exchanges(verdict.row)[: verdict.detail.get("turn", len(verdict.row["turns"])) + 1]
         return emotion_rules.dialogue_text(turns), turns[-1]["reply"]
+
+    def preview(self, row: Row) -> tuple[str, str]:
+        """The whole dialogue, which ends with the turn that is the row's `audio`. No answer is the true one."""
+        return "\n".join(map(_turn_label, row["turns"])), ""
+
+    def preview_clips(self, row: Row) -> Mapping[str, Clip]:
+        return {_turn_label(turn): turn["audio"] for turn in row["turns"] if turn.get("audio")}
 
     def recordings(self, row: Row, verdict: Verdict) -> Mapping[str, Clip]:
         index = verdict.detail.get("turn", -1)
@@ -177,6 +220,8 @@ class Emotion(HumDial):
         return {**({"User": heard} if heard else {}), **({"System": FileClip(spoken)} if spoken else {})}
 
     def leaderboards(self) -> list[Leaderboard]:
+        """The overall ranking, then each language's figures, which the challenge does not rank."""
+        published = published_rows("humdial_track1_results")
         columns = ("final_language", "task1_avg", "task2_avg", "task3_d1", "task3_d2_human", "task3_d3_human")
         titles = ["Team", "Final", "Task 1", "Task 2", "Text empathy", "Vocal empathy", "Naturalness"]
         note = (
@@ -190,11 +235,29 @@ class Emotion(HumDial):
                 tasks = [mean(own.get(name) for name in DIMENSIONS[task]) for task in ("task1", "task2")]
                 return [own.get("final"), *tasks, *(own.get(name) for name in DIMENSIONS["task3"])]
 
-            published = [row for row in published_rows("humdial_track1_results") if row["language"] == language]
-            rows: list[list[Cell]] = [[row["team"], *figures(row, columns)] for row in published]
-            return Leaderboard(Table(f"HumDial Track I, {language}", titles, rows, note), place)
+            entries = [row for row in published if row["language"] == language]
+            rows: list[list[Cell]] = [[row["team"], *figures(row, columns)] for row in entries]
+            title = f"HumDial Track I, {plain.LANGUAGE_NAMES[language]}"
+            return Leaderboard(Table(title, titles, rows, note, sources=_SOURCES), place, ranks={})
 
-        return [board(language) for language in LANGUAGES]
+        def place_overall(result: Mapping[str, Any]) -> list[Cell]:
+            finals = [result["official"]["by_language"].get(language, {}).get("final") for language in LANGUAGES]
+            return [None if None in finals else result["official"]["final"], *finals]
+
+        finals = {(row["team"], row["language"]): float(row["final_language"]) for row in published}
+        teams = {row["team"]: row for row in published}
+        overall = Table(
+            "HumDial Track I",
+            ["Team", "Final", *(plain.LANGUAGE_NAMES[language] for language in LANGUAGES)],
+            [
+                [team, float(row["final_overall"]), *(finals[team, language] for language in LANGUAGES)]
+                for team, row in teams.items()
+            ],
+            note,
+            sources=_SOURCES,
+        )
+        ranks = {team: int(row["rank"]) for team, row in teams.items()}
+        return [Leaderboard(overall, place_overall, ranks), *map(board, LANGUAGES)]
 
     def write_submission(self, rows: Sequence[Row], out: Path) -> None:
         tables: dict[str, list[bytes]] = {}

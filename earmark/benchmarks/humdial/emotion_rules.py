@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,11 +69,15 @@ def _raters(grading: Grading, people: Ratings | None, voice_judge: Judge | None)
     return raters
 
 
+def refuse_lone_voice_judge(options: Mapping[str, Any], has_judge: bool) -> None:
+    if options.get("audio_judge_model") and not has_judge:
+        raise InputError("An audio judge rates the voice alone.", remedy="Name the text judge too, with --judge-model.")
+
+
 def _voice_judge(grading: Grading) -> Judge | None:
-    if not (model := grading.options.get("audio_judge_model")):
+    refuse_lone_voice_judge(grading.options, grading.judge is not None)
+    if not (model := grading.options.get("audio_judge_model")) or grading.judge is None:
         return None
-    if grading.judge is None:
-        raise InputError("An audio judge rates the voice alone. Name the text judge too, with --judge-model.")
     key = os.environ.get("EARMARK_AUDIO_JUDGE_API_KEY") or None
     return grading.judge.with_model(model, grading.options.get("audio_judge_base_url"), key)
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from earmark.benchmarks.humdial.formulas import emotion_final
+from earmark.benchmarks.humdial.plain import DIMENSION_NAMES
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
-from earmark.errors import counted, name_some
+from earmark.errors import Message, counted, name_some
 from earmark.results import Figures
 from earmark.stats.resampling import Array, as_figure, clipped, cluster_codes, interval, mean_of_present, ratio
 from earmark.verdicts import Summary, Verdict, group_by, scored
@@ -85,6 +86,7 @@ def aggregate(verdicts: Sequence[Verdict]) -> Figures:
     tasks = group_by(rated, lambda verdict: verdict.task)
     by_dimension = {name: _summary(tasks.get(task, []), [name]) for task, names in DIMENSIONS.items() for name in names}
     absent = [name for name, summary in by_dimension.items() if summary["score"] is None]
+    unrated = [DIMENSION_NAMES[name].lower() for name in absent]
     skipped = [verdict.uid for verdict in verdicts if verdict.reason == "too few emotional turns"]
     wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
     unknown = [uid for verdict in verdicts for uid in verdict.detail.get("unknown_ratings", [])]
@@ -92,8 +94,10 @@ def aggregate(verdicts: Sequence[Verdict]) -> Figures:
         (unknown, f"People's ratings of unknown dialogues are left out: {name_some(unknown, 3)}."),
         (
             absent,
-            f"There is no final score, as nobody rated {name_some(absent, 3)}. "
-            f"See --judge-model, --audio-judge-model and --ratings.",
+            Message(
+                f"There is no final score, as nobody rated {name_some(unrated, 3)}.",
+                "See --judge-model, --audio-judge-model and --ratings.",
+            ),
         ),
         (
             skipped,

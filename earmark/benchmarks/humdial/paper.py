@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from earmark.benchmarks.base.paper import Column, Layout, Paper, entry, from_board, where
 from earmark.benchmarks.humdial import duplex_totals, emotion_totals
+from earmark.benchmarks.humdial.plain import LANGUAGE_NAMES
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.benchmarks.humdial.timing_rules import succeeds
 from earmark.benchmarks.humdial.timing_totals import is_timed
@@ -16,7 +17,6 @@ from earmark.stats.resampling import GroupMean, Statistic
 from earmark.verdicts import Verdict
 from earmark.views import published_rows
 
-_LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
 # In the order of the leaderboard's figures.
 _DUPLEX = ("final", "interruption", "rejection", "delay_score", "total_delay")
 _EMOTION = (ALL_DIMENSIONS, DIMENSIONS["task1"], DIMENSIONS["task2"], *((name,) for name in DIMENSIONS["task3"]))
@@ -69,7 +69,7 @@ class EmotionPaper(Paper):
         return Column("Final", figure, emotion_totals.Totals, rows, published=published, source=source)
 
     def _column(self, language: str, index: int) -> Column:
-        board, dimensions = self.benchmark.leaderboards()[LANGUAGES.index(language)], _EMOTION[index]
+        board, dimensions = self.benchmark.leaderboards()[1 + LANGUAGES.index(language)], _EMOTION[index]
         tasks = [task for task, names in DIMENSIONS.items() if set(names) & set(dimensions)]
         column = Column(
             board.table.columns[index + 1],
@@ -84,7 +84,7 @@ class EmotionPaper(Paper):
     def layouts(self, tasks: Sequence[str]) -> list[Layout]:
         return [
             Layout(
-                f"HumDial Track I (emotion), {_LANGUAGE_NAMES[language]}",
+                f"HumDial Track I (emotion), {LANGUAGE_NAMES[language]}",
                 [self._column(language, index) for index in (1, 2, 3, 4, 5, 0)],
                 note="Ratings run from 1 to 5.",
                 measure="rating",

@@ -38,11 +38,13 @@ class Ratings:
         every = [record for records in self.rows.values() for record in records]
         self.dimensions = {name for name in ALL_DIMENSIONS if any(_cell(record, name) for record in every)}
         if not self.dimensions:
-            raise InputError(f"{path} holds no rating. Fill in any of these columns: {', '.join(ALL_DIMENSIONS)}.")
+            raise InputError(
+                f"{path} holds no rating.", remedy=f"Fill in any of these columns: {', '.join(ALL_DIMENSIONS)}."
+            )
         self.unknown = sorted(self.rows.keys() - set(dialogues))
         if len(self.unknown) == len(self.rows):
             raise InputError(
-                f"{path} rates none of these dialogues; it has {name_some(self.unknown, 3)}. Check the file."
+                f"{path} rates none of these dialogues; it has {name_some(self.unknown, 3)}.", remedy="Check the file."
             )
 
     def rating(self, dialogue_id: str, turn_id: int, dimension: str, scale: Sequence[int]) -> float:
@@ -73,9 +75,13 @@ def _cell(record: Record, column: str) -> str | None:
     return (cell_text(record.get(column)) or "").strip() or None
 
 
-def write_sheet(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def refuse_existing_sheet(path: Path) -> None:
     if path.exists():
-        raise InputError(f"{path} exists, and may hold people's ratings. Choose another name for the sheet.")
+        raise InputError(f"{path} exists, and may hold people's ratings.", remedy="Choose another name for the sheet.")
+
+
+def write_sheet(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    refuse_existing_sheet(path)
     columns = (
         "dialogue_id",
         "language",

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from earmark.benchmarks.humdial.plain import ACTION_NAMES, SCENARIO_NAMES
 from earmark.benchmarks.humdial.timing_rules import Action, succeeds
 from earmark.loaders.humdial.scenarios import EVERY_SCENARIO, INTERRUPTIONS
 from earmark.results import Figures
@@ -24,9 +25,9 @@ _POLICIES: dict[str, Callable[[str], Action]] = {
     "never_yield": lambda name: "went_on" if EVERY_SCENARIO[name].wanted else "waited",
 }
 _MEASURES = {
-    "interruption_success_rate": "Interruption success rate",
-    "rejection_rate": "Rejection rate",
-    "false_rejection_rate": "False rejection rate",
+    "interruption_success_rate": "Interruption success rate (%)",
+    "rejection_rate": "Rejection rate (%)",
+    "false_rejection_rate": "False rejection rate (%)",
     "latency": "Latency (s)",
 }
 
@@ -117,21 +118,30 @@ def tables(timing: Figures) -> list[Table]:
     counts = [timing["counts"][key] for key in ("interruption", "rejection", "interruption", "latency")]
     figures: list[list[Cell]] = [["Timing score", timing["score"], interval_label(timing["ci95"]), timing["n"]]]
     for (key, title), count in zip(_MEASURES.items(), counts, strict=True):
-        figures.append([title, timing[key], interval_label(timing[f"{key}_ci95"]), count])
-    note = "These figures are Earmark's own, and cannot be compared with published Finals."
+        factor = 1 if key == "latency" else 100
+        bounds = [factor * end for end in timing[f"{key}_ci95"] or ()]
+        figures.append([title, None if timing[key] is None else factor * timing[key], interval_label(bounds), count])
+    note = (
+        "These figures are Earmark's own, and cannot be compared with published Finals. "
+        "The count is of rows, except for the latency, where it is of answers."
+    )
     if timing["chance"] is not None:
         note += " Always yielding scores {always_yield:.0f}, and never yielding {never_yield:.0f}.".format_map(timing)
     scenarios: list[list[Cell]] = [
         [
-            name,
+            SCENARIO_NAMES[name],
             own["score"],
             interval_label(own["ci95"]),
             own["n"],
-            ", ".join(f"{action.replace('_', ' ')} {count:,}" for action, count in own["actions"].items()),
+            ", ".join(f"{ACTION_NAMES[action]} ({count:,})" for action, count in own["actions"].items()),
         ]
         for name, own in timing["by_scenario"].items()
     ]
     return [
         Table("By timing alone", ["By timing alone", "Value", "95% interval", "Count"], figures, note),
-        Table("Scenario, by timing", ["Scenario, by timing", "Success", "95% interval", "Rows", "Actions"], scenarios),
+        Table(
+            "Scenario, by timing",
+            ["Scenario, by timing", "Success", "95% interval", "Rows", "What the system does"],
+            scenarios,
+        ),
     ]

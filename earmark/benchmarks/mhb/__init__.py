@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from earmark.benchmarks.base import Benchmark, Grading, Option
+from earmark.benchmarks.base.plain import differences
 from earmark.benchmarks.mhb import published, scoring
 from earmark.benchmarks.mhb.by_signal import by_signal
 from earmark.benchmarks.mhb.paper import MhbPaper
-from earmark.errors import EarmarkWarning, InputError, counted
+from earmark.errors import EarmarkWarning, InputError, Message
 from earmark.loaders.mhb import metadata
 from earmark.loaders.mhb.sound import SignalClip
 from earmark.loaders.mhb.store import Store
@@ -56,12 +57,14 @@ class MHB(Benchmark):
 
     def rows(self, source: Source) -> list[Row]:
         listed = self.listed_rows(source)
-        unbuilt = "\n".join(dict.fromkeys(row["unbuilt"] for row in listed if row.get("unbuilt")))
+        lacks = [Message.of(said) for said in dict.fromkeys(row["unbuilt"] for row in listed if row.get("unbuilt"))]
+        unbuilt = Message(" ".join(each.cause for each in lacks), "\n".join(each.remedy for each in lacks))
         rows = [row for row in listed if not row.get("unbuilt")]
         if not rows:
-            raise InputError(unbuilt or f"The metadata has no rows of {self.config}. Check the data folder.")
+            empty = Message(f"The metadata has no rows of {self.config}.", "Check the data folder.")
+            raise InputError(unbuilt or empty)
         if unbuilt:
-            message = f"MHB is partial: {len(rows):,} of {len(listed):,} rows are loaded.\n{unbuilt}"
+            message = unbuilt.after(f"MHB is partial: {len(rows):,} of {len(listed):,} rows are loaded. ")
             warnings.warn(message, EarmarkWarning, stacklevel=1)
         return rows
 
@@ -130,8 +133,8 @@ class MHB(Benchmark):
         if official["score"] is None:
             return None
         return (
-            f"{official['score']:.2f} by strict matching, with a success rate of {official['success_rate']:.2f}; "
-            f"{counted(result['differs_from_official'], 'row is', 'rows are')} read differently"
+            f"{official['score']:.2f} by strict matching, under which {official['success_rate']:.2f}% of the replies "
+            f"are a valid label{differences(result)}"
         )
 
     def tables(self, result: Figures) -> Iterator[Table]:
@@ -153,7 +156,9 @@ class MHB(Benchmark):
         yield from super().charts(result, verdicts)
         for task, summary in result["by_task"].items():
             confusion = summary["confusion"]
-            yield Matrix(task, confusion["gold"], confusion["predicted"], confusion["counts"])
+            predicted = [*confusion["predicted"][:-1], "(no label)"]  # the last is for unread and missing replies
+            title = f"Confusion matrix of {task}"
+            yield Matrix(title, confusion["gold"], predicted, confusion["counts"], "True class", "Model's answer")
 
     def error_tables(self, verdicts: Sequence[Verdict]) -> Iterator[Table]:
         return by_signal(verdicts)

@@ -13,6 +13,10 @@ _SOURCE = (
     "(nanless/audio-paper-digest-blog), not from the paper. The weighted column is our arithmetic on them. "
     "Earmark's rows are placed by strict matching of the label (`official`), as the digest describes, not by `score`."
 )
+_LINKS = {
+    "The digest": "https://github.com/nanless/audio-paper-digest-blog",
+    "The MHB paper": "https://arxiv.org/abs/2611.10693",
+}
 
 
 def leaderboards() -> list[Leaderboard]:
@@ -49,4 +53,5 @@ def _board(title: str, file: str, figure: str, meaning: str = "") -> Leaderboard
         official = result["official"]
         return [official[figure], *(official["by_task"].get(name, {}).get(figure) for name in TASKS)]
 
-    return Leaderboard(Table(title, ["Model", "Weighted", *TASKS], rows, f"{meaning} {_SOURCE}".strip()), place)
+    note = f"{meaning} {_SOURCE}".strip()
+    return Leaderboard(Table(title, ["Model", "Weighted", *TASKS], rows, note, sources=_LINKS), place)

@@ -46,4 +46,8 @@ class MMAR(WordRuleBenchmark):
         return loader.ROWS_PER_MODALITY
 
     def leaderboards(self) -> list[Leaderboard]:
-        return self.published("MMAR leaderboard", "Source: the README of ddlBoJack/MMAR.")
+        return self.published(
+            "MMAR leaderboard",
+            "Source: the README of ddlBoJack/MMAR.",
+            {"The MMAR README": "https://github.com/ddlBoJack/MMAR"},
+        )

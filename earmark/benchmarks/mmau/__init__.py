@@ -53,5 +53,6 @@ class MMAU(WordRuleBenchmark):
         return self.published(
             "MMAU test-mini leaderboard",
             "Source: the v05.15.25 leaderboard of Sakshi113/mmau_homepage. Its authors first parsed the replies, "
-            "by a step that they have not published.",
+            "by a step that they have not published. The source also scores the full test set, in another order.",
+            {"The MMAU leaderboard": "https://sakshi113.github.io/mmau_homepage/#leaderboard-v15-parsed"},
         )

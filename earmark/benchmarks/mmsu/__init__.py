@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any, ClassVar
 
 from earmark.benchmarks.base import Benchmark, Grading, Part, Question
+from earmark.benchmarks.base.plain import differences
 from earmark.benchmarks.mmsu import scoring
 from earmark.benchmarks.mmsu.paper import MmsuPaper
 from earmark.errors import counted
@@ -81,12 +82,16 @@ class MMSU(Benchmark):
     def aggregate(self, verdicts: Sequence[Verdict], grading: Grading) -> Figures:
         return scoring.aggregate(verdicts)
 
-    def official_label(self, result: Figures) -> str:
+    def official_label(self, result: Figures) -> str | None:
         official = result["official"]
-        figure = "none" if official["accuracy"] is None else f"{official['accuracy']:.4f}"
+        dropped = counted(official["dropped"], "reply", "replies")
+        if official["accuracy"] is None:
+            return f"no score, as the authors' script drops {dropped} and reads none" if official["dropped"] else None
         return (
-            f"accuracy {figure} over {counted(official['n'], 'row')} ({official['dropped']:,} dropped); "
-            f"{counted(result['differs_from_official'], 'row is', 'rows are')} treated differently"
+            f"{100 * official['accuracy']:.2f} over {counted(official['n'], 'row')}, "
+            f"which the authors' script prints as {official['accuracy']:.4f}"
+            + f"; it drops {dropped} that it cannot read" * bool(official["dropped"])
+            + differences(result)
         )
 
     def charts(self, result: Figures, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
@@ -103,6 +108,7 @@ class MMSU(Benchmark):
             "Source: the README of dingdongwang/MMSU. The human row is second-hand, from notes on the paper: "
             "15 students answered 1,000 of the questions. Earmark's rows are placed by the authors' rule (`official`), "
             "which drops the replies that it cannot read, and not by `score`.",
+            sources={"The MMSU README": "https://github.com/dingdongwang/MMSU"},
         )
 
         def place(result: Mapping[str, Any]) -> list[Cell]:

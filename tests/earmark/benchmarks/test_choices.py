@@ -62,7 +62,7 @@ def test_a_mapped_column_outranks_one_with_earmarks_name(tmp_path, columns):
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [("answer=gold", "no column gold"), ("gold=answer", "cannot use 'gold'"), ("answer", "cannot use 'answer'"),
-     ("answer=a,answer=b", "cannot use 'answer'"), ("task=question", "--columns question=NAME")],
+     ("answer=a,answer=b", "cannot use 'answer'"), ("task=question", "columns='question=NAME'")],
 )  # fmt: skip
 def test_a_wrong_mapping_is_refused(tmp_path, columns, cause):
     with pytest.raises(earmark.InputError, match=cause):
@@ -115,7 +115,7 @@ def test_extra_columns_and_the_name_leave_the_fingerprint_as_the_release_made_it
 def test_a_run_is_broken_down_by_an_extra_column_and_remembers_it(tmp_path, cli):
     earmark.run("choices", first_option, tmp_path / "run", data_dir=table(tmp_path / "pets.csv"), by="Speaker")
     assert scores(earmark.score("choices", tmp_path / "run")["by_speaker"]) == {"Ann": 100, "Bo": 0, "(none)": 0}
-    assert "Ann " in cli("score", "choices", tmp_path / "run").out
+    assert "Ann " in cli("score", "choices", tmp_path / "run", "--details").out
 
 
 def test_a_prediction_files_own_columns_break_it_down(tmp_path):
@@ -125,9 +125,19 @@ def test_a_prediction_files_own_columns_break_it_down(tmp_path):
     assert scores(result["by_level"]) == {"0": 100, "1": 50}
 
 
-def test_an_unknown_breakdown_is_refused_with_the_columns_that_there_are(tmp_path):
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_an_unknown_breakdown_is_refused_before_the_first_call_and_is_not_remembered(tmp_path, dry_run):
+    data = table(tmp_path / "pets.csv")
     with pytest.raises(earmark.InputError, match=r"'age'.*speaker"):
-        earmark.run("choices", "random", tmp_path / "run", data_dir=table(tmp_path / "pets.csv"), by="age")
+        earmark.run("choices", "random", tmp_path / "run", data_dir=data, by="age", dry_run=dry_run)
+    assert not (tmp_path / "run/predictions.jsonl").exists()
+    assert earmark.run("choices", "random", tmp_path / "run", data_dir=data)["n"] == 3
+
+
+def test_an_unknown_breakdown_of_stored_replies_is_refused(tmp_path):
+    earmark.run("choices", "random", tmp_path / "run", data_dir=table(tmp_path / "pets.csv"))
+    with pytest.raises(earmark.InputError, match=r"'age'.*speaker"):
+        earmark.score("choices", tmp_path / "run", by="age")
 
 
 def test_a_column_added_in_the_middle_of_a_run_is_told_of_and_taken_from_the_data(tmp_path):

@@ -93,7 +93,7 @@ def test_induction_pairs_the_rows(tmp_path, cli):
     assert (effect["negative"]["change"], effect["negative"]["flipped"]) == (-50, 2)
     assert effect["negative"]["flip_rate"] == pytest.approx(200 / 3)
     assert effect["negative"]["change_ci95"][0] < -50 < effect["negative"]["change_ci95"][1]
-    assert "Flipped" in cli("score", "hpsu", *paths).out
+    assert "Flipped" in cli("score", "hpsu", *paths, "--details").out
     assert "standard run" in cli("score", "hpsu", *paths[1:]).err
 
 

@@ -27,13 +27,13 @@ def test_the_stored_prompt_outranks_the_name(tmp_path):
 
 
 def test_induction_records_under_a_misleading_name_are_refused(tmp_path):
-    with pytest.raises(earmark.InputError, match="--config"):
+    with pytest.raises(earmark.InputError, match="config="):
         config_of(tmp_path, "false_positive_check.jsonl", **HINTS)
 
 
 def test_bare_replies_under_a_doubtful_name_are_refused(tmp_path):
     path = write_jsonl(tmp_path / "negative_sampling.jsonl", [{"id": "1", "prediction": "A"}])
-    with pytest.raises(earmark.InputError, match="--config"):
+    with pytest.raises(earmark.InputError, match="config="):
         earmark.score("hpsu", path, sample=True)
 
 

@@ -116,7 +116,7 @@ def test_each_figure_lies_in_an_interval(unjudged, key):
 def test_the_headline_gives_the_timing_score_as_ours(unjudged):
     lines = headline(Duplex(), unjudged)
     assert lines["Score"].startswith("100.00 timing score (Earmark's own, not the Final)")
-    assert lines["Rows"].endswith("16 unscored for the Final")
+    assert lines["Rows"] == "20 rows were timed. For the Final, 16 rows need a judge."
 
 
 def test_the_overview_names_the_timing_score(unjudged):
@@ -166,7 +166,7 @@ def hiss(samples):
 )
 def test_odd_sound_is_named(tmp_path, change, words):
     [warning] = [warning for warning in score(replace_output(tmp_path, change))["warnings"] if words in warning]
-    assert warning.endswith(": en/ask/sample_0001.")
+    assert ": en/ask/sample_0001." in warning
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -245,7 +245,7 @@ def live(monkeypatch):
 
 
 def run_live(folder, **settings):
-    return earmark.run("humdial", "baseline", folder, sample=True, vad="energy", **settings)
+    return earmark.run("humdial", "realtime:x", folder, sample=True, vad="energy", **settings)
 
 
 def test_a_systems_own_words_reach_the_judge(tmp_path, live):

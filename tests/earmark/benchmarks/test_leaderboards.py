@@ -1,0 +1,59 @@
+import pytest
+
+from earmark.benchmarks.base import Evaluation
+from earmark.benchmarks.registry import load_benchmark
+from earmark.reports.standings import placed
+
+PUBLISHED = [(name, None) for name in ("mmsu", "hpsu", "mhb", "mmau", "mmar", "humdial")] + [("humdial", "emotion")]
+FULL = {"sample": False, "failed": 0, "partial": False, "score": 1.0}
+
+
+def ranks(table):
+    return [(row[0], row[1].partition(" (")[0]) for row in table.rows]
+
+
+@pytest.mark.parametrize(("name", "config"), PUBLISHED)
+def test_every_published_table_links_to_its_source(name, config):
+    tables = list(placed(load_benchmark(name, config), []))
+    assert tables and all(table.sources and "http" not in table.note for table in tables)
+    assert all(url.startswith("https://") for table in tables for url in table.sources.values())
+
+
+def test_the_duplex_ranks_are_the_challenges():
+    [table] = placed(load_benchmark("humdial"), [])
+    assert ranks(table) == [
+        (1, "cookie_asr(Transsion)"), (2, "Badcat"), (3, "SenseDialog"), (None, "Gemini-2.5"), (None, "Unity Squad"),
+        (4, "RhythmSense"), (5, "Lingcon Insight"), (6, "Baseline"), (7, "HelloWorld"), (None, "Freeze-Omni"),
+        (8, "AISpeech"), (9, "Cascade"), (None, "Moshi"),
+    ]  # fmt: skip
+
+
+def test_a_run_takes_its_place_and_changes_no_published_rank():
+    benchmark = load_benchmark("humdial")
+    official = {"final": 60.0, "interruption": 1, "rejection": 1, "delay_score": 1, "total_delay": 1}
+    [table] = placed(benchmark, [Evaluation(benchmark, [], {**FULL, "official": official}, "mine")], label="your file")
+    assert ranks(table)[5:8] == [(4, "RhythmSense"), (None, "mine"), (5, "Lingcon Insight")]
+    assert table.highlighted == {6} and "mine (your file) would have ranked 5." in table.note
+
+
+def test_the_emotion_track_is_ranked_overall_and_not_by_language():
+    overall, *languages = placed(load_benchmark("humdial", "emotion"), [])
+    assert [row[:3] for row in overall.rows] == [
+        [1, "TeleAI", 4.27], [2, "NJU-TencentHY", 4.24], [3, "BJTU_Unisound_team", 4.21], [4, "SenseDialog", 4.06],
+        [5, "HDTLAB", 3.86], [6, "IUSpeech", 3.07], [7, "Lingcon insight", 2.91], [8, "Baseline", 2.82],
+    ]  # fmt: skip
+    assert dict(zip(overall.columns[3:], overall.rows[0][3:], strict=True)) == {"Chinese": 4.26, "English": 4.27}
+    assert [table.columns[0] for table in languages] == ["Team", "Team"]
+
+
+def test_one_language_has_no_place_in_the_overall_ranking():
+    benchmark = load_benchmark("humdial", "emotion")
+    result = {**FULL, "official": {"final": 4.5, "by_language": {"en": {"final": 4.5}}}}
+    overall, apart, *_ = placed(benchmark, [Evaluation(benchmark, [], result, "mine")])
+    assert not overall.highlighted and apart.rows[0][:2] == ["mine (no score)", None]
+
+
+def test_mmsus_first_three_are_its_medallists_and_people_have_no_rank():
+    [table] = placed(load_benchmark("mmsu"), [])
+    assert ranks(table)[:4] == [(None, "Human"), (1, "Gemini-1.5-Pro"), (2, "Qwen2.5-Omni-7B"), (3, "Kimi-Audio")]
+    assert table.note.startswith("The ranks are Earmark's")
