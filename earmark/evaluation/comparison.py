@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError, counted, name_some
+from earmark.benchmarks.base import Benchmark, Evaluation
+from earmark.errors import InputError, Message, counted, name_some
 from earmark.evaluation.returned import raise_warnings
 from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
 from earmark.stats.paired import StatisticOf, difference_interval, holm, p_value, value
@@ -15,12 +16,15 @@ from earmark.verdicts import Verdict, group_by, scored
 from earmark.views import Cell, Table, interval_label
 
 SIGNIFICANCE = 0.05
+_SAME_DATA = "Compare runs on the same data."
 
 
 def compare_paths(first: PathLike, second: PathLike, benchmark: str | None = None, **settings: Any) -> dict[str, Any]:
     evaluations = evaluate_paths(as_paths([first, second]), benchmark, **settings)
     if len(evaluations) != 2:
-        raise InputError(f"{first} and {second} hold {counted(len(evaluations), 'run')} between them. Compare two.")
+        raise InputError(
+            f"{first} and {second} hold {counted(len(evaluations), 'run')} between them.", remedy="Compare two."
+        )
     return compare_evaluations(*evaluations)
 
 
@@ -31,35 +35,41 @@ def compare(first: PathLike, second: PathLike, benchmark: str | None = None, **s
     return comparison
 
 
+def is_answered(verdict: Verdict) -> bool:
+    return verdict.status != "failed" and not verdict.row.get("missing")
+
+
+def essence(benchmark: Benchmark, verdict: Verdict, is_perturbed: bool) -> Any:
+    """What two runs must share for a row to be the same question. A perturbation may move options and times."""
+    if is_perturbed and (question := benchmark.question(verdict.row)):
+        return question.text, sorted(map(str, question.options)), question.answer
+    return None if is_perturbed and benchmark.scored_audio else benchmark.essence(verdict.row)
+
+
 def _paired(a: Evaluation, b: Evaluation) -> tuple[list[Verdict], list[Verdict]]:
     if type(a.benchmark) is not type(b.benchmark):
         raise InputError(
-            f"{a.name} is a run of {a.benchmark.label} and {b.name} of {b.benchmark.label}. Compare like with like."
+            f"{a.name} is a run of {a.benchmark.label} and {b.name} of {b.benchmark.label}.",
+            remedy="Compare like with like.",
         )
     if a.result["sample"] != b.result["sample"]:
-        raise InputError(f"Only one of {a.name} and {b.name} ran on the sample. Compare runs on the same data.")
-    first, second = (
-        {v.uid: v for v in e.verdicts if v.status != "failed" and not v.row.get("missing")} for e in (a, b)
-    )
+        raise InputError(f"Only one of {a.name} and {b.name} ran on the sample.", remedy=_SAME_DATA)
+    first, second = ({v.uid: v for v in e.verdicts if is_answered(v)} for e in (a, b))
     shared = sorted(first.keys() & second.keys())
     if not shared:
-        raise InputError(f"{a.name} and {b.name} have no answered row in common. Compare runs on the same data.")
+        raise InputError(f"{a.name} and {b.name} have no answered row in common.", remedy=_SAME_DATA)
 
     is_perturbed = any(run.result["setup"]["perturbations"] for run in (a, b))
 
-    def essence(verdict: Verdict) -> Any:
-        if is_perturbed and (question := a.benchmark.question(verdict.row)):
-            return question.text, sorted(map(str, question.options)), question.answer
-        return None if is_perturbed and a.benchmark.scored_audio else a.benchmark.essence(verdict.row)  # times may move
-
     def differs(one: Verdict, other: Verdict) -> bool:
         heard = {row["audio_sha"] for row in (one.row, other.row) if row.get("audio_sha")}
-        return len(heard) > 1 or essence(one) != essence(other)
+        return len(heard) > 1 or essence(a.benchmark, one, is_perturbed) != essence(a.benchmark, other, is_perturbed)
 
     if changed := [uid for uid in shared if differs(first[uid], second[uid])]:
         raise InputError(
             f"{a.name} and {b.name} saw different data or a different option order in {counted(len(changed), 'row')} "
-            f"({name_some(changed, 3)}). Run both on the same revision."
+            f"({name_some(changed, 3)}).",
+            remedy="Run both on the same revision.",
         )
     return [first[uid] for uid in shared], [second[uid] for uid in shared]
 
@@ -106,17 +116,8 @@ def compare_evaluations(a: Evaluation, b: Evaluation) -> dict[str, Any]:
         entry["p_corrected"] = corrected
     overall = _difference(benchmark.statistic, first, second, span)
     left_out = {"a": len(a.verdicts) - len(first), "b": len(b.verdicts) - len(second)}
-    warnings = [f"{run.name}: {warning}" for run in (a, b) for warning in run.result["warnings"]]
-    if (judges := [run.result["setup"]["judge"] for run in (a, b)])[0] != judges[1]:
-        warnings.append(
-            f"{a.name} and {b.name} were not judged in the same way. Add --judge-model to grade both alike."
-        )
-    if any(left_out.values()):
-        warnings.append(
-            "Only rows that both runs answered are compared: {a:,} of A's and {b:,} of B's are left out.".format_map(
-                left_out
-            )
-        )
+    warnings = [Message.of(warning).after(f"{run.name}: ") for run in (a, b) for warning in run.result["warnings"]]
+    warnings += [*judging_warnings(a, b), *left_out_warnings(a, b)]
     return {
         "benchmark": benchmark.name,
         "runs": {"a": a.name, "b": b.name},
@@ -135,6 +136,49 @@ def compare_evaluations(a: Evaluation, b: Evaluation) -> dict[str, Any]:
         "failed": a.result["failed"] + b.result["failed"],
         "warnings": warnings,
     }
+
+
+def judging_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
+    if a.result["setup"]["judge"] != b.result["setup"]["judge"]:
+        yield Message(
+            f"{a.name} and {b.name} were not judged in the same way.", "Add --judge-model to grade both alike."
+        )
+
+
+def left_out_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
+    """How many rows of either run are not compared, and why."""
+    runs = {"A": {v.uid: v for v in a.verdicts}, "B": {v.uid: v for v in b.verdicts}}
+
+    def reason(uid: str) -> str | None:
+        for side, verdicts in runs.items():
+            if uid not in verdicts:
+                return f"not in {side}"
+            if not is_answered(verdicts[uid]):
+                return (
+                    f"without a reply in {side}" if verdicts[uid].row.get("missing") else f"without a result in {side}"
+                )
+        return None
+
+    if reasons := Counter(filter(None, map(reason, runs["A"] | runs["B"]))):
+        why = ", ".join(f"{count:,} {words}" for words, count in reasons.items())
+        rows = counted(reasons.total(), "row is", "rows are")
+        yield Message(f"Only rows that both runs answered are compared: {rows} left out ({why}).")
+
+
+def mirrored(comparison: dict[str, Any]) -> dict[str, Any]:
+    """The comparison with A and B changed round, which needs no new resampling. Its warnings are left out."""
+
+    def turned(entry: dict[str, Any]) -> dict[str, Any]:
+        change, bounds = entry["difference"], entry["ci95"]
+        negated = {"difference": change and -change, "ci95": bounds and [0 - bounds[1], 0 - bounds[0]]}
+        return {**entry, "a": entry["b"], "b": entry["a"], **negated}
+
+    made = turned(comparison)
+    for key in ("runs", "signatures", "left_out", "flipped"):
+        made[key] = dict(zip(comparison[key], reversed(comparison[key].values()), strict=True))
+    rest = comparison["verdict"].removeprefix(_verdict(comparison, *comparison["runs"].values()))
+    tasks = {task: turned(entry) for task, entry in comparison["by_task"].items()}
+    return {**made, "verdict": _verdict(made, *made["runs"].values()) + rest, "by_task": tasks, "warnings": []}
 
 
 def _verdict(overall: dict[str, Any], first: str, second: str) -> str:

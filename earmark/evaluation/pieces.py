@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark.errors import InputError, name_some
+from earmark.evaluation.authors import refuse_several_models
 from earmark.evaluation.folder import Manifest, differences
 from earmark.evaluation.predictions import Predictions
 
@@ -29,7 +30,10 @@ def gathered(pieces: Sequence[Predictions], is_one_system: bool) -> list[Predict
             group.append(piece)
         else:
             groups.append([piece])
-    return [as_one(group) if len(group) > 1 else group[0] for group in groups]
+    sets = [as_one(group) if len(group) > 1 else group[0] for group in groups]
+    if is_one_system and len({each.benchmark.name for each in sets}) == 1:
+        refuse_several_models(sets)
+    return sets
 
 
 def as_one(pieces: Sequence[Predictions]) -> Predictions:

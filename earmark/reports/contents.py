@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.errors import InputError
-from earmark.evaluation.comparison import compare_evaluations, comparison_table
+from earmark.evaluation.comparison import comparison_table, left_out_warnings
+from earmark.reports.diagnoses import diagnoses_among
+from earmark.reports.pairs import Pair, tested_pairs
+from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
-from earmark.views import Cell, Table, headline, interval_label, shown_score, standing
+from earmark.reports.trends import Trend, trends_of
+from earmark.results import Figures
+from earmark.views import Cell, Intervals, Table, headline, interval_label, score_of, shown_score, standing
 
 
 def overview(evaluations: Sequence[Evaluation]) -> Table:
@@ -22,71 +27,117 @@ def overview(evaluations: Sequence[Evaluation]) -> Table:
     return Table("Runs", ["Benchmark", "Model", "Score", "95% interval", "Chance", "Rows", "Coverage"], rows)
 
 
+def measured_name(run: Evaluation) -> str:
+    """The run's name, and what its figure is if that is not the benchmark's score."""
+    shown = shown_score(run.benchmark, run.result)
+    return f"{run.name} ({shown.name})" if shown.is_stand_in else run.name
+
+
+def task_summaries(run: Evaluation) -> Figures:
+    """By task, the figure that `shown_score` gives for the whole run."""
+    if not shown_score(run.benchmark, run.result).is_stand_in:
+        return dict(run.result.get("by_task", {}))
+    charts = run.benchmark.charts(run.result, run.verdicts)
+    return next((dict(chart.summaries) for chart in charts if isinstance(chart, Intervals)), {})
+
+
+@dataclass
+class Config:
+    """The runs of one config of a benchmark, which sat the same test."""
+
+    runs: list[Evaluation]
+
+    @property
+    def label(self) -> str:
+        return self.runs[0].benchmark.label
+
+    @cached_property
+    def trends(self) -> list[Trend]:
+        return list(trends_of(self.runs))
+
+    def tasks(self) -> Table:
+        summaries = [task_summaries(run) for run in self.runs]
+        rows: list[list[Cell]] = []
+        for task in dict.fromkeys(task for own in summaries for task in own):
+            fullest = max((own[task] for own in summaries if task in own), key=lambda summary: summary["n"])
+            rows.append([task, *(score_of(own, task) for own in summaries), fullest["chance"], fullest["n"]])
+        note = "Chance and Rows are those of the run with the most rows in the task." * (len(self.runs) > 1)
+        return Table(f"{self.label} by task", ["Task", *map(measured_name, self.runs), "Chance", "Rows"], rows, note)
+
+
 @dataclass
 class Section:
     """The runs of one benchmark or track."""
 
     benchmark: Benchmark
     evaluations: list[Evaluation]
+    most_pairs: int | None = None
 
     @property
     def title(self) -> str:
-        return (
-            self.benchmark.label if len({e.benchmark.config for e in self.evaluations}) == 1 else self.benchmark.title
-        )
+        return self.benchmark.label if len(self.configs) == 1 else self.benchmark.title or self.benchmark.name
+
+    @cached_property
+    def configs(self) -> list[Config]:
+        groups: dict[str, list[Evaluation]] = {}
+        for run in sorted(self.evaluations, key=lambda run: run.benchmark.configs.index(run.benchmark.config)):
+            groups.setdefault(run.benchmark.config, []).append(run)
+        return list(map(Config, groups.values()))
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return tested_pairs(self.evaluations, self.most_pairs)
+
+    @property
+    def possible_pairs(self) -> int:
+        return len(self.evaluations) * (len(self.evaluations) - 1) // 2
+
+    @cached_property
+    def robustness(self) -> list[Robustness]:
+        return list(robustness_of(self.evaluations))
 
     def published(self) -> list[Table]:
         return list(placed(self.benchmark, [e for e in self.evaluations if e.benchmark.leaderboards()]))
 
-    def comparisons(self) -> Iterator[tuple[str, Table | None]]:
-        """Each run against the first of its config: the verdict, or the reason that there is none."""
-        firsts: dict[str, Evaluation] = {}
-        for evaluation in self.evaluations:
-            first = firsts.setdefault(evaluation.benchmark.config, evaluation)
-            if first is not evaluation and None not in (first.result["score"], evaluation.result["score"]):
-                try:
-                    comparison = compare_evaluations(first, evaluation)
-                except InputError as error:
-                    yield str(error), None
-                else:
-                    yield comparison["verdict"], comparison_table(comparison)
 
-
-def sections(evaluations: Sequence[Evaluation]) -> list[Section]:
+def sections(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -> list[Section]:
     groups: dict[tuple[type, str | None], list[Evaluation]] = {}
     for evaluation in evaluations:
         groups.setdefault((type(evaluation.benchmark), evaluation.result.get("set_name")), []).append(evaluation)
-    made = []
-    for group in groups.values():
-        ranked = next((e for e in group if e.benchmark.leaderboards()), group[0])
-        made.append(Section(ranked.benchmark, [_with_its_pairs(evaluation, group) for evaluation in group]))
-    return made
+    return [
+        Section(next((e for e in group if e.benchmark.leaderboards()), group[0]).benchmark, group, most_pairs)
+        for group in groups.values()
+    ]
 
 
-def _system(evaluation: Evaluation) -> str | None:
-    """Files that name no model are taken to be one system's."""
-    return evaluation.name if evaluation.result.get("model") else None
+def _comparisons(section: Section) -> Iterator[Table]:
+    for pair in section.pairs:
+        if pair.comparison:
+            table = comparison_table(pair.comparison)
+            said = [pair.comparison["verdict"], *pair.warnings, *left_out_warnings(pair.a, pair.b), table.note]
+            yield replace(table, title=f"{section.title}: {table.title}", note=" ".join(said))
+    refused: list[list[Cell]] = [[pair.a.name, pair.b.name, pair.refusal] for pair in section.pairs if pair.refusal]
+    if untested := section.possible_pairs - len(section.pairs):
+        refused.append([f"{untested:,} more", None, f"Left out to save time. Add --pairs {section.possible_pairs}."])
+    if refused:
+        yield Table(f"{section.title}: pairs that are not compared", ["A", "B", "Why"], refused)
 
 
-def _with_its_pairs(evaluation: Evaluation, group: Sequence[Evaluation]) -> Evaluation:
-    """A run of the default config takes in the same model's runs of configs that pair with it."""
-    same_model = [other for other in group if _system(other) == _system(evaluation)]
-    configs = [other.benchmark.config for other in same_model]
-    if evaluation.benchmark.config != evaluation.benchmark.configs[0] or not 1 < len(configs) == len(set(configs)):
-        return evaluation
-    try:
-        combined = evaluation.benchmark.combine(same_model) or {}
-    except InputError as error:
-        combined = {"warnings": [*evaluation.result["warnings"], str(error)]}
-        return replace(evaluation, result={**evaluation.result, **combined})
-    return replace(evaluation, result={**combined, **evaluation.result})
+def _robustness(found: Robustness) -> Iterator[Table]:
+    if found.refusal:
+        yield Table(found.title, ["Not measured"], [[found.refusal]])
+    for table in found.tables:
+        yield replace(table, title=f"{found.title}: {table.title}", note=f"{found.pairing} {table.note}")
 
 
-def all_tables(evaluations: Sequence[Evaluation]) -> Iterator[Table]:
+def all_tables(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -> Iterator[Table]:
     yield overview(evaluations)
-    for section in sections(evaluations):
+    yield from (table for diagnosis in diagnoses_among(evaluations) for table in diagnosis.all_tables())
+    for section in sections(evaluations, most_pairs):
         yield from section.published()
-        yield from (replace(table, note=f"{verdict} {table.note}") for verdict, table in section.comparisons() if table)
+        yield from _comparisons(section)
+        yield from (table for found in section.robustness for table in _robustness(found))
+        yield from (trend.table() for config in section.configs for trend in config.trends)
         for run in section.evaluations:
             lines = headline(run.benchmark, run.result)
             prefix = f"{lines['Benchmark']}, {run.name}"

@@ -34,7 +34,9 @@ class Curves:
         for system, figure in series.figures.items():
             point = self.points[id(figure.run)]
             if point.x in lines.setdefault(point.line, {}):
-                raise InputError(f"{system.name} is a second run at one point of {point.line}'s curve. Leave one out.")
+                raise InputError(
+                    f"{system.name} is a second run at one point of {point.line}'s curve.", remedy="Leave one out."
+                )
             lines[point.line][point.x] = figure
         return lines
 
@@ -65,13 +67,19 @@ def _refuse_mixed_noise(evaluations: Sequence[Evaluation]) -> None:
             source = found.string[found.end() :]
             name, other = firsts.setdefault(_over_noise(run).line, (run.name, source))
             if other != source:
-                raise InputError(f"{name} and {run.name} have different kinds of noise. Draw a figure for each kind.")
+                raise InputError(
+                    f"{name} and {run.name} have different kinds of noise.", remedy="Draw a figure for each kind."
+                )
 
 
-def _over_checkpoints(run: Evaluation) -> tuple[Point, str] | None:
-    """The step is sought in the name, then in the model and its settings, then in the folder's name."""
+def checkpoint_of(run: Evaluation, needs_word: bool = False) -> tuple[Point, str] | None:
+    """The step is sought in the name, then in the model and its settings, then in the folder's name.
+
+    Unless it `needs_word`, such as `step` or `epoch`, a number at the end of the name will do.
+    """
     others = [run.result.get("model"), *run.result["setup"]["model"].values(), run.path and run.path.name]
-    places = [(_STEP, text) for text in (run.name, *others) if isinstance(text, str)] + [(_LAST_NUMBER, run.name)]
+    places = [(_STEP, text) for text in (run.name, *others) if isinstance(text, str)]
+    places += [] if needs_word else [(_LAST_NUMBER, run.name)]
     for pattern, text in places:
         if found := next(reversed(list(pattern.finditer(text))), None):
             line = pattern.sub("", re.sub(r" \[[^]]*\]$", "", run.name))  # the brackets only tell namesakes apart
@@ -84,11 +92,11 @@ def _over_checkpoints(run: Evaluation) -> tuple[Point, str] | None:
 def curves_of(evaluations: Sequence[Evaluation], over: str | None) -> Curves:
     has_noise = any(map(_noise, evaluations))
     if over == "noise" and not has_noise:
-        raise InputError("None of these runs has noise. Make some with --perturb noise:DB.")
+        raise InputError("None of these runs has noise.", remedy="Make some with `--perturb noise:DB`.")
     if has_noise and over != "checkpoints":
         _refuse_mixed_noise(evaluations)
         return Curves(NOISE_AXIS, {id(run): _over_noise(run) for run in evaluations})
-    found = {id(run): place for run in evaluations if (place := _over_checkpoints(run))}
+    found = {id(run): place for run in evaluations if (place := checkpoint_of(run))}
     if strangers := [run.name for run in evaluations if id(run) not in found]:
         raise InputError(
             f"A curve needs runs with --perturb noise:DB, or checkpoints with names such as step-500. "

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from earmark.errors import InputError
 from earmark.reports.curves import NOISE_AXIS, Curves, is_only_noisy
 from earmark.reports.escaping import one_line
-from earmark.reports.grid import CAVEATS, Figure, Grid, Series, System
+from earmark.reports.grid import CAVEATS, Figure, Grid, Series, System, chance_of
 
 # Okabe and Ito's colours, which people with any common colour blindness tell apart. Shapes repeat the distinction.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555", "#F0E442")
@@ -56,12 +56,6 @@ def _marked(name: str, figures: Iterable[Figure | None], implied: str = "") -> s
             marks.append(mark + f" on {' and '.join(dict.fromkeys(places))}" * (len(places) < len(present)))
     marks += ["published"] * any(not figure.run for figure in present)
     return f"{name} ({', '.join(marks)})" if marks else name
-
-
-def _chance(figures: Iterable[Figure]) -> float | None:
-    """That of the run with the fewest caveats, as a part of the data has a chance level of its own."""
-    known = [figure for figure in figures if figure.summary.get("chance") is not None]
-    return float(min(known, key=lambda figure: len(figure.caveats)).summary["chance"]) if known else None
 
 
 def _canvas(width: float, height: float, handles: Sequence[Any], names: Sequence[str]) -> Canvas:
@@ -110,7 +104,7 @@ def bars(grids: Sequence[Grid], width: float, is_official: bool) -> Canvas:
         for scale in dict.fromkeys(map(_scale_of, grid.series))
     ]
     handles: list[Any] = [Patch(**_fill(index)) for index in range(len(systems))]
-    if any(_chance(series.figures.values()) is not None for _, group in panels for series in group):
+    if any(chance_of(series.figures.values()) is not None for _, group in panels for series in group):
         handles, names = [*handles, Line2D([], [], **_CHANCE)], [*names, "Chance"]
     heights = [len(group) * max(0.075 * len(systems) + 0.07, 0.27) for _, group in panels]
     canvas = _canvas(width, sum(heights) + 0.6 * len(panels), handles, names)
@@ -126,7 +120,7 @@ def bars(grids: Sequence[Grid], width: float, is_official: bool) -> Canvas:
                     _error_bar(axes, figure, place)
                 else:  # a gap must not pass for a score of nothing
                     axes.text(low + (high - low) / 100, place, "no figure", va="center", fontsize=5.5, color="#555555")
-            if (chance := _chance(series.figures.values())) is not None:
+            if (chance := chance_of(series.figures.values())) is not None:
                 axes.plot([chance, chance], [row - 0.46, row + 0.46], **_CHANCE)
         axes.set_yticks(range(len(group)), [_wrapped(series.heading, width * 0.36) for series in group])
         values = [figure.value for series in group for figure in series.figures.values()]
@@ -153,7 +147,7 @@ def radar(grids: Sequence[Grid], width: float, is_official: bool) -> Canvas:
     """Every spoke runs from the bottom of its scale to the top, so that no gap is exaggerated."""
     systems, names = _systems(grids)
     handles = [Line2D([], [], **_line(index)) for index in range(len(systems))]
-    chances = [[_chance(series.figures.values()) for series in grid.series] for grid in grids]
+    chances = [[chance_of(series.figures.values()) for series in grid.series] for grid in grids]
     if any(chance is not None for each in chances for chance in each):
         handles, names = [*handles, Line2D([], [], **_CHANCE)], [*names, "Chance"]
     side = min(width, 4.5)
@@ -219,7 +213,7 @@ def curve(grids: Sequence[Grid], width: float, is_official: bool, curves: Curves
     handles = [Line2D([], [], **_line(index)) for index in range(len(members))]
     if len(members) > MOST_SYSTEMS:
         raise InputError(f"A figure cannot tell {len(members)} curves apart. Name fewer runs.")
-    if any(_chance(series.figures.values()) is not None for _, series, _ in panels):
+    if any(chance_of(series.figures.values()) is not None for _, series, _ in panels):
         handles, names = [*handles, Line2D([], [], **_CHANCE)], [*names, "Chance"]
     across = min(len(panels), max(1, int(width / 1.6)))
     down = math.ceil(len(panels) / across)
@@ -234,7 +228,7 @@ def curve(grids: Sequence[Grid], width: float, is_official: bool, curves: Curves
             axes.plot(places, [figure.value for figure in figures], clip_on=False, **_line(index))
             lows, highs = zip(*(figure.ci95 or (math.nan, math.nan) for figure in figures), strict=True)
             axes.fill_between(places, lows, highs, color=_line(index)["color"], alpha=0.13, linewidth=0)
-        if (chance := _chance(series.figures.values())) is not None:
+        if (chance := chance_of(series.figures.values())) is not None:
             axes.axhline(chance, **_CHANCE)
         if is_noise:
             axes.set_xticks([at[x] for x in xs], ["clean" if math.isinf(x) else f"{x:g}" for x in xs])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -74,6 +74,12 @@ class Figure:
         if not low <= self.value <= high:  # an official formula may leave the scale
             low, high = -math.inf, math.inf
         return clipped(interval(self.column.statistic(self.evidence), cluster_codes(self.evidence), span), low, high)
+
+
+def chance_of(figures: Iterable[Figure]) -> float | None:
+    """That of the run with the fewest caveats, as a part of the data has a chance level of its own."""
+    known = [figure for figure in figures if figure.summary.get("chance") is not None]
+    return float(min(known, key=lambda figure: len(figure.caveats)).summary["chance"]) if known else None
 
 
 @dataclass

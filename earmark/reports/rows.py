@@ -1,135 +1,112 @@
-"""The row browser's data, with as much audio as a budget allows."""
+"""The rows of every run, as the report's scripts read them. A text that many rows share is stored once."""
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from typing import Any
 
-import numpy as np
-
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError
-from earmark.loaders.audio import encoded, load_mono, resample, wav_bytes
-from earmark.loaders.clips import BytesClip, Clip
-from earmark.results import Row
-from earmark.verdicts import Verdict, group_by
+from earmark.evaluation.comparison import essence, is_answered
+from earmark.reports.contents import Section, measured_name, task_summaries
+from earmark.reports.excerpts import texts_of
+from earmark.reports.grid import caveats
+from earmark.reports.scoreboard import alarm
+from earmark.reports.sounds import Sounds
+from earmark.verdicts import Verdict, scored
+from earmark.views import OUTCOMES
 
-_LONGEST_TEXT = 4000
-_LONGEST_CLIP_SECONDS = 60
-_MP3_RATES = (8000, 16_000, 24_000, 32_000, 48_000)
-_SMALL_WAV_BYTES = 24_000
-
-
-def outcome(verdict: Verdict) -> str:
-    if verdict.status != "read":
-        return verdict.status
-    if verdict.gold is None:
-        return "rated"
-    return "right" if verdict.points == 1 else "partly right" if verdict.points else "wrong"
+# A row is the places of these in `texts`, then its points, then a dict of whatever else it has.
+_TEXTS = ("uid", "task", "outcome", "read", "gold", "reason", "promptHeading", "prompt", "reply")
 
 
-def _shortened(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return (
-        text
-        if len(text) <= _LONGEST_TEXT
-        else f"{text[:half]}\n[{len(text) - _LONGEST_TEXT:,} characters left out]\n{text[-half:]}"
-    )
+class _Numbering(dict[Any, int]):
+    def __missing__(self, key: Any) -> int:
+        return self.setdefault(key, len(self))
 
 
-def _playable(clip: Clip) -> tuple[str, int]:
-    """A data URL that any browser plays, and its rate: MP3, unless the WAV is small anyway."""
-    samples, rate = load_mono(clip)
-    new_rate = next((known for known in _MP3_RATES if known >= rate), _MP3_RATES[-1])
-    samples = resample(samples[: _LONGEST_CLIP_SECONDS * rate], rate, new_rate)
-    if not len(samples):
-        raise InputError(f"{clip.name} is empty")
-    samples = samples / max(np.float32(1), abs(samples).max())
-    content, kind = wav_bytes(samples, new_rate), "wav"
-    if len(content) > _SMALL_WAV_BYTES:
-        content, kind = encoded(samples, new_rate, "MP3"), "mpeg"
-    return f"data:audio/{kind};base64,{base64.b64encode(content).decode()}", new_rate
+def _comparable(run: Evaluation | None) -> dict[str, float]:
+    """The points of the rows that a comparison may pair."""
+    return {v.uid: v.points for v in scored(run.verdicts) if is_answered(v)} if run else {}
 
 
-class RowBrowser:
-    def __init__(self, evaluations: Sequence[Evaluation], budget_bytes: int, embeds_restricted: bool) -> None:
-        self.evaluations, self.room, self.embeds_restricted = evaluations, budget_bytes, embeds_restricted
-        self.notes: dict[str, None] = {}
-        self.clips: list[tuple[str, int]] = []
-        self._numbers: dict[str, int] = {}
+class RowData:
+    def __init__(self, sounds: Sounds) -> None:
+        self.sounds, self.texts, self.identities = sounds, _Numbering(), _Numbering()
 
-    def data(self) -> dict[str, Any]:
-        audio: dict[tuple[int, str], dict[str, int]] = {}
-        # Runs and tasks take turns, so that the budget is spread over all of them.
-        queues = [self._candidates(number, evaluation) for number, evaluation in enumerate(self.evaluations)]
-        for candidate in (candidate for turn in zip_longest(*queues) for candidate in turn if candidate):
-            if self.room <= 0:
-                break
-            key, recordings = candidate
-            audio[key] = {
-                label: number for label, clip in recordings.items() if (number := self._embed(clip)) is not None
-            }
-        rows = []
-        for number, evaluation in enumerate(self.evaluations):
-            for verdict in evaluation.verdicts:
-                timeline = evaluation.benchmark.timeline(verdict)
-                texts = map(_shortened, evaluation.benchmark.transcript(verdict))
-                judged = [outcome(verdict), verdict.read, verdict.gold, verdict.reason]
-                rows.append(
-                    [
-                        number,
-                        verdict.uid,
-                        verdict.task,
-                        *judged,
-                        *texts,
-                        audio.get((number, verdict.uid)) or None,
-                        timeline and timeline.tracks,
-                    ]
-                )
-        runs = [f"{e.benchmark.label}, {e.name}" for e in self.evaluations]
-        return {"runs": runs, "rows": rows, "clips": self.clips}
-
-    def _candidates(self, number: int, evaluation: Evaluation) -> Iterator[tuple[tuple[int, str], dict[str, Clip]]]:
-        benchmark = evaluation.benchmark
-        rows = self._rows_with_audio(evaluation) if self.room > 0 else {}
-        tasks = [
-            sorted(group, key=lambda verdict: verdict.points)
-            for group in group_by(evaluation.verdicts, lambda v: v.task).values()
+    def of(self, evaluations: Sequence[Evaluation], sections: Sequence[Section]) -> dict[str, Any]:
+        places = {id(run): place for place, section in enumerate(sections) for run in section.evaluations}
+        runs = [
+            {**self._run(number, run, sections[places[id(run)]]), "section": places[id(run)]}
+            for number, run in enumerate(evaluations)
         ]
-        for verdict in (verdict for turn in zip_longest(*tasks) for verdict in turn if verdict):
-            row = rows.get(verdict.uid, {})
-            if row and not (
-                self.embeds_restricted or evaluation.result["sample"] or benchmark.may_redistribute(verdict.task)
-            ):
-                self.notes[
-                    f"The audio of {verdict.task} may not be redistributed and is left out (see --restricted-audio)."
-                ] = None
-                row = {}
-            yield (number, verdict.uid), dict(benchmark.recordings(row, verdict))
+        return {
+            "sections": [
+                {"title": each.title, "scale": each.benchmark.scale, "possiblePairs": each.possible_pairs}
+                for each in sections
+            ],
+            "runs": runs,
+            "outcomes": OUTCOMES,
+            "fields": _TEXTS,
+            "texts": list(self.texts),
+            "clips": self.sounds.clips,
+        }
 
-    def _rows_with_audio(self, evaluation: Evaluation) -> dict[str, Row]:
-        if evaluation.source is None:
-            self.notes[f"{evaluation.name} has no input audio here; add --data to hear it."] = None
-            return {}
-        try:
-            return {row["uid"]: row for row in evaluation.benchmark.listed_rows(evaluation.source)}
-        except InputError as error:
-            self.notes[f"The input audio of {evaluation.name} is not at hand: {error}"] = None
-            return {}
+    def _run(self, number: int, run: Evaluation, section: Section) -> dict[str, Any]:
+        setup, config = run.result["setup"], f" [{run.benchmark.config}]" * (len(section.configs) > 1)
+        unheard = [*setup["perturbations"], *(key.replace("_", " ") for key in setup["audio"] or ())]
+        return {
+            "name": run.name + config,
+            "config": run.benchmark.config,
+            "measuredName": measured_name(run) + config,
+            "isSample": run.result["sample"],
+            "isPerturbed": bool(setup["perturbations"]),
+            "needsStandIn": run.result["score"] is None,
+            "hasStandIn": run.benchmark.by_stand_in(run) is not None,
+            "marks": caveats(run.result),
+            "alarm": alarm(run),
+            "system": (setup["prompt"] or {}).get("system"),
+            "alterations": setup["altered"] if unheard else [],
+            "tasks": {
+                task: {key: summary.get(key) for key in ("score", "ci95", "chance", "n")}
+                for task, summary in task_summaries(run).items()
+            },
+            "rows": [*self._rows(number, run, section), *self._unreached(run)],
+        }
 
-    def _embed(self, clip: Clip) -> int | None:
-        try:
-            loaded = BytesClip(clip.read(), clip.name)
-            if loaded.stamp() not in self._numbers:
-                url, rate = _playable(loaded)
-                self.room -= len(url)
-                if self.room < 0:
-                    return None
-                self._numbers[loaded.stamp()] = len(self.clips)
-                self.clips.append((url, rate))
-        except InputError:
-            self.notes["Some clips are missing or unreadable; `earmark check` names them."] = None
-            return None
-        return self._numbers[loaded.stamp()]
+    def _rows(self, number: int, run: Evaluation, section: Section) -> Iterator[list[Any]]:
+        benchmark, points = run.benchmark, _comparable(run)
+        stand_ins = _comparable(benchmark.by_stand_in(run))
+        has_untested_pairs = len(section.pairs) < section.possible_pairs
+        for verdict in run.verdicts:
+            said, timeline = benchmark.in_plain_words(verdict), benchmark.timeline(verdict)
+            texts = (
+                verdict.uid,
+                verdict.task,
+                said.outcome,
+                said.read,
+                said.gold,
+                said.reason,
+                *texts_of(run, verdict),
+            )
+            more = {
+                "notes": said.notes or None,
+                "tracks": timeline and timeline.tracks,
+                "audio": self.sounds.of_rows.get((number, verdict.uid)),
+                "standInPoints": stand_ins.get(verdict.uid),
+                "identity": self._identity(run, verdict) if has_untested_pairs and is_answered(verdict) else None,
+            }
+            present = {key: value for key, value in more.items() if value is not None}
+            yield [*map(self.texts.__getitem__, texts), points.get(verdict.uid), *filter(None, [present])]
+
+    def _identity(self, run: Evaluation, verdict: Verdict) -> list[int | None]:
+        """By these the page refuses an untested pair that saw other data, as `earmark compare` would."""
+        asked = (repr(essence(run.benchmark, verdict, is_perturbed)) for is_perturbed in (False, True))
+        heard = verdict.row.get("audio_sha")
+        return [*map(self.identities.__getitem__, asked), self.identities[heard] if heard else None]
+
+    def _unreached(self, run: Evaluation) -> Iterator[list[Any]]:
+        """Of the rows that an unfinished run has not come to, only the ids are known."""
+        graded = {verdict.uid for verdict in run.verdicts}
+        for uid in (uid for uid in run.result["ids"]["failed"] if uid not in graded):
+            texts = (uid, "", "not reached", None, None, "The run stopped before this row.", "", "", "")
+            yield [*map(self.texts.__getitem__, texts), None]

@@ -95,17 +95,24 @@ def run_diagnosis(
         "baseline": baseline.result,
         "probes": {name: probe.figures for name, probe in probes.items()},
         "findings": [{"kind": answer.finding, "text": answer.text} for answer in said if answer.finding],
-        "answers": [{"question": a.question, "verdict": a.verdict, "text": a.text, **a.figures} for a in said],
+        "answers": [_record(answer) for answer in said],
         "failed": lacking["failed"],
         "warnings": [*baseline.result["warnings"], *notes],
         "format_version": FORMAT_VERSION,
     }
-    from earmark.studies.page import write_page
+    from earmark.reports.page import write_report
 
     diagnosis = Diagnosis(scored_baseline, probes, said, outcome, baseline)
     write_json(out / "diagnosis.json", outcome)
-    write_page(diagnosis, out / "diagnosis.html")
+    write_report(list(done.values()), out / "diagnosis.html")
     return diagnosis
+
+
+def _record(answer: Answer) -> dict[str, Any]:
+    """With its tables, so that a report can show the answer without asking the model or the judge again."""
+    tables = [{"title": t.title, "columns": t.columns, "rows": t.rows, "note": t.note} for t in answer.tables]
+    said = {"question": answer.question, "verdict": answer.verdict, "text": answer.text}
+    return {**said, **answer.figures, "tables": tables}
 
 
 def _usual_probes(spec: RunSpec) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from earmark.benchmarks.base import Display
 from earmark.benchmarks.hpsu.built import BuiltSet
 from earmark.benchmarks.hpsu.near_misses import near_misses
+from earmark.errors import counted
 from earmark.loaders.hpsu import records
 from earmark.results import Figures
 from earmark.verdicts import Verdict, mean
@@ -26,6 +27,7 @@ from earmark.views import (
 )
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
+_HINTS = {"standard": "no hint", "positive": "a true hint", "negative": "a false hint"}
 
 
 class HpsuDisplay(Display):
@@ -64,9 +66,11 @@ class HpsuDisplay(Display):
         if found := result.get("induction"):
             effects = {"All tasks": found["overall"], **found["by_task"]}
             scores = {
-                name: {k: effect[k]["score"] for k in self.configs if k in effect} for name, effect in effects.items()
+                name: {hint: effect[kind]["score"] for kind, hint in _HINTS.items() if kind in effect}
+                for name, effect in effects.items()
             }
-            yield Dots("Score with no hint, a true hint and a false hint", scores)
+            *others, last = scores["All tasks"]
+            yield Dots(f"Score with {', '.join(others)} and {last}, on {_shared_rows(found)}", scores)
 
     def error_tables(self, verdicts: Sequence[Verdict]) -> Iterator[Table]:
         return near_misses(verdicts)
@@ -96,6 +100,11 @@ def _place(language: str, result: Mapping[str, Any]) -> list[Cell]:
     return [mean(scores), *scores]
 
 
+def _shared_rows(found: Mapping[str, Any]) -> str:
+    runs = "both runs" if len(found["unpaired"]) == 2 else "all three runs"
+    return f"the {counted(found['overall']['n'], 'row')} that {runs} answered"
+
+
 def _induction_table(found: Mapping[str, Any]) -> Table:
     effects = {
         "All": found["overall"],
@@ -119,5 +128,11 @@ def _induction_table(found: Mapping[str, Any]) -> Table:
         ]
         for name, effect in effects.items()
     ]
-    note = "Flipped is the share of rows that were right without a hint and are not right with it."
+    unpaired = ", ".join(f"{count:,} of the {kind} run's" for kind, count in found["unpaired"].items() if count)
+    note = (
+        f"Every figure is on {_shared_rows(found)}"
+        + (f", which leaves out {unpaired}. " if unpaired else ". ")
+        + " ".join(f"{kind.capitalize()} is the score with {_HINTS[kind]} in the prompt." for kind in kinds)
+        + " Flipped is the share of rows that were right without a hint and are not right with it."
+    )
     return Table("Induction", ["Task", "Rows", "Standard", *columns], rows, note)

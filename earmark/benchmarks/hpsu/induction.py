@@ -20,10 +20,14 @@ def induction(runs: Mapping[str, Sequence[Verdict]]) -> dict[str, Any]:
         verdict for uid, verdict in sorted(by_uid["standard"].items()) if all(uid in run for run in by_uid.values())
     ]
     if not shared:
-        raise InputError("The runs have no answered row in common. Run them on the same data, without --limit.")
+        raise InputError(
+            "The runs have no answered row in common.", remedy="Run them on the same data, without --limit."
+        )
     changed = [v.uid for v in shared if any(run[v.uid].row["answer"] != v.row["answer"] for run in by_uid.values())]
     if changed:
-        raise InputError(f"The runs have different gold answers for {name_some(changed)}. Run them on the same data.")
+        raise InputError(
+            f"The runs have different gold answers for {name_some(changed)}.", remedy="Run them on the same data."
+        )
 
     def by(verdicts: Sequence[Verdict], column: str) -> dict[str, Any]:
         return {name: _effect(group, by_uid) for name, group in group_by(verdicts, lambda v: v.row[column]).items()}

@@ -1,0 +1,101 @@
+"""The diagnoses among a report's runs, read from the `diagnosis.json` beside each baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from earmark.benchmarks.base import Evaluation
+from earmark.errors import InputError
+from earmark.loaders.json_text import read_json
+from earmark.views import Cell, Table, interval_label, shown_score
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Answered:
+    question: str
+    text: str
+    finding: str | None  # the fault in a few words, if there is one
+    tables: list[Table]
+
+
+@dataclass
+class StoredDiagnosis:
+    baseline: Evaluation
+    probes: dict[str, Evaluation]  # those that are in the report
+    table: Table
+    answers: list[Answered]
+    is_conclusive: bool
+    warnings: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"Diagnosis of {self.baseline.name} on {self.baseline.benchmark.label}"
+
+    @property
+    def findings(self) -> list[Answered]:
+        return [answer for answer in self.answers if answer.finding]
+
+    def all_tables(self) -> Iterator[Table]:
+        rows: list[list[Cell]] = [[answer.question, answer.text] for answer in self.answers]
+        yield Table(self.title, ["Question", "Answer"], rows, " ".join(self.warnings))
+        for table in (self.table, *(table for answer in self.answers for table in answer.tables)):
+            yield Table(f"{self.title}: {table.title}", table.columns, table.rows, table.note)
+
+
+def probe_table(baseline: Mapping[str, Any], probes: Mapping[str, Mapping[str, Any]]) -> Table:
+    rows: list[list[Cell]] = [["baseline", baseline["score"], None, None, None, None, None, baseline["n"]]]
+    for name, own in probes.items():
+        p_value = None if own["p_value"] is None else f"{own['p_value']:.2g}"
+        change = [own["change"], interval_label(own["ci95"]), p_value]
+        rows.append([name, own["score"], *change, own["flip_rate"], own["changed_rate"], own["n"]])
+    columns = ["Probe", "Score", "Change", "95% interval", "p", "Flipped (%)", "Changed (%)", "Rows"]
+    note = (
+        "A probe is the baseline's run with one change. Flipped is the share of the baseline's right rows that are no "
+        "longer right; changed, the share of all rows with another pick."
+    )
+    return Table("Probe", columns, rows, note)
+
+
+def diagnoses_among(evaluations: Sequence[Evaluation]) -> list[StoredDiagnosis]:
+    folders = {run.path.resolve(): run for run in evaluations if run.path}
+    files = {path.with_name("diagnosis.json"): run for path, run in folders.items() if path.name == "baseline"}
+    return [_read(file, baseline, folders) for file, baseline in files.items() if file.is_file()]
+
+
+def _read(file: Path, baseline: Evaluation, folders: Mapping[Path, Evaluation]) -> StoredDiagnosis:
+    stored = read_json(file)
+    if (
+        isinstance(stored, dict)
+        and isinstance(version := stored.get("format_version"), int)
+        and version > FORMAT_VERSION
+    ):
+        raise InputError(f"{file} has format {version}, from a newer Earmark.", remedy="Upgrade to open it.")
+    try:
+        places = {name: file.parent / name.replace(":", "-") for name in stored["probes"]}
+        probes = {name: folders[place] for name, place in places.items() if place in folders}
+        kinds = {finding["text"]: finding["kind"].replace("_", " ").capitalize() for finding in stored["findings"]}
+        answers = [
+            Answered(
+                each["question"], each["text"], kinds.get(each["text"]), [Table(**t) for t in each.get("tables", ())]
+            )
+            for each in stored["answers"]
+        ]
+        then = stored["baseline"]
+        warnings = list(stored["warnings"])
+        if any(then[key] != baseline.result[key] for key in ("score", "n")):
+            warnings.append(
+                "The baseline scores otherwise in this report than when it was diagnosed. These answers and figures "
+                "are from then; repeat `earmark diagnose` to renew them."
+            )
+        table = probe_table(vars(shown_score(baseline.benchmark, then)), stored["probes"])
+        is_conclusive = all(each["verdict"] != "cannot tell" for each in stored["answers"])
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise InputError(
+            f"{file} is damaged or is not Earmark's.", remedy="Repeat `earmark diagnose` to write it again."
+        ) from None
+    return StoredDiagnosis(baseline, probes, table, answers, is_conclusive, warnings)

@@ -1,0 +1,44 @@
+"""The addresses of a report's views, which `scripts/place.js` reads. Runs and benchmarks are numbered from 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote, urlencode
+
+from earmark.benchmarks.base import Evaluation
+from earmark.reports.contents import Section
+
+
+def _address(view: str, **filters: object) -> str:
+    given = urlencode({key: value for key, value in filters.items() if value}, quote_via=quote, errors="replace")
+    return f"#{view}?{given}" if given else f"#{view}"
+
+
+class Links:
+    def __init__(self, evaluations: Sequence[Evaluation], sections: Sequence[Section]) -> None:
+        self._runs = {id(run): number for number, run in enumerate(evaluations, 1)}
+        self._sections = {id(run): n for n, section in enumerate(sections, 1) for run in section.evaluations}
+
+    def number(self, run: Evaluation) -> int:
+        return self._runs[id(run)]
+
+    def run(self, run: Evaluation) -> str:
+        return f"#run-{self.number(run)}"
+
+    def benchmark(self, run: Evaluation) -> str:
+        return f"#benchmark-{self._sections[id(run)]}"
+
+    def rows(self, run: Evaluation, is_alone: bool = True, **filters: str) -> str:
+        """The rows of one run, or of all the runs of its benchmark."""
+        return _address("rows", benchmark=self._sections[id(run)], run=is_alone and self.number(run), **filters)
+
+    def tasks(self, runs: Sequence[Evaluation]) -> dict[str, str]:
+        """For each task of some runs of one benchmark, its rows."""
+        names = dict.fromkeys(verdict.task for run in runs for verdict in run.verdicts)
+        return {task: self.rows(runs[0], len(runs) == 1, task=task) for task in names}
+
+    def compare(self, a: Evaluation, b: Evaluation, **filters: str) -> str:
+        return _address("compare", a=self.number(a), b=self.number(b), **filters)
+
+    def compared_tasks(self, a: Evaluation, b: Evaluation, tasks: Iterable[str]) -> dict[str, str]:
+        return {task: self.compare(a, b, task=task) for task in tasks}

@@ -1,0 +1,117 @@
+// Two runs, row by row. The paired tests come from `earmark compare`, as a template for each tested pair.
+const FLIPS = {
+  "": ["Rows that flipped", (pair) => pair.gain !== 0],
+  a: ["A is better", (pair) => pair.gain < 0],
+  b: ["B is better", (pair) => pair.gain > 0],
+  same: ["Both earn the same", (pair) => pair.gain === 0],
+  all: ["All shared rows", () => true],
+};
+const sideColumn = (side) => ({
+  name: side,
+  title: `Run ${side.toUpperCase()}`,
+  text: (pair) => `${pair[side].outcome} ${pair[side].read ?? pair[side].reply}`,
+  cell: (pair) => [outcomeWord(pair[side]), " ", (pair[side].read ?? pair[side].reply).slice(0, SNIPPET)],
+});
+const PAIR_COLUMNS = [
+  { name: "task", title: "Task", text: (pair) => pair.a.task, style: "optional" },
+  { name: "answer", title: "True answer", text: (pair) => pair.a.gold },
+  sideColumn("a"),
+  sideColumn("b"),
+];
+
+// The rows that both runs were graded on, and for the others a count of each reason.
+function pairUp(a, b) {
+  const byStandIn = (a.needsStandIn || b.needsStandIn) && a.hasStandIn && b.hasStandIn;
+  const points = (row) => (byStandIn ? row.more.standInPoints ?? null : row.points);
+  const lack = (row, side) => (!row ? `not in ${side}` : points(row) === null && `${row.outcome} in ${side}`);
+  const [pairs, reasons] = [[], []];
+  for (const uid of new Set([...rowsById(a).keys(), ...rowsById(b).keys()])) {
+    const [one, other] = [rowsById(a).get(uid), rowsById(b).get(uid)];
+    const reason = lack(one, "A") || lack(other, "B");
+    if (reason) reasons.push(reason);
+    else pairs.push({ a: one, b: other, gain: points(other) - points(one) });
+  }
+  return { pairs, reasons };
+}
+
+// Why a pair that was not tested may not be compared at all; nothing if it may.
+function refusalOf(a, b, pairs) {
+  if (a.isSample !== b.isSample) return "Only one of them ran on the sample.";
+  if (!pairs.length) return "They have no graded row in common.";
+  const question = a.isPerturbed || b.isPerturbed ? 1 : 0;
+  const changed = pairs.filter(({ a: { more: { identity: one } }, b: { more: { identity: other } } }) =>
+    one[question] !== other[question] || (one[2] !== null && other[2] !== null && one[2] !== other[2]));
+  return changed.length > 0 && `They saw different data or a different option order in ${counted(changed.length, "row")}.`;
+}
+
+function untested(a, b, pairs) {
+  const refusal = refusalOf(a, b, pairs);
+  const said = refusal ? `These runs cannot be compared. ${refusal}`
+    : "To stay quick, this report has no interval or p-value for this pair. Run `earmark compare` on the two runs, " +
+      `or write the report with --pairs ${a.section.possiblePairs}.`;
+  return { isRefused: Boolean(refusal), parts: [element("p", "warning", said), ""] };
+}
+
+function coverage(pairs, reasons) {
+  const why = [...tally(reasons, (reason) => reason)].map(([reason, count]) => `${thousands(count)} ${reason}`).join(", ");
+  return reasons.length
+    ? element("p", "warning", `Only the ${counted(pairs.length, "row")} graded in both runs can be paired. That leaves out ${thousands(reasons.length)}: ${why}.`)
+    : element("p", "note", `Both runs were graded on the same ${counted(pairs.length, "row")}.`);
+}
+
+function cautions(run, letter) {
+  const said = [...run.marks, run.alarm].filter(Boolean).join(", ");
+  return said ? [element("p", "note", runLink(run, `${letter}: `), ` is marked: ${said}.`)] : [];
+}
+
+function showVerdict(view, a, b) {
+  const { pairs, reasons } = pairUp(a, b);
+  const tested = view.querySelector(`template[data-pair="${a.number} ${b.number}"]`);
+  const { isRefused, parts: [verdict, byTask] } = tested
+    ? { isRefused: "refused" in tested.dataset, parts: [...tested.content.cloneNode(true).children] } : untested(a, b, pairs);
+  view.querySelector(".verdict").replaceChildren(verdict, ...(isRefused ? [] : [coverage(pairs, reasons), ...cautions(a, "A"), ...cautions(b, "B")]));
+  view.querySelector(".by-task").replaceChildren(byTask);
+  return isRefused ? null : pairs;
+}
+
+let compared = {};
+
+drawers.compare = (view, filters) => {
+  const sections = report().sections.filter((each) => each.runs.length > 1);
+  const section = [runNumbered(filters.a)?.section, sectionNumbered(filters.benchmark), sections[0]].find((each) => sections.includes(each));
+  if (!section) {
+    view.querySelector(".verdict").replaceChildren(element("p", "warning", "No benchmark in this report has two runs."));
+    view.querySelector("form").hidden = view.querySelector(".comparable").hidden = true;
+    return;
+  }
+  const a = section.runs.find((run) => run === runNumbered(filters.a)) ?? section.runs[0];
+  const others = section.runs.filter((run) => run !== a);
+  const b = others.find((run) => run === runNumbered(filters.b)) ?? others.find((run) => run.config === a.config) ?? others[0];
+  const control = (name) => view.querySelector(`form [name=${name}]`);
+  const entries = (runs) => runs.map((run) => [run.number, run.name]);
+  settle({ benchmark: null, a: a.number, b: b.number });
+  offer(control("benchmark"), sections.map((each) => [each.number, each.title]), section.number);
+  offer(control("a"), entries(section.runs), a.number);
+  offer(control("b"), entries(others), b.number);
+  showCrumbs(view, link(`#benchmark-${section.number}`, section.title));
+  if (compared.a !== a || compared.b !== b) compared = { a, b, pairs: showVerdict(view, a, b) };
+  view.querySelector(".comparable").hidden = !compared.pairs;
+  if (!compared.pairs) return;
+
+  const flip = Object.hasOwn(FLIPS, filters.flip) ? filters.flip : "";
+  const mentions = mentioning(filters.text);
+  const found = compared.pairs.filter((pair) => mentions(pair.a) || mentions(pair.b));
+  const ofTask = found.filter((pair) => !filters.task || pair.a.task === filters.task);
+  const count = (name) => thousands(ofTask.filter(FLIPS[name][1]).length);
+  offer(control("flip"), Object.entries(FLIPS).map(([name, [label]]) => [name, `${label} (${count(name)})`]), flip);
+  offer(control("task"), taskEntries(found.filter(FLIPS[flip][1]), (pair) => pair.a.task), filters.task);
+  control("text").value = filters.text ?? "";
+  for (const tile of view.querySelectorAll(".flips button")) {
+    tile.replaceChildren(element("b", "", count(tile.value)), FLIPS[tile.value][0]);
+    tile.ariaPressed = String(tile.value === flip);
+    tile.onclick = () => change({ flip: tile.value === flip ? null : tile.value, page: null, row: null });
+  }
+  showList(view, filters, { items: ofTask.filter(FLIPS[flip][1]), columns: PAIR_COLUMNS, keyOf: (pair) => ({ row: pair.a.uid }), detailOf: pairDetail });
+};
+
+bindFilters(viewNamed("compare"), { benchmark: ["a", "b", "task"] });

@@ -1,0 +1,68 @@
+// One row in full, alone or beside another run's reply to it.
+function outcomeWord(row) {
+  const word = element("span", "", row.outcome);
+  word.dataset.outcome = row.outcome;
+  return word;
+}
+
+function facts(entries) {
+  const present = Object.entries(entries).filter(([, value]) => value);
+  return element("dl", "", ...present.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]));
+}
+
+const grading = (row) => ({ Outcome: outcomeWord(row), "Read as": row.read, Why: row.reason });
+const passage = (heading, text) => (text ? [element("h3", "", heading), element("pre", "", text)] : []);
+const notesOn = (row) => (row.more.notes ?? []).map((note) => element("p", "warning", note));
+const asked = (row) => [...passage("System prompt", row.promptHeading && row.run.system), ...passage(row.promptHeading, row.prompt)];
+const replyOf = (row) => [element("h3", "", "Reply"), row.reply ? element("pre", "reply", row.reply) : element("p", "note", "There is no text.")];
+const clipsOf = (row) => Object.entries(row.more.audio ?? {});
+const players = (clips) => clips.flatMap(([label, clip]) => player(label, report().clips[clip]));
+const runLink = (run, prefix = "") => link(`#run-${run.number}`, prefix + run.name);
+
+function timeline({ more: { tracks } }) {
+  if (!tracks) return [];
+  const scale = [0, 4 * Math.ceil(Math.max(1, ...Object.values(tracks).flat(2)) / 4)];
+  const lanes = Object.entries(tracks).map(([name, spans], index) =>
+    [name, spans.map(([start, end]) => placed(element("i", `speech c${index}`), scale, start, end))]);
+  return [element("h3", "", "Timeline"), bars(lanes, scale, " s")];
+}
+
+// The clips are the data's own, which is not what an altered run's model heard.
+function audioNotes(...rows) {
+  if (!rows.some((row) => row.more.audio)) return [element("p", "note", "This row has no audio in this report.")];
+  return rows.map(({ run }) => run).filter((run) => run.alterations.length).map((run) =>
+    element("p", "note", `The input is played as the data has it. ${run.name} changed the row first: ${run.alterations.join(", ")}.`));
+}
+
+function otherRuns(row) {
+  const others = row.run.section.runs.filter((run) => run !== row.run).map((run) => rowsById(run).get(row.uid)).filter(Boolean);
+  const lines = others.map((other) => element("li", "", outcomeWord(other), " ",
+    link(address("compare", { a: row.run.number, b: other.run.number, flip: "all", row: row.uid }), other.run.name), other.read && `: ${other.read}`));
+  return lines.length ? [element("h3", "", "Other runs on this row"), element("ul", "others", ...lines)] : [];
+}
+
+function rowDetail(row) {
+  return [
+    element("h2", "", row.uid),
+    facts({ Run: runLink(row.run), Task: row.task, "True answer": row.gold, ...grading(row) }),
+    ...notesOn(row), ...asked(row), ...replyOf(row), ...timeline(row), ...players(clipsOf(row)), ...audioNotes(row), ...otherRuns(row),
+  ];
+}
+
+// What both runs share is shown once, above their two sides.
+function pairDetail({ a, b }) {
+  const isAskedAlike = a.run.system === b.run.system && a.prompt === b.prompt && a.promptHeading === b.promptHeading;
+  const shared = clipsOf(a).filter(([label, clip]) => b.more.audio?.[label] === clip);
+  const side = (row, letter) => element("div", "",
+    element("h3", "", runLink(row.run, `${letter}: `)),
+    facts({ "True answer": a.gold !== b.gold && row.gold, ...grading(row) }),
+    ...replyOf(row), ...(isAskedAlike ? [] : asked(row)), ...timeline(row),
+    ...players(clipsOf(row).filter(([label]) => !shared.some(([other]) => other === label))));
+  return [
+    element("h2", "", a.uid),
+    facts({ Task: a.task, "True answer": a.gold === b.gold && a.gold }),
+    ...notesOn(a), ...(isAskedAlike ? asked(a) : []),
+    element("div", "sides", side(a, "A"), side(b, "B")),
+    ...players(shared), ...audioNotes(a, b),
+  ];
+}

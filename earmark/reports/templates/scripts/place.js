@@ -1,0 +1,71 @@
+// Where the reader is: a view and its filters, held in the address as #view?name=value, and nowhere else.
+const drawers = {};  // by view, what fills it from its filters
+const scrolls = new Map();
+let shownAddress = null;
+let isTyping = false;
+
+function currentPlace() {
+  const [view, ...query] = location.hash.slice(1).split("?");
+  return { view: viewNamed(view) ? view : document.body.dataset.home, filters: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+function address(view, filters) {
+  const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value)).toString();
+  return `#${view}${query && "?"}${query}`;
+}
+
+// Changes some filters. A step that is not worth its own Back, such as one more letter, replaces the last.
+function change(changes, replaces = false) {
+  const { view, filters } = currentPlace();
+  const next = address(view, { ...filters, ...changes });
+  isTyping = false;
+  scrolls.set(shownAddress, scrollY);
+  if (next !== location.hash) history[replaces ? "replaceState" : "pushState"](null, "", next);
+  show();
+}
+
+function show() {
+  const { view, filters } = currentPlace();
+  const shown = viewNamed(view);
+  for (const each of document.querySelectorAll(".view")) each.hidden = each !== shown;
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.ariaCurrent = tab.hash === `#${shown.dataset.under ?? view}` ? "page" : null;
+  }
+  drawers[view]?.(shown, filters);
+  document.title = `${shown.querySelector("h1").textContent} · Earmark report`;
+  shownAddress = location.hash;
+}
+
+// After a link, Back or Forward.
+function arrive() {
+  const before = document.querySelector(".view:not([hidden])");
+  if (shownAddress !== null) scrolls.set(shownAddress, scrollY);
+  const isFirst = shownAddress === null;
+  isTyping = false;
+  show();
+  const view = document.querySelector(".view:not([hidden])");
+  const mark = [...view.querySelectorAll("[data-at]")].find((each) => each.dataset.at === currentPlace().filters.at);
+  if (mark || (view !== before && !isFirst)) (mark ?? view.querySelector("h1")).focus({ preventScroll: true });
+  if (mark && !scrolls.has(shownAddress)) mark.scrollIntoView();
+  else scrollTo(0, scrolls.get(shownAddress) ?? 0);
+}
+
+// A view's controls are named as its filters. `resets` says which other filters a change of each makes void.
+function bindFilters(view, resets) {
+  for (const form of view.querySelectorAll("form")) {
+    form.onsubmit = (event) => event.preventDefault();
+    form.oninput = ({ target }) => {
+      const voided = Object.fromEntries(["page", "row", "of", ...(resets[target.name] ?? [])].map((name) => [name, null]));
+      const isText = target.type === "search";
+      change({ ...voided, [target.name]: target.type === "checkbox" ? target.checked && "yes" : target.value }, isText && isTyping);
+      isTyping = isText;
+    };
+  }
+}
+
+// Puts into the address what a view worked out for itself, so that a later change starts from what is shown.
+function settle(settled) {
+  const { view, filters } = currentPlace();
+  const next = address(view, { ...filters, ...settled });
+  if (next !== address(view, filters)) history.replaceState(null, "", next);
+}
