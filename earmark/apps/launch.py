@@ -8,41 +8,52 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from earmark.apps import panels
+from earmark.apps import markup, panels
 from earmark.apps.guard import NoFetching
 from earmark.apps.library import Middleware, gr
-from earmark.apps.uploads import MAX_UPLOAD_MEGABYTES
+from earmark.apps.scorer import scoring_panel
+from earmark.apps.tracks import tracks
+from earmark.apps.uploads import MAX_UPLOAD_MEGABYTES, UPLOAD_LIFE_SECONDS
 from earmark.benchmarks.registry import metric_name, with_samples
-from earmark.reports.page import TEMPLATES
+from earmark.exports.answer_keys import checked_folders, rows_by_config
 
-_HOUR = 3600
+_SWEEP_SECONDS = 300
 
 
 def _blocks(title: str) -> Any:
-    return gr.Blocks(title=title, delete_cache=(_HOUR, _HOUR), fill_width=True)
+    return gr.Blocks(title=title, delete_cache=(_SWEEP_SECONDS, UPLOAD_LIFE_SECONDS), fill_width=True)
+
+
+def _checked(hosted: Mapping[str, Path] | None) -> dict[str, Path]:
+    """A folder that cannot be read is the host's to hear of, now, and not some visitor's."""
+    folders = checked_folders(hosted)
+    for name, folder in folders.items():
+        rows_by_config(name, folder)
+    return folders
 
 
 def leaderboard(hosted: Mapping[str, Path] | None = None) -> Any:
-    offered = panels.tracks(with_samples())
+    """`hosted` gives, by benchmark, a folder to score uploads against."""
+    offered, folders = tracks(with_samples()), _checked(hosted)
     with _blocks("Earmark") as app:
         gr.Markdown("# Earmark\nPublished results on audio-LLM benchmarks, and your own placed among them.")
         for label, track in offered.items():
             with gr.Tab(label):
                 panels.published_panel(track)
         with gr.Tab("Score a file"):
-            panels.scoring_panel(offered, hosted or {})
+            scoring_panel(offered, folders)
         with gr.Tab("Browse the sample"):
             panels.sample_panel(offered)
     return app
 
 
-def metric_page(benchmark: str) -> Any:
-    name, offered = metric_name(benchmark), panels.tracks([benchmark])
+def metric_page(benchmark: str, hosted: Mapping[str, Path] | None = None) -> Any:
+    name, offered, folders = metric_name(benchmark), tracks([benchmark]), _checked(hosted)
     card = (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
     with _blocks(name) as app:
         gr.Markdown(f"# {name}")
         with gr.Tab("Score a file"):
-            panels.scoring_panel(offered, {})
+            scoring_panel(offered, folders)
         with gr.Tab("Card"):
             gr.Markdown(card)
     return app
@@ -55,7 +66,8 @@ def launch(app: Any, host: str | None = None, port: int | None = None) -> None:
         server_port=port,
         max_file_size=MAX_UPLOAD_MEGABYTES * 1_000_000,
         app_kwargs={"middleware": [Middleware(NoFetching)]},
-        css=(TEMPLATES / "report.css").read_text(encoding="utf-8"),
+        css=markup.style(),
+        head=f"<script>{markup.script()}</script>",
         theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
         footer_links=[],
         ssr_mode=False,

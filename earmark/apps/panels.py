@@ -1,75 +1,25 @@
-"""The pieces that the apps are made of."""
+"""The panels that show what Earmark ships with: published results, and the sample."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from html import escape
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-from earmark.apps import uploads
 from earmark.apps.library import gr
+from earmark.apps.markup import html
 from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import EarmarkError
 from earmark.loaders.audio import load_mono
+from earmark.loaders.clips import Clip
 from earmark.loaders.source import Source
-from earmark.reports.page import piece
-from earmark.reports.standings import placed
-
-
-def tracks(names: Sequence[str]) -> dict[str, Benchmark]:
-    """Each benchmark once, or once per config where configs are separate tracks."""
-    found: dict[type, Benchmark] = {}
-    for benchmark in map(load_benchmark, names):
-        for config in benchmark.exported_configs(is_sample=True):
-            found.setdefault(type(track := benchmark.for_config(config)), track)
-    titles = [track.title for track in found.values()]
-    return {
-        track.label if titles.count(track.title) > 1 else track.title or track.name: track for track in found.values()
-    }
-
-
-def _html(*pieces: str) -> str:
-    return f'<div class="earmark" style="padding:4px 16px">{"".join(pieces)}</div>'
 
 
 def published_panel(benchmark: Benchmark) -> None:
-    gr.HTML(_html(*(piece("table", table) for table in placed(benchmark, []))))
+    gr.HTML(html("published", benchmark))
 
 
-def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) -> None:
-    def score(label: str, against: str, upload: str | None, ratings: str | None) -> str:
-        if not upload:
-            return _html('<p class="warning">Choose a file first.</p>')
-        track = offered[label]
-        config = None if track.config == track.configs[0] else track.config  # by default, the file tells its own
-        try:
-            run = uploads.score_upload(
-                track.name, config, Path(upload), against, hosted, Path(ratings) if ratings else None
-            )
-        except EarmarkError as error:
-            return _html(f'<p class="warning">{escape(str(error))}</p>')
-        tables = [*placed(run.benchmark, [run]), *run.benchmark.tables(run.result)]
-        return _html(piece("summary", run), piece("charts", run), *(piece("table", table) for table in tables))
-
-    gr.Markdown(
-        f"Upload predictions as JSON, JSON Lines, CSV, TSV or Parquet, up to {uploads.MAX_UPLOAD_MEGABYTES} MB; "
-        f"for duplex "
-        "HumDial, a ZIP of `*_output.wav` files. Rules read the replies, with no judge. Only you see the result."
-    )
-    references = [uploads.OWN, uploads.SAMPLE, *([uploads.HOSTED] if hosted else [])]
-    with gr.Row():
-        with gr.Column():
-            label = gr.Radio(list(offered), value=next(iter(offered)), label="Benchmark")
-            against = gr.Radio(references, value=references[0], label="Score against")
-        with gr.Column():
-            upload = gr.File(label="Predictions", elem_id="predictions", height=170)
-            takes_ratings = any(option.name == "ratings" for track in offered.values() for option in track.options)
-            with gr.Accordion("People's ratings, for HumDial's emotion track", open=False, visible=takes_ratings):
-                ratings = gr.File(label="Rating sheet", height=120)
-    button = gr.Button("Score", variant="primary")
-    button.click(score, [label, against, upload, ratings], gr.HTML(elem_id="result"), api_name="score")
+def _playable(clip: Clip) -> tuple[int, Any]:
+    samples, rate = load_mono(clip, 24_000)
+    return rate, (samples.clip(-1, 1) * 32767).astype("int16")
 
 
 def sample_panel(offered: Mapping[str, Benchmark]) -> None:
@@ -78,18 +28,33 @@ def sample_panel(offered: Mapping[str, Benchmark]) -> None:
         for label, track in offered.items()
         for row in track.rows(Source(sample=True))
     }
+    most_clips = max(len(track.preview_clips(row)) for track, row in rows.values())
+
+    def views(name: str) -> list[dict[str, Any]]:
+        """A caption and a player for each clip, then the prompt and the answer. A lone clip needs no caption."""
+        track, row = rows[name]
+        clips, shown = track.preview_clips(row), []
+        for words, clip in clips.items():
+            shown += [{"value": html("spoken", words), "visible": len(clips) > 1}]
+            shown += [{"value": _playable(clip), "visible": True}]
+        shown += [{"value": None, "visible": False}] * 2 * (most_clips - len(clips))
+        return shown + [{"value": text, "visible": bool(text)} for text in track.preview(row)]
 
     def show(name: str) -> tuple[Any, str, str]:
         track, row = rows[name]
-        samples, rate = load_mono(row["audio"], 24_000)
-        return (rate, (samples.clip(-1, 1) * 32767).astype("int16")), *track.preview(row)
+        return _playable(row["audio"]), *track.preview(row)
 
     gr.Markdown("Earmark's own synthetic sample, not the benchmark.")
-    first = show(next(iter(rows)))
     choice = gr.Dropdown(list(rows), label="Row", elem_id="sample-row")
-    shown = [
-        gr.Audio(first[0], label="Audio", interactive=False, elem_id="sample-audio"),
-        gr.Textbox(first[1], label="Prompt", lines=6, interactive=False),
-        gr.Textbox(first[2], label="True answer", interactive=False),
-    ]
-    choice.change(show, choice, shown, api_name="sample")
+    first, parts = iter(views(next(iter(rows)))), []
+    for number in range(most_clips):
+        name = "sample-audio" + f"-{number + 1}" * bool(number)
+        parts.append(gr.HTML(**next(first)))
+        parts.append(gr.Audio(**next(first), label="Audio", interactive=False, buttons=["download"], elem_id=name))
+    parts.append(gr.Textbox(**next(first), label="Prompt", lines=6, interactive=False))
+    parts.append(gr.Textbox(**next(first), label="True answer", interactive=False))
+    choice.change(lambda name: [gr.update(**view) for view in views(name)], choice, parts, api_visibility="private")
+    # The route `sample` has outputs of its own: one clip, which of a dialogue is the last turn.
+    outputs = [gr.Audio(label="Audio", visible=False)]
+    outputs += [gr.Textbox(label=label, visible=False) for label in ("Prompt", "True answer")]
+    gr.Button(visible=False).click(show, choice, outputs, api_name="sample")

@@ -2,82 +2,143 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
-import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from earmark.benchmarks.base import Evaluation
-from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError
-from earmark.evaluation.importers import read_predictions
-from earmark.evaluation.importers.recognition import refuse_stranger
+from earmark.apps.downloads import Download, downloads_of
+from earmark.apps.recognition import Match, Recogniser
+from earmark.apps.references import OWN as OWN
+from earmark.apps.references import SAMPLE as SAMPLE
+from earmark.apps.references import Library
+from earmark.apps.tracks import configs_of, takes_ratings, tracks
+from earmark.apps.unpacking import refuse_outside_paths, unpack
+from earmark.apps.wording import PathHider, for_visitor
+from earmark.benchmarks.base import Benchmark, Evaluation
+from earmark.benchmarks.base.replies import ANY_REPLY_COLUMN
+from earmark.errors import EarmarkError, InputError, Message
+from earmark.evaluation.evaluate import evaluate
 from earmark.evaluation.predictions import FileHints
-from earmark.evaluation.sources import evaluate_paths
-from earmark.evaluation.stored.alone import is_self_contained
-from earmark.loaders.archives import archive_members
-from earmark.loaders.clips import FileClip, open_zip
-from earmark.loaders.packed import gunzip
-from earmark.loaders.text import GZIP_MARK
-from earmark.support.storage import write_bytes
+from earmark.evaluation.settings import ScoreSettings
+from earmark.loaders.source import SAMPLES
+from earmark.loaders.tables import leaves, stream_records
+from earmark.support.storage import cache_home
 
 MAX_UPLOAD_MEGABYTES = 100
+UPLOAD_LIFE_SECONDS = 3600
 _MAX_UNPACKED_BYTES = 500_000_000
-_MAX_MEMBERS = 25_000
-OWN, SAMPLE, HOSTED = "The answers in my file", "The bundled sample", "This server's copy of the data"
+_STORED_GRADES = Message(
+    "The run was graded with a judge, a speech recogniser or people's ratings. Those verdicts are taken from its "
+    "folder as they are: nothing was run again here."
+)
+
+
+@dataclass
+class Scored(Evaluation):
+    """An evaluation that names no path of the server, with what a page says of it."""
+
+    facts: Mapping[str, str] = field(default_factory=dict)
+    is_run: bool = False
+    downloads: Sequence[Download] = ()
+
+
+class Refusal(InputError):
+    """Why an upload was not scored, in a visitor's words, and the columns that it was found to have."""
+
+    columns: Sequence[str] = ()
 
 
 def score_upload(
-    name: str,
+    name: str | Sequence[Benchmark],
     config: str | None,
     upload: Path,
     against: str,
     hosted: Mapping[str, Path],
     ratings: Path | None = None,
-) -> Evaluation:
-    benchmark = load_benchmark(name, config)
-    if against == HOSTED and name not in hosted:
-        raise InputError(f"This server has no copy of {benchmark.label}. Upload a file that holds its own answers.")
-    settings: dict[str, Any] = {
-        "sample": against == SAMPLE,
-        "data_dir": hosted[name] if against == HOSTED else None,
-    }
-    if ratings and any(option.name == "ratings" for option in benchmark.options):
-        settings["ratings"] = ratings
-    with tempfile.TemporaryDirectory() as scratch:
-        # A folder of its own, so that no other file passes for this one's run.json or audio.
-        path = Path(scratch, upload.name.replace("run.json", "run-.json"))
+    id_column: str | None = None,
+    reply_column: str | None = None,
+) -> Scored:
+    """`name` is a benchmark's, or else the tracks among which the upload is to be recognised."""
+    offered = list(tracks([name]).values()) if isinstance(name, str) else name
+    offered = [track for track in offered if config in (None, *configs_of(track))]
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch, path = Path(temporary), None
+        hider = _hider(scratch, [upload, *filter(None, [ratings])], hosted)
         try:
-            if benchmark.scored_audio:
-                _unpack_outputs(upload, path)
-            else:
-                content = FileClip(upload).read()
-                if content.startswith(GZIP_MARK):
-                    gunzip(content, path, _MAX_UNPACKED_BYTES)  # a server allows less than the command does
-                write_bytes(path, content)
-            if against == OWN:
-                found = read_predictions(path, FileHints(benchmark=name, config=config))
-                refuse_stranger(found)
-                if not is_self_contained(benchmark, found.records):
-                    raise InputError(f"{path} does not hold the gold answers. Choose what else to score it against.")
-            return evaluate_paths([path], name, config=config, **settings)[0]
-        except InputError as error:
-            said = str(error).replace(f"{scratch}/", "").replace(f"{upload.parent}/", "")
-            raise InputError(said.replace(f"{ratings.parent}/", "") if ratings else said) from None
+            _refuse_expired(upload, ratings)
+            if not offered:
+                raise InputError(f"This benchmark has no config {config!r}.", remedy="Choose another --config.")
+            path, packed_ratings = unpack(upload, scratch / "upload", _MAX_UNPACKED_BYTES)
+            hints = FileHints(reply_column, id_column, config=config)
+            match = Recogniser(offered, against, hints, Library(hosted)).match(path)
+            scored = _graded(match, ratings or packed_ratings, scratch, hider)
+            scored.facts = _facts(match, upload.name, ratings or packed_ratings, config)
+            scored.downloads = downloads_of(scored, upload.stem, scratch, hider)
+            return scored
+        except EarmarkError as error:
+            refusal = Refusal(hider.text(for_visitor(error)))
+        except Exception:
+            logging.getLogger(__name__).exception("An upload could not be scored")
+            refusal = Refusal(f"{upload.name} could not be scored, for a reason that only the server's log gives.")
+        refusal.columns = _columns_of(path) if path and path.is_file() else ()
+        raise refusal
 
 
-def _unpack_outputs(upload: Path, folder: Path) -> None:
-    """Only audio and transcripts come out, since a table of predictions could name files on the server."""
-    if not zipfile.is_zipfile(upload):
-        raise InputError("Upload a ZIP archive of the system's *_output.wav files.")
-    listed = open_zip(upload).infolist()
-    if len(listed) > _MAX_MEMBERS or sum(member.file_size for member in listed) > _MAX_UNPACKED_BYTES:
+def _refuse_expired(*uploads: Path | None) -> None:
+    if gone := next((upload for upload in uploads if upload and not upload.is_file()), None):
         raise InputError(
-            f"The archive exceeds {_MAX_MEMBERS:,} files or {_MAX_UNPACKED_BYTES:,} bytes. "
-            f"Score it with `earmark score`."
+            f"The upload of {gone.name} has expired, as the server deletes files after an hour.",
+            remedy="Upload it again.",
         )
-    folder.mkdir()
-    for name, clip in archive_members(upload).items():
-        if name.endswith(("_output.wav", "_output.json")):
-            write_bytes(folder / name, clip.read())
+
+
+def _hider(scratch: Path, uploads: Sequence[Path], hosted: Mapping[str, Path]) -> PathHider:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    own = dict.fromkeys((scratch, scratch / "upload", *(upload.absolute().parent for upload in uploads)), "")
+    caches = dict.fromkeys((cache_home(), Path(HF_HUB_CACHE)), "[published data]")
+    return PathHider({**caches, SAMPLES: "[sample]", **dict.fromkeys(hosted.values(), "[server's data]"), **own})
+
+
+def _graded(match: Match, ratings: Path | None, scratch: Path, hider: PathHider) -> Scored:
+    predictions, options = match.predictions, {}
+    refuse_outside_paths(predictions, scratch / "upload")
+    if ratings and not takes_ratings(predictions.benchmark):
+        raise InputError(f"{predictions.benchmark.label} takes no ratings.", remedy="Remove the rating sheet.")
+    if ratings:
+        options["ratings"] = str(ratings)
+    # With no source, the data that a run's folder names is never looked for.
+    graded = evaluate(predictions, ScoreSettings(options=options), None, "if needed", match.reference.rows)
+    is_kept = bool(graded.method and graded.method["needs"] and not ratings)
+    if takes_ratings(graded.benchmark) and not (ratings or is_kept):
+        blank = ScoreSettings(options={"rating_sheet": str(scratch / "rating_sheet.csv")})
+        evaluate(predictions, blank, None, "never", match.reference.rows)
+    said = [*match.notes, *[_STORED_GRADES] * is_kept, *graded.result["warnings"]]
+    result = hider.data({**graded.result, "warnings": list(map(for_visitor, said))})
+    for verdict in graded.verdicts:
+        verdict.reason = hider.text(verdict.reason)
+    return Scored(graded.benchmark, graded.verdicts, result, graded.name, is_run=bool(predictions.run))
+
+
+def _facts(match: Match, file_name: str, ratings: Path | None, chosen_config: str | None) -> dict[str, str]:
+    benchmark = match.predictions.benchmark
+    is_assumed = not (chosen_config or match.predictions.run) and benchmark.config == benchmark.configs[0]
+    has_others = len(configs_of(benchmark)) > 1
+    return {
+        "File": file_name,
+        "Benchmark": ", ".join(filter(None, (benchmark.title or benchmark.name, match.known_by))),
+        "Config": benchmark.config + ", as the file shows no other" * (is_assumed and has_others),
+        "Scored against": match.reference.described,
+        **({"Ratings": ratings.name} if ratings else {}),
+    }
+
+
+def _columns_of(path: Path) -> list[str]:
+    with suppress(Exception):  # the refusal already says what is wrong with a file that cannot be read
+        records = islice(stream_records(path, ("id", "uid", *ANY_REPLY_COLUMN)), 20)
+        return list(dict.fromkeys(name for record in records for name in leaves(record)))
+    return []

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+from collections.abc import Mapping
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
 
-from earmark.benchmarks.registry import metric_name, with_samples
-from earmark.errors import InputError, warn
-from earmark.exports import wheel
+from earmark.benchmarks.registry import load_benchmark, metric_name, with_samples
+from earmark.errors import InputError, Message, name_some, warn
+from earmark.exports import answer_keys, wheel
 from earmark.support.storage import write_bytes
 
 LEADERBOARD = "leaderboard"
 SPACES = {LEADERBOARD: None, **{metric_name(name): name for name in with_samples()}}
 
 _TESTED_GRADIO = "6.34.0"
+_PYTHON = "3.11"
 _APP = '''"""Starts the app from the Earmark wheel beside this file."""
 
 import sys
@@ -29,40 +33,89 @@ sys.path.insert(0, unpacked.name)
 
 from earmark.apps import launch  # noqa: E402
 
+# Each folder under `data` holds one benchmark's answers, for scoring files of ids and replies.
+hosted = {{key.parent.name: key.parent for key in Path(__file__).absolute().parent.glob("data/*/{key}")}}
 launch.launch(launch.{app})
 '''
 
 
-def space(name: str, out: str | Path) -> None:
-    """Write the leaderboard, or a metric's page, as a folder that is ready to push to a Space."""
+def space(name: str, out: str | Path, data: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
+    """Write the leaderboard, or a metric's page, as a folder that is ready to push to a Space.
+
+    `data` gives, by benchmark, a folder to score uploads against. Its questions and answers go into the Space.
+    """
     if name not in SPACES:
-        raise InputError(f"No Space is called {name!r}. Choose from: {', '.join(SPACES)}.")
-    out = Path(out)
-    if out.exists() and any(out.iterdir()) and not any(out.glob("earmark-*.whl")):
-        raise InputError(f"{out} is not empty and is not an earlier Space. Choose another --out.")
+        raise InputError(f"No Space is called {name!r}.", remedy=f"Choose from: {', '.join(SPACES)}.")
+    out, benchmark, folders = Path(out), SPACES[name], answer_keys.checked_folders(data)
+    if out.exists() and not (out.is_dir() and (not any(out.iterdir()) or any(out.glob("earmark-*.whl")))):
+        raise InputError(f"{out} is not empty and is not an earlier Space.", remedy="Choose another --out.")
+    if benchmark and (others := folders.keys() - {benchmark}):
+        raise InputError(
+            f"The Space {name} scores {benchmark} alone, and has no use for the data of {name_some(sorted(others))}.",
+            remedy="Leave that out of --data.",
+        )
+    _write_data(folders, out)
+    app = f'metric_page("{benchmark}", hosted)' if benchmark else "leaderboard(hosted)"
+    contents = {
+        "README.md": _card(name, has_data=bool(folders)),
+        "app.py": _APP.format(wheel=wheel.NAME, key=answer_keys.KEY, app=app),
+        "requirements.txt": "".join(f"{line}\n" for line in wheel.requirements("space")),
+        ".gitattributes": "".join(
+            f"{pattern} filter=lfs diff=lfs merge=lfs -text\n" for pattern in ("*.whl", "*.wav", answer_keys.KEY)
+        ),
+    }
+    if (readme := out / "README.md").exists() and readme.read_bytes() != contents.pop("README.md").encode():
+        warn(Message(f"{readme} differs from a new card, and is kept.", "Delete it and write again for a new one."))
+    write_bytes(out / wheel.NAME, wheel.wheel_bytes())
+    for file_name, text in contents.items():
+        write_bytes(out / file_name, text.encode())
+
+
+def _card(name: str, has_data: bool) -> str:
     try:
         gradio = version("gradio")
     except PackageNotFoundError:
         gradio = _TESTED_GRADIO
-    benchmark = SPACES[name]
-    card = (
-        "# Earmark leaderboard\n\nPublished results on MMSU, HPSU, HumDial, "
-        "MHB, MMAU and MMAR, and a scorer for your own files.\n"
+    text = (
+        (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
+        if SPACES[name]
+        else "# Earmark leaderboard\n\nPublished results on MMSU, HPSU, HumDial, MHB, MMAU and MMAR, "
+        "and a scorer for your own files.\n"
     )
-    if benchmark:
-        card = (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
-    header = (
-        f"---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: "
-        'app.py\npython_version: "3.11"\nlicense: apache-2.0\n---\n\n'
+    if has_data:
+        text += "\n## Data\n\nEarmark is under Apache-2.0. Each folder in `data` names its terms and authors.\n"
+    return (
+        f'---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\npython_version: "{_PYTHON}"\n'
+        f"license: {'other' if has_data else 'apache-2.0'}\n---\n\n{text}"
     )
-    contents = {
-        "README.md": header + card,
-        "app.py": _APP.format(wheel=wheel.NAME, app=f'metric_page("{benchmark}")' if benchmark else "leaderboard()"),
-        "requirements.txt": "".join(f"{line}\n" for line in wheel.requirements("space")),
-        ".gitattributes": "*.whl filter=lfs diff=lfs merge=lfs -text\n",
-    }
-    if (readme := out / "README.md").exists() and readme.read_bytes() != contents.pop("README.md").encode():
-        warn(f"{readme} differs from a new card, and is kept. Delete it and repeat the command for a new one.")
-    write_bytes(out / wheel.NAME, wheel.wheel_bytes())
-    for file_name, text in contents.items():
-        write_bytes(out / file_name, text.encode())
+
+
+def _write_data(folders: Mapping[str, Path], out: Path) -> None:
+    """The Space holds the answers that are named this time, and none from an earlier time."""
+    earlier = [key.parent for key in out.glob(f"data/*/{answer_keys.KEY}")]
+    for name, folder in folders.items():
+        target = out / "data" / name
+        if folder.resolve().is_relative_to(out.resolve()) or (target.exists() and target not in earlier):
+            raise InputError(
+                f"{out} holds a copy of {name}, all of which would be pushed with the Space.",
+                remedy="Move the copy elsewhere, or choose another --out.",
+            )
+    rows = {name: answer_keys.rows_by_config(name, folder) for name, folder in folders.items()}
+    for target in earlier:
+        shutil.rmtree(target)
+        if target.name not in folders:
+            warn(Message(f"Removed the earlier answers in {target}.", "To keep them, name their data with --data."))
+    for name, folder in folders.items():
+        target, tracks = out / "data" / name, [load_benchmark(name, config) for config in rows[name]]
+        answer_keys.write_key(name, rows[name], folder, target)
+        title, terms = tracks[0].title, "; ".join(dict.fromkeys(track.licence for track in tracks))
+        held = "questions, gold answers and input audio" if tracks[0].scored_audio else "questions and gold answers"
+        notice = f"# {title}\n\nThe {held} of [{title}]({tracks[0].homepage}). Terms: {terms}.\n"
+        write_bytes(target / "README.md", f"{notice}\n```bibtex\n{tracks[0].citation}\n```\n".encode())
+        warn(
+            Message(
+                f"{target} holds the {held} of {title}, which anyone who can see the Space can download. "
+                f"Their terms: {terms}.",
+                "Keep the Space private unless those terms let you publish them.",
+            )
+        )

@@ -1,51 +1,261 @@
+"""The apps in a real browser, and their routes."""
+
 import json
 import shutil
 import sys
 import urllib.error
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 
 import earmark
+from earmark.loaders import mmar, mmsu
+from earmark.loaders.source import SAMPLES
+from tests.earmark.apps.visiting import (
+    MMSU_SHARD,
+    PartsHub,
+    download,
+    facts,
+    mmar_rows,
+    mmsu_shard,
+    open_scorer,
+    replies,
+    score,
+    upload,
+)
 from tests.support import commands
-from tests.support.data import question, tone, write, write_jsonl
+from tests.support.data import question, write, write_jsonl
 
 pytestmark = pytest.mark.extras
+
+
+def kept_to(hub, folder):
+    """The environment of an app that knows no Hub but this one."""
+    own = {"EARMARK_HPSU_METADATA_URL": hub.address, "HF_HOME": folder / "hf", "GRADIO_TEMP_DIR": folder / "uploads"}
+    return {name: str(value) for name, value in {**hub.environment(folder), **own, "HF_HUB_OFFLINE": 0}.items()}
 
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("app"), commands.free_port()
     write(folder / "private.txt", "the host's own file")
-    with commands.serving(
-        [sys.executable, "-m", "earmark", "serve", "--port", port], port, folder / "log", cwd=folder
-    ) as address:
-        yield address, folder
+    command = [sys.executable, "-m", "earmark", "serve", "--port", port, "--data", f"mhb={SAMPLES / 'mhb'}"]
+    with PartsHub() as hub, commands.serving(command, port, folder / "log", folder, **kept_to(hub, folder)) as address:
+        hub.repos[mmsu.REPO] = {MMSU_SHARD: mmsu_shard()}
+        yield SimpleNamespace(address=address, folder=folder, hub=hub)
 
 
-def upload_and_score(page, path):
-    page.get_by_role("tab", name="Score a file").click()
-    page.locator("#predictions input[type=file]").set_input_files(path)
-    page.locator("#predictions .file-preview").wait_for()
-    page.get_by_role("button", name="Score", exact=True).click()
-    return page.locator("#result .figure").inner_text()
+@pytest.fixture
+def scorer(app, page):
+    open_scorer(page, app.address)
+    return page
 
 
-def test_published_results_scoring_and_the_sample(app, page, tmp_path):
-    page.goto(app[0])
-    page.get_by_text("Qwen2.5-Omni-7B").first.wait_for()
-    rows = [question(n, response=reply, task_name="<img src=x>") for n, reply in enumerate("BBBA")]
-    assert upload_and_score(page, write_jsonl(tmp_path / "p.jsonl", rows)) == "75.00"
-    assert "not ranked" in page.inner_text("#result") and "<img src=x>" in page.inner_text("#result")
+def test_leaderboards_sort_filter_and_link_their_sources(app, page):
+    page.goto(app.address)
+    board = page.locator("figure.table:visible").first
+    names = board.locator("tbody tr:visible td:nth-child(2)")
+    names.first.wait_for()
+    ranked = names.all_inner_texts()
+    board.locator("thead th:nth-child(2) button").click()
+    assert sorted(names.all_inner_texts()) == sorted(ranked) and names.first.inner_text() == min(ranked, key=str.lower)
+    board.get_by_role("searchbox").fill("qwen")
+    assert set(names.all_inner_texts()) == {name for name in ranked if "qwen" in name.lower()} != set()
+    for name in ("MMSU", "HPSU", "HumDial (duplex)", "HumDial (emotion)", "MHB", "MMAU test-mini", "MMAR"):
+        page.get_by_role("tab", name=name).click()
+        panel = page.get_by_role("tabpanel").filter(has_text=f"{name.split()[0]} ").locator("visible=true")
+        assert panel.locator("figure.table a").first.get_attribute("href").startswith("https://")
+
+
+def test_a_result_names_what_it_scored_and_downloads(app, scorer, tmp_path):
+    assert score(scorer, write_jsonl(tmp_path / "mine.jsonl", replies())) == "75.00"
+    assert facts(scorer) == {
+        "File": "mine.jsonl",
+        "Benchmark": "MMSU, recognised by its ids",
+        "Config": "default",
+        "Scored against": f"the published benchmark ({mmsu.REPO} at {mmsu.REVISION[:7]})",
+    }
+    files = [
+        download(scorer, name, tmp_path) for name in ("Result (JSON)", "Rows (JSON Lines)", "Rows (CSV)", "Report")
+    ]
+    assert json.loads(files[0].read_text())["score"] == 75
+    assert [json.loads(line)["points"] for line in files[1].read_text().splitlines()] == [1, 1, 1, 0]
+    assert len(files[2].read_text().splitlines()) == 5 and "data:audio" not in files[3].read_text()
+    assert not any("/tmp/" in file.read_text() for file in files)
+    kept = {path.name for path in (app.folder / "uploads").rglob("*")}
+    assert "mine.jsonl" in kept and not kept & {file.name for file in files}
+    scorer.goto(files[3].as_uri())
+    assert "75.00" in scorer.inner_text("body")
+
+
+def test_every_input_clears_the_result(scorer, tmp_path):
+    path = write_jsonl(tmp_path / "p.jsonl", [question(response="B")])
+    scorer.get_by_role("button", name="Column names").click()
+    scorer.get_by_role("button", name="People's ratings").click()
+    assert score(scorer, path) == "100.00" and facts(scorer)["Benchmark"] == "MMSU, recognised by its columns"
+    # `score` waits until the last result has gone.
+    scorer.locator("#against").get_by_label("The answers in my file").click()
+    assert score(scorer) == "100.00"
+    scorer.get_by_label("Column of replies").fill("choice_a")
+    assert score(scorer) != "100.00"
+    scorer.get_by_label("Column of replies").fill("")
+    assert score(scorer) == "100.00"
+    scorer.locator("#ratings input[type=file]").set_input_files(path)
+    assert "takes no ratings" in score(scorer)
+    scorer.locator("#benchmark").get_by_label("MHB").click()
+    assert score(scorer).startswith("p.jsonl has the columns of MMSU, not of MHB.")
+
+
+def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
+    app.hub.repos[mmar.REPO] = {"MMAR-meta.jsonl": (SAMPLES / "mmar" / "MMAR-meta.jsonl").read_bytes()}
+    upload(scorer, write_jsonl(tmp_path / "slow.jsonl", [{"id": mmar_rows()[0]["id"], "response": "A"}]))
+    app.hub.gate.clear()
+    asked = len(app.hub.targets)
+    try:
+        scorer.get_by_role("button", name="Score", exact=True).click()
+        commands.wait_for(lambda: len(app.hub.targets) > asked)
+        with scorer.expect_response("**/cancel"):
+            upload(scorer, write_jsonl(tmp_path / "next.jsonl", [question(response="B")]))
+        assert score(scorer) == "100.00"
+    finally:
+        app.hub.gate.set()
+    commands.wait_for(lambda: "MMAR-meta.jsonl" in app.hub.downloads)
+    scorer.wait_for_timeout(1500)
+    assert facts(scorer)["File"] == "next.jsonl"
+
+
+def test_the_visitor_can_overrule_the_config(scorer):
+    assert float(score(scorer, SAMPLES / "recorded" / "hpsu-negative.jsonl")) >= 0
+    assert facts(scorer)["Config"] == "negative"
+    scorer.locator("#benchmark").get_by_label("HPSU").click()
+    scorer.locator("#config input").wait_for()
+    assert float(score(scorer)) >= 0
+    scorer.locator("#config input").click()
+    scorer.get_by_role("option", name="positive").click()
+    assert float(score(scorer)) >= 0 and facts(scorer)["Config"] == "positive"
+
+
+def test_unknown_columns_are_listed_and_can_be_named(scorer, tmp_path):
+    path = write(tmp_path / "p.csv", "item,said\n" + "".join(f"{row['id']},{row['response']}\n" for row in replies()))
+    assert score(scorer, path).endswith("Name the column of replies under “Column names”.")
+    assert scorer.locator("#result .found code").all_inner_texts() == ["item", "said"]
+    scorer.get_by_role("button", name="Column names").click()
+    scorer.get_by_label("Column of ids").fill("item")
+    scorer.get_by_label("Column of replies").fill("said")
+    assert score(scorer) == "75.00"
+
+
+def test_the_hosts_copy_scores_and_gives_away_no_audio(scorer, tmp_path):
+    scorer.get_by_role("button", name="What a file needs").click()
+    assert "gt_result" in scorer.locator("#guide .needs", has_text="MHB").inner_text()
+    lines = download(scorer, "Example file for MHB", tmp_path).read_text().splitlines()
+    figure = score(scorer, tmp_path / "mhb-all-example.jsonl")
+    assert "sample" in facts(scorer)["Scored against"]
+    with_audio = download(scorer, "Report", tmp_path).read_text()
+    unmarked = [{**json.loads(line), "is_sample": False} for line in lines]
+    assert score(scorer, write_jsonl(tmp_path / "p.jsonl", unmarked)) == figure
+    assert facts(scorer)["Scored against"] == "this server's copy of the data"
+    assert "data:audio" in with_audio and "data:audio" not in download(scorer, "Report", tmp_path).read_text()
+
+
+def test_odd_text_stays_text(scorer, tmp_path):
+    odd = "<img src=x> {{value}} ${1+1} @children \ud83d"
+    rows = [question(n, response=f"{reply} \ud83d", task_name=odd, model=odd) for n, reply in enumerate("BBBA")]
+    content = "".join(json.dumps(row) + "\n" for row in rows)
+    scorer.locator("#predictions input[type=file]").evaluate(
+        """(input, content) => {
+            const chosen = new DataTransfer();
+            chosen.items.add(new File([content], "p" + String.fromCharCode(0xd83d) + ".jsonl"));
+            input.files = chosen.files;
+            input.dispatchEvent(new Event("change", { bubbles: true }));
+        }""",
+        content,
+    )
+    scorer.locator("#predictions .file-preview").wait_for()
+    assert score(scorer) == "75.00" and odd.replace("\ud83d", "\ufffd") in scorer.inner_text("#result")
+    assert json.loads(download(scorer, "Result (JSON)", tmp_path).read_text())["model"] == odd
+    assert "\ufffd" in score(scorer, write(tmp_path / "q.jsonl", '{"\\ud83d": 1}')) + scorer.inner_text("#result")
+
+
+def test_an_expired_and_an_oversize_upload_are_named(app, scorer, tmp_path):
+    upload(scorer, write_jsonl(tmp_path / "old.jsonl", replies()))
+    next((app.folder / "uploads").rglob("old.jsonl")).unlink()  # as the sweep does after an hour
+    assert score(scorer).startswith("The upload of old.jsonl has expired")
+    with (tmp_path / "big.jsonl").open("wb") as file:
+        file.truncate(101_000_000)
+    scorer.locator("#predictions").get_by_role("button", name="Clear").click()
+    scorer.locator("#predictions input[type=file]").set_input_files(tmp_path / "big.jsonl")
+    assert "big.jsonl has 101 MB, and this page takes at most 100 MB" in scorer.inner_text(".oversize")
+    assert score(scorer, tmp_path / "old.jsonl") == "75.00" and not scorer.locator(".oversize").count()
+
+
+def test_a_zipped_run_shows_its_setup(scorer, tmp_path):
+    with pytest.warns(earmark.EarmarkWarning):
+        own = earmark.run("mmsu", "random", tmp_path / "run", sample=True, system_prompt="Be <b>brief</b>.")
+    assert score(scorer, shutil.make_archive(str(tmp_path / "run"), "zip", tmp_path / "run")) == f"{own['score']:.2f}"
+    assert "Be <b>brief</b>." in scorer.inner_text("#result .setup")
+
+
+LOWEST_CONTRAST = """root => {
+    const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+    const light = ([r, g, b]) => [r, g, b].map((c) => (c / 255) ** 2.2).reduce((s, c, i) => s + c * [.21, .72, .07][i], 0);
+    const behind = (node) => {
+        const colour = channels(getComputedStyle(node).backgroundColor);
+        return (colour[3] ?? 1) > 0.5 || !node.parentElement ? colour : behind(node.parentElement);
+    };
+    const hasText = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
+    return Math.min(...[...root.querySelectorAll("*")].filter(hasText).map((node) => {
+        const pair = [light(channels(getComputedStyle(node).color)), light(behind(node))];
+        return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
+    }));
+}"""
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_result_is_readable_and_fits_a_phone(app, page, tmp_path, scheme):
+    page.emulate_media(color_scheme=scheme)
+    open_scorer(page, app.address)
+    assert page.locator("body.dark").count() == (scheme == "dark")
+    score(page, write_jsonl(tmp_path / "p.jsonl", replies()))
+    assert page.locator("#result .earmark").evaluate(LOWEST_CONTRAST) > 4
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("document.documentElement.scrollWidth <= 390")
+
+
+def test_the_sample_shows_the_words_of_every_turn_that_it_plays(app, page):
+    page.goto(app.address)
     page.get_by_role("tab", name="Browse the sample").click()
+    page.locator("#sample-row input").click()
+    page.get_by_role("option", name="HumDial (emotion): task3_4_en").click()
+    page.locator("#sample-audio-4 a[download]").wait_for()
+    turns = json.loads((SAMPLES / "humdial" / "emotion" / "en" / "HD-Track1-T3.jsonl").read_text())["turns"]
+    for turn, caption in zip(turns, page.locator(".spoken:visible").all_inner_texts(), strict=True):
+        assert turn["input_text"] in caption
     page.locator("#sample-row input").click()
     page.get_by_role("option", name="MMSU: idiom_reasoning").click()
     page.wait_for_function("[...document.querySelectorAll('textarea, input')].some(box => box.value === 'It was easy')")
-    assert (
-        page.request.get(page.locator("#sample-audio a[download]").evaluate("link => link.href"))
-        .body()
-        .startswith(b"RIFF")
-    )
+    page.locator("#sample-audio-2").wait_for(state="hidden")
+    link = page.locator("#sample-audio a[download]").evaluate("link => link.href")
+    assert page.request.get(link).body().startswith(b"RIFF")
+
+
+def test_the_routes_keep_their_parameters_and_outputs(app, tmp_path):
+    from gradio_client import Client, handle_file
+
+    client = Client(app.address, verbose=False, download_files=tmp_path)
+    routes = client.view_api(return_format="dict")["named_endpoints"]
+    assert {name: [each["parameter_name"] for each in route["parameters"]] for name, route in routes.items()} == {
+        "/score": ["label", "against", "upload", "ratings"],
+        "/sample": ["name"],
+    }
+    own = handle_file(write_jsonl(tmp_path / "own.jsonl", [question(response="B")]))
+    assert ">100.00<" in client.predict("MMSU", "The answers in my file", own, None, api_name="/score")
+    ids = handle_file(write_jsonl(tmp_path / "ids.jsonl", replies()))
+    assert ">75.00<" in client.predict(upload=ids, ratings=None, api_name="/score")
+    name = next(name for name in routes["/sample"]["parameters"][0]["type"]["enum"] if "idiom" in name)
+    audio, prompt, answer = client.predict(name, api_name="/sample")
+    assert audio.endswith(".wav") and answer == "It was easy" and answer in prompt
 
 
 def status(url, body=None):
@@ -59,7 +269,7 @@ def status(url, body=None):
 def test_a_visitor_cannot_name_a_url_or_a_server_file(app, endpoint):
     from gradio_client import Client
 
-    address, folder = app
+    address, folder = app.address, app.folder
 
     def call(path):
         return {
@@ -77,39 +287,31 @@ def test_a_visitor_cannot_name_a_url_or_a_server_file(app, endpoint):
     assert Client(address, verbose=False).config["max_file_size"] == 100_000_000
 
 
-def test_duplex_uploads_hold_audio_and_never_paths(tmp_path):
-    from earmark.apps.uploads import SAMPLE, score_upload
-
-    write(tmp_path / "outputs" / "en" / "pause" / "sample_0001_output.wav", tone(1))
-    table = write_jsonl(
-        tmp_path / "outputs" / "run.json", [{"uid": "en/ask/sample_0001", "prediction": str(tmp_path / "own.wav")}]
-    )
-    with pytest.raises(earmark.InputError, match="Upload a ZIP"):
-        score_upload("humdial", None, table, SAMPLE, {})
-    shutil.make_archive(str(tmp_path / "upload"), "zip", tmp_path / "outputs")
-    assert score_upload("humdial", None, tmp_path / "upload.zip", SAMPLE, {}).result["missing"] == 19
-
-
 @pytest.mark.parametrize("name", ["mmsu", "hpsu_judge", "humdial", "mhb", "choices"])
-def test_each_metric_folders_app_starts(name, page, tmp_path):
+def test_each_metric_folders_app_starts(name, page, hub, tmp_path):
     port = commands.free_port()
     command = [sys.executable, commands.ROOT / "metrics" / name / "app.py"]
-    with commands.serving(command, port, tmp_path / "log", cwd=tmp_path, GRADIO_SERVER_PORT=str(port)) as address:
+    environment = {**kept_to(hub, tmp_path), "GRADIO_SERVER_PORT": str(port)}
+    with commands.serving(command, port, tmp_path / "log", tmp_path, **environment) as address:
         page.goto(address)
+        page.get_by_role("button", name="What a file needs").click()
+        example = download(page, page.locator("#guide button.example").last.get_attribute("aria-label"), tmp_path)
+        assert float(score(page, example)) > 0
         page.get_by_role("tab", name="Card").click()
         assert page.get_by_role("heading", name="Citation").inner_text() == "Citation"
         page.goto("about:blank")
 
 
-def test_an_exported_space_starts_from_its_own_requirements(tmp_path, cli, page):
+def test_an_exported_space_starts_from_its_own_requirements(tmp_path, cli, page, hub):
+    data = write_jsonl(tmp_path / "data" / "mmsu.jsonl", [question(number) for number in range(4)]).parent
     for name in ("leaderboard", "mmsu"):
-        assert cli("space", name, "--out", tmp_path / name).status == 0
+        assert cli("space", name, "--out", tmp_path / name, "--data", f"mmsu={data}").status == 0
+    shutil.rmtree(data)
     python = commands.new_environment(tmp_path / "env", "-r", tmp_path / "leaderboard" / "requirements.txt")
     for name in ("leaderboard", "mmsu"):
         port = commands.free_port()
-        with commands.serving(
-            [python, "app.py"], port, tmp_path / "log", cwd=tmp_path / name, GRADIO_SERVER_PORT=str(port)
-        ) as address:
-            page.goto(address)
-            assert upload_and_score(page, write_jsonl(tmp_path / "p.jsonl", [question(response="B")])) == "100.00"
+        environment = {**kept_to(hub, tmp_path), "GRADIO_SERVER_PORT": str(port)}
+        with commands.serving([python, "app.py"], port, tmp_path / "log", tmp_path / name, **environment) as address:
+            open_scorer(page, address)
+            assert score(page, write_jsonl(tmp_path / "p.jsonl", replies())) == "75.00" and hub.targets == []
             page.goto("about:blank")

@@ -1,0 +1,219 @@
+"""Which benchmark an upload answers, and which data it is to be scored against."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from earmark.apps.references import FITTING, OWN, OWN_ANSWERS, PUBLISHED, SAMPLE, Library, Reference, unavailable
+from earmark.apps.tracks import configs_of
+from earmark.benchmarks.base import Benchmark
+from earmark.errors import InputError, Message, name_some
+from earmark.evaluation.folder import RunFolder
+from earmark.evaluation.ids import IdIndex
+from earmark.evaluation.importers import read_predictions
+from earmark.evaluation.importers.recognition import refuse_stranger
+from earmark.evaluation.predictions import FileHints, Predictions
+from earmark.evaluation.stored.alone import is_self_contained
+from earmark.loaders.tables import id_text, is_true, leaves
+
+_ROWS_LOOKED_AT = 300
+
+
+@dataclass(frozen=True)
+class Match:
+    predictions: Predictions
+    reference: Reference
+    known_by: str = ""  # how the benchmark was recognised, if it had to be
+    notes: Sequence[Message] = ()
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    """Serves one upload. With one of `tracks`, there is only the data to find."""
+
+    tracks: Sequence[Benchmark]
+    against: str
+    hints: FileHints
+    library: Library
+
+    def match(self, path: Path) -> Match:
+        if folder := RunFolder.at(path):
+            return replace(self._with_data(self._read_run(folder)), known_by="as the run says")
+        if len(self.tracks) == 1:
+            refuse_stranger(predictions := self._read(path, self.tracks[0]))
+            return self._with_data(predictions)
+        fault = None
+        try:
+            told = read_predictions(path, self.hints)
+        except InputError as error:
+            fault = None if "--benchmark" in error.message.flags else error
+        else:
+            if (track := self._track_of(told.benchmark.name, told.benchmark.config)) and not track.scored_audio:
+                return replace(self._with_data(told), known_by="recognised by its columns")
+        readings, faults = [], []
+        for track in self.tracks:
+            try:
+                readings.append(self._read(path, track))
+            except InputError as error:
+                faults.append(error)
+        if len(readings) == 1:
+            return replace(self._with_data(readings[0]), known_by="recognised by its layout")
+        if not readings:
+            raise _no_layout(path) if path.is_dir() else fault or faults[0]
+        return replace(self._by_ids(path, readings), known_by="recognised by its ids")
+
+    def _track_of(self, name: str, config: str) -> Benchmark | None:
+        return next((track for track in self.tracks if track.name == name and config in configs_of(track)), None)
+
+    def _read(self, path: Path, track: Benchmark) -> Predictions:
+        if track.scored_audio and not path.is_dir():
+            raise InputError(
+                f"{track.label} is scored from audio, and {path} is a single file.",
+                remedy="Upload a ZIP archive of the system's *_output.wav files, or of its run folder.",
+            )
+        # In a benchmark's first track, the file tells its own config.
+        config = self.hints.config or (None if track.config == track.configs[0] else track.config)
+        try:
+            return read_predictions(path, replace(self.hints, benchmark=track.name, config=config))
+        except InputError:
+            if path.is_dir() and not any(path.rglob("*.jsonl" if config else "*_output.wav")):
+                raise _no_layout(path) from None
+            raise
+
+    def _read_run(self, folder: RunFolder) -> Predictions:
+        run, chosen = folder.manifest(), self.hints.config
+        if not self._track_of(run["benchmark"], run["config"]) or chosen not in (None, run["config"]):
+            asked = name_some((track.for_config(chosen or track.config).label for track in self.tracks), 10)
+            raise InputError(
+                f"{folder.path} is a run of {run['benchmark']} ({run['config']}), and not of {asked}.",
+                remedy="Choose its benchmark and config, if this page offers them.",
+            )
+        if self.hints.id_column or self.hints.reply_column:
+            raise InputError(f"{folder.path} is a run, which names its own columns.", remedy="Clear “Column names”.")
+        return read_predictions(folder.path, FileHints())
+
+    def _with_data(self, predictions: Predictions) -> Match:
+        benchmark = predictions.benchmark
+        has_answers = not benchmark.scored_audio and (
+            bool(predictions.run) or is_self_contained(benchmark, predictions.records)
+        )
+        if self.against in (OWN, FITTING) and has_answers:
+            return Match(predictions, OWN_ANSWERS)
+        if self.against == OWN:
+            raise InputError(
+                f"{predictions.paths[0]} does not hold the gold answers of {benchmark.label}.",
+                remedy=f"Choose “{FITTING}” under “Score against”.",
+            )
+        if match := self._fitting(predictions):
+            return match
+        # No data has most of its ids. The join may still pair the rows by other means, and else says why not.
+        fault, is_sample_meant = unavailable(benchmark, PUBLISHED), self.against == SAMPLE or _says_sample(predictions)
+        for kind in (kind for kind in self._kinds(predictions) if kind != SAMPLE or is_sample_meant):
+            try:
+                return Match(predictions, self._load(predictions, kind))
+            except InputError as error:
+                fault = error
+        raise fault
+
+    def _by_ids(self, path: Path, readings: Sequence[Predictions]) -> Match:
+        def distance(predictions: Predictions) -> tuple[bool, bool]:
+            """What is on this server is tried first, so that nothing is fetched without need."""
+            return not self._fits(predictions, SAMPLE), predictions.benchmark.name not in self.library.hosted
+
+        for predictions in sorted(readings, key=distance) if self.against != OWN else ():
+            if match := self._fitting(predictions):
+                has_answers = self.against == FITTING and is_self_contained(predictions.benchmark, predictions.records)
+                return Match(predictions, OWN_ANSWERS) if has_answers else match
+        cause = f"Neither the columns nor the ids of {path} show which benchmark it answers."
+        if unfetched := [each.benchmark.title for each in readings if self.library.failed_to_fetch(each.benchmark)]:
+            cause += (
+                f" This server could not fetch the ids of {name_some(unfetched, 10)}: the Hugging Face Hub, or the "
+                "authors' site, cannot be reached or did not send them."
+            )
+        raise InputError(cause, remedy="Name it with --benchmark.")
+
+    def _kinds(self, predictions: Predictions) -> Iterator[str]:
+        """The data to try, in order. The sample comes last, as its ids may be real ones too."""
+        benchmark = predictions.benchmark
+        if self.against != FITTING:
+            yield self.against
+        elif _says_sample(predictions):
+            yield SAMPLE
+        else:
+            # Where the real data is gigabytes of audio, it is not fetched for outputs that are the sample's.
+            spares_hub = benchmark.scored_audio and not predictions.run and self._fits(predictions, SAMPLE)
+            yield from (kind for kind in self.library.real_kinds(benchmark) if not (spares_hub and kind == PUBLISHED))
+            yield from () if predictions.run else [SAMPLE]
+
+    def _fitting(self, predictions: Predictions) -> Match | None:
+        kind = next((kind for kind in self._kinds(predictions) if self._fits(predictions, kind)), None)
+        if kind is None:
+            return None
+        notes = []
+        if self.against == FITTING and not _says_sample(predictions) and self._fits(predictions, SAMPLE):
+            notes.append(_SAMPLE_BY_IDS if kind == SAMPLE else _ALSO_THE_SAMPLES)
+            notes += [_NOT_FETCHED] * self.library.failed_to_fetch(predictions.benchmark)
+        return Match(predictions, self._load(predictions, kind), notes=notes)
+
+    def _load(self, predictions: Predictions, kind: str) -> Reference:
+        return self.library.load(predictions.benchmark, kind, _data_options(predictions))
+
+    def _fits(self, predictions: Predictions, kind: str) -> bool:
+        """Whether the data has most of the file's ids. The sample must have them all."""
+        try:
+            index = IdIndex({row["uid"]: row for row in self._load(predictions, kind).rows or ()})
+        except InputError:
+            return False
+        shares = (sum(bool(index.named(name)) for name in names) / len(names) for names in _id_columns(predictions))
+        return any(share == 1 if kind == SAMPLE else share > 0.5 for share in shares)
+
+
+_ALSO_THE_SAMPLES = Message(
+    "These ids are the benchmark's, and also those of Earmark's bundled sample.",
+    f"If the replies are to the sample, choose “{SAMPLE}” under “Score against”.",
+)
+_SAMPLE_BY_IDS = Message(
+    "Every id in the file is one of the bundled sample's, so it was scored against that.",
+    "If the replies are to the real benchmark, choose its data under “Score against”.",
+)
+_NOT_FETCHED = Message("This server could not fetch the published benchmark, to see whether it has these ids too.")
+
+
+def _no_layout(path: Path) -> InputError:
+    return InputError(
+        f"{path} holds several files, and is no run folder, folder of outputs or submission that can be scored here.",
+        remedy="Upload the file of predictions by itself, or see “What a file needs”.",
+    )
+
+
+def _says_sample(predictions: Predictions) -> bool:
+    if predictions.run:
+        return bool(predictions.run["data"]["sample"])
+    return any(is_true(record.get("is_sample")) for record in predictions.records)
+
+
+def _data_options(predictions: Predictions) -> Mapping[str, Any]:
+    """A run's switches and numbers. An option of text could name a repository or a file."""
+    stored = predictions.run["data"]["options"] if predictions.run else {}
+    harmless = {o.name: stored.get(o.name) for o in predictions.benchmark.options if o.kind in (bool, int)}
+    return predictions.benchmark.take_options(harmless, "data")
+
+
+def _id_columns(predictions: Predictions) -> Iterator[list[str]]:
+    """The values of each column that may hold ids. Bare numbers are left out, since they fit any benchmark."""
+    records = predictions.records[:: max(1, len(predictions.records) // _ROWS_LOOKED_AT)]
+    columns: dict[str | None, list[str]] = {}
+    with suppress(InputError):
+        columns[None] = predictions.benchmark.identify(records)
+    for record in records:
+        cells = {"id": record.get("id")} if predictions.id_column else leaves({**record, "prediction": None})
+        for name, value in cells.items():
+            if isinstance(value, str):
+                columns.setdefault(name, []).append(id_text(value))
+    for values in columns.values():
+        if names := [value for value in values if value and not value.isdigit()]:
+            yield names

@@ -1,0 +1,236 @@
+"""Scoring an upload, without the page."""
+
+import json
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants
+
+import earmark
+from earmark.apps import examples
+from earmark.apps.references import FITTING, HOSTED, OWN, PUBLISHED, SAMPLE
+from earmark.apps.tracks import tracks
+from earmark.apps.uploads import Refusal, score_upload
+from earmark.apps.wording import for_visitor
+from earmark.benchmarks.registry import with_samples
+from earmark.errors import InputError, Message
+from earmark.loaders import mmar, mmsu
+from earmark.loaders.source import SAMPLES
+from tests.earmark.apps.visiting import MMSU_SHARD, PartsHub, mmar_rows, mmsu_shard, replies
+from tests.support.data import question, tone, write, write_jsonl
+
+TRACKS = tracks(with_samples())
+FOR_A_SHELL = re.compile(r"(?<!\w)--[a-z]|\b[a-z_]+=|`earmark |\bcommand\b")
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path_factory):
+    with PartsHub() as server:
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("EARMARK_HPSU_METADATA_URL", server.address)
+        yield server
+
+
+def scored(path, label=None, against=FITTING, hosted=None, config=None, **more):
+    run = score_upload([TRACKS[label]] if label else list(TRACKS.values()), config, path, against, hosted or {}, **more)
+    assert not FOR_A_SHELL.search(" ".join(run.result["warnings"]))
+    for file in run.downloads:
+        assert not re.search(rf"/tmp/|{re.escape(str(SAMPLES))}", file.content.decode()), file.name
+    return run
+
+
+def refused(*given, **more):
+    with pytest.raises(Refusal) as caught:
+        scored(*given, **more)
+    assert not FOR_A_SHELL.search(said := str(caught.value)) and "/tmp/" not in said and "server's log" not in said
+    return said
+
+
+def zipped(folder):
+    return Path(shutil.make_archive(str(folder), "zip", folder.parent, folder.name))
+
+
+def edit(path, change):
+    write_jsonl(path, [change(json.loads(line)) for line in path.read_text().splitlines()])
+
+
+@pytest.mark.parametrize("sends_parts", [True, False])
+def test_the_hubs_answers_are_fetched_once_and_without_audio_where_it_sends_parts(hub, tmp_path, sends_parts):
+    hub.repos[mmsu.REPO], hub.sends_parts = {MMSU_SHARD: mmsu_shard()}, sends_parts
+    path = write_jsonl(tmp_path / "p.jsonl", replies())
+    run = scored(path)
+    assert (run.result["score"], run.result["sample"]) == (75, False) and mmsu.REPO in run.facts["Scored against"]
+    assert (hub.sent < 200_000) == sends_parts
+    hub.repos.clear()
+    assert scored(path).result["score"] == 75
+
+
+def test_an_unreachable_hub_is_named(hub, tmp_path):
+    path = write_jsonl(tmp_path / "p.jsonl", replies())
+    assert "could not fetch the ids of MMSU, HPSU" in refused(path)
+    assert "could not fetch the true answers of MMSU" in refused(path, "MMSU")
+
+
+def test_ids_that_are_both_real_and_the_samples_are_never_scored_in_silence(hub, tmp_path):
+    rows = mmar_rows()
+    answers = [{"id": row["id"], "response": row["answer"]} for row in rows]
+    path = write_jsonl(tmp_path / "p.jsonl", answers)
+    offline = scored(path).result
+    assert (offline["score"], offline["sample"]) == (100, True) and "could not fetch" in offline["warnings"][1]
+    changed = [{**row, "answer": next(c for c in row["choices"] if c != row["answer"])} for row in rows]
+    hub.repos[mmar.REPO] = {"MMAR-meta.jsonl": write_jsonl(tmp_path / "real.jsonl", changed).read_bytes()}
+    real = scored(path).result
+    assert (real["score"], real["sample"]) == (0, False) and "also those of Earmark's" in real["warnings"][0]
+    assert scored(path, against=SAMPLE).result["score"] == 100
+    marked = write_jsonl(tmp_path / "m.jsonl", [{**row, "is_sample": True} for row in answers])
+    assert scored(marked).result["score"] == 100
+    # One id beyond the sample's shows that the file is not the sample's.
+    hub.repos.clear()
+    shutil.rmtree(constants.HF_HUB_CACHE)
+    assert "could not fetch" in refused(write_jsonl(path, [*answers, {"id": "real-1", "response": "A"}]), "MMAR")
+
+
+def test_a_choice_of_data_is_obeyed_or_refused(hub, tmp_path):
+    hub.repos[mmsu.REPO] = {MMSU_SHARD: mmsu_shard()}
+    hosted = {
+        "mmsu": write_jsonl(tmp_path / "d" / "mmsu.jsonl", [question(n, answer_gt="cat") for n in range(4)]).parent
+    }
+    path = write_jsonl(tmp_path / "p.jsonl", replies())
+    scores = [scored(path, None, against, hosted).result["score"] for against in (FITTING, HOSTED, PUBLISHED)]
+    assert scores == [25, 25, 75]
+    assert "does not hold the gold answers" in refused(path, "MMSU", OWN)
+    assert "none of the ids" in refused(path, "MMSU", SAMPLE)
+    assert "has no copy of MMAR" in refused(path, "MMAR", HOSTED, hosted)
+    assert "takes no ratings" in refused(path, "MMSU", ratings=path)
+
+
+@pytest.mark.parametrize("label", [*TRACKS, "choices"])
+def test_each_example_is_recognised_and_scores(label, hub, tmp_path):
+    offered = TRACKS if label in TRACKS else tracks([label])
+    file = examples.example(offered[label])
+    run = score_upload(list(offered.values()), None, write(tmp_path / file.name, file.content), FITTING, {})
+    assert (run.benchmark.label, run.result["sample"], run.result["missing"]) == (offered[label].label, True, 0)
+    assert run.result.get("timing", run.result)["score"] > 0 and hub.targets == []
+
+
+@pytest.mark.parametrize("label", [label for label, track in TRACKS.items() if track.hub_id and track.gold_columns])
+def test_the_listed_columns_are_enough_to_score_without_data(label, tmp_path):
+    track = TRACKS[label]
+    file, columns = examples.example(track), examples.needs_of(track).alone
+    joined = scored(write(tmp_path / file.name, file.content))
+    rows = [{**{key: v.row[key] for key in columns}, "prediction": v.row["prediction"]} for v in joined.verdicts]
+    alone = scored(write_jsonl(tmp_path / "own.jsonl", rows), against=OWN)
+    assert (alone.benchmark.name, alone.result["score"]) == (track.name, joined.result["score"])
+
+
+@pytest.mark.parametrize("label", TRACKS)
+def test_a_spaces_answer_key_scores_as_the_whole_copy_does(label, tmp_path):
+    track = TRACKS[label]
+    with pytest.warns(earmark.EarmarkWarning, match="anyone who can see the Space"):
+        earmark.space("leaderboard", tmp_path / "s", data={track.name: SAMPLES / track.name})
+    file, key = examples.example(track), tmp_path / "s" / "data" / track.name
+    path = write(tmp_path / file.name, file.content)
+    by_key, by_copy = (scored(path, label, HOSTED, {track.name: data}) for data in (key, SAMPLES / track.name))
+    assert by_key.result == by_copy.result and by_key.result["missing"] == 0
+    others = [file for file in key.rglob("*.*") if file.name not in ("README.md", "earmark_answers.json")]
+    assert len(others) == (20 if track.name == "humdial" else 0)
+    assert str(SAMPLES) not in (key / "earmark_answers.json").read_text("utf-8")
+
+
+def test_a_config_is_recognised_and_can_be_overruled(tmp_path):
+    path = SAMPLES / "recorded" / "hpsu-negative.jsonl"
+    assert scored(path).facts["Config"] == "negative"
+    assert scored(path, "HPSU", config="positive").result["config"] == "positive"
+
+
+def test_a_run_is_scored_with_its_stored_verdicts_and_calls_no_judge(endpoint, tmp_path):
+    with pytest.warns(earmark.EarmarkWarning):
+        own = earmark.run(
+            "mmsu", lambda request: "Hmm.", tmp_path / "run", sample=True,
+            judge_model="j", judge_base_url=endpoint.url, system_prompt="Be brief.",
+        )  # fmt: skip
+    calls = len(endpoint.calls)
+    run = scored(zipped(tmp_path / "run"))
+    assert (run.result["score"], run.result["signature"]) == (own["score"], own["signature"])
+    assert "nothing was run again" in run.result["warnings"][0] and 0 < calls == len(endpoint.calls)
+    assert "is a run of mmsu" in refused(tmp_path / "run.zip", "MHB")
+
+
+def test_a_run_leads_to_no_file_of_the_server(tmp_path):
+    with pytest.warns(earmark.EarmarkWarning):
+        own = earmark.run("humdial", "baseline", tmp_path / "run", sample=True, limit=2, vad="energy")
+    manifest = json.loads((tmp_path / "run" / "run.json").read_text())
+    assert scored(zipped(tmp_path / "run")).result["timing"] == own["timing"]
+    manifest["data"].update(sample=False, data_dir=str(SAMPLES / "humdial" / "duplex"))
+    write(tmp_path / "run" / "run.json", json.dumps(manifest))
+    assert "could not fetch the true answers" in refused(zipped(tmp_path / "run"))
+    private = str(write(tmp_path / "private.wav", tone(1)))
+    for reply in (
+        private,
+        "private.wav",
+        {"audio": private},
+        {"audio": "a.wav", "clean_audio": "../../../private.wav"},
+    ):
+        edit(tmp_path / "run" / "predictions.jsonl", lambda record, reply=reply: {**record, "prediction": reply})
+        with pytest.raises(Refusal, match="is not in the upload"):
+            scored(zipped(tmp_path / "run"), against=SAMPLE)
+
+
+def test_duplex_uploads_hold_audio_and_never_paths(tmp_path):
+    write(tmp_path / "outputs" / "en" / "pause" / "sample_0001_output.wav", tone(1))
+    table = write_jsonl(
+        tmp_path / "outputs" / "run.json", [{"uid": "en/ask/sample_0001", "prediction": str(tmp_path / "own.wav")}]
+    )
+    assert "Upload a ZIP" in refused(table, "HumDial (duplex)", SAMPLE)
+    assert scored(zipped(tmp_path / "outputs"), against=SAMPLE).result["missing"] == 19
+
+
+def test_the_emotion_track_offers_a_sheet_to_rate(tmp_path):
+    with zipfile.ZipFile(write(tmp_path / "e.zip", examples.example(TRACKS["HumDial (emotion)"]).content)) as archive:
+        archive.extractall(tmp_path / "e")
+    sheet = (tmp_path / "e" / "ratings.csv").rename(tmp_path / "filled.csv")
+    unrated = scored(zipped(tmp_path / "e"))
+    assert unrated.result["score"] is None and "Download the rating sheet" in " ".join(unrated.result["warnings"])
+    assert unrated.downloads[-1].content.decode("utf-8-sig").startswith("dialogue_id,")
+    assert scored(tmp_path / "e.zip", ratings=sheet).result["score"] == 3
+
+
+@pytest.mark.parametrize(
+    ("members", "said"),
+    [
+        ({"../p.jsonl": "{}"}, "leaves the data folder"),
+        ({".DS_Store": ""}, "holds no predictions"),
+        ({"a.jsonl": "{}", "b.jsonl": "{}"}, "holds several files"),
+        ({f"{run}/{name}": "{}" for run in "ab" for name in ("run.json", "predictions.jsonl")}, "holds 2 runs"),
+        ({"run.json": "[]", "predictions.jsonl": ""}, "run.json is damaged"),
+        ({f"{number}.wav": "" for number in range(25_001)}, "takes at most 25,000 files"),
+    ],
+)
+def test_an_archive_that_cannot_be_scored_says_why(tmp_path, members, said):
+    with zipfile.ZipFile(tmp_path / "u.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    assert said in refused(tmp_path / "u.zip")
+
+
+def test_a_zipped_table_scores_and_a_cut_archive_is_named(tmp_path):
+    path = zipped(write_jsonl(tmp_path / "p" / "p.jsonl", [question(response="B")]).parent)
+    assert scored(path).result["score"] == 100
+    assert "cut short" in refused(write(path, path.read_bytes()[:-30]))
+
+
+def test_advice_for_a_shell_gives_way_to_the_pages():
+    assert for_visitor(InputError("No reply.", remedy="Mend the file. Or add --reply-column NAME.")) == (
+        "No reply. Mend the file. Name the column of replies under “Column names”."
+    )
+    assert for_visitor(Message("Cut off.", "Raise --max-tokens. Run `earmark check`.")) == "Cut off."
+    assert (
+        for_visitor("Odd rows. See them with --rows.") == "Odd rows. Download the rows to see how each reply was read."
+    )
