@@ -186,5 +186,5 @@ def test_eibenchs_file_serves_as_data(eibench):
 
 
 def test_dialogues_given_to_the_duplex_track_are_recognised(eibench):
-    with pytest.raises(earmark.InputError, match="Add --config emotion"):
+    with pytest.raises(earmark.InputError, match="Add `config='emotion'`"):
         earmark.score("humdial", eibench)

@@ -228,8 +228,10 @@ class Duplex(HumDial):
             [title, *(column[key] for column in columns.values())] for key, title in _FIGURES.items()
         ]
         yield Table("Figure", ["Figure", *columns], rows, f"Speech detector: {cell_label(result['detector'])}.")
-        if result["by_task"]:
-            yield summary_table("Scenario", plain.renamed(result["by_task"], plain.SCENARIO_NAMES))
+        if graded := {task: summary for task, summary in result["by_task"].items() if summary["n"]}:
+            others = len(result["by_task"]) - len(graded)
+            note = f"{counted(others, 'scenario has', 'scenarios have')} no score here." * bool(others)
+            yield replace(summary_table("Scenario", plain.renamed(graded, plain.SCENARIO_NAMES)), note=note)
         yield from () if result["score"] is None else by_timing
 
     def charts(self, result: Figures, verdicts: Sequence[Verdict]) -> Iterator[Chart]:

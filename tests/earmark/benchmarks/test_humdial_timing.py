@@ -119,6 +119,11 @@ def test_the_headline_gives_the_timing_score_as_ours(unjudged):
     assert lines["Rows"] == "20 rows were timed. For the Final, 16 rows need a judge."
 
 
+def test_scenarios_that_wait_for_a_judge_are_not_shown_as_having_no_rows(unjudged):
+    [table] = [table for table in Duplex().tables(unjudged) if table.title == "Scenario"]
+    assert ([row[-1] for row in table.rows], table.note) == ([2, 2], "8 scenarios have no score here.")
+
+
 def test_the_overview_names_the_timing_score(unjudged):
     label, _, figure, *_ = overview([unjudged.evaluation]).rows[0]
     assert ("Earmark's own" in label, figure) == (True, 100)

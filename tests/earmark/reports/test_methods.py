@@ -88,7 +88,8 @@ def test_shards_in_several_folders_are_told_of(made, methods):
 
 def test_official_figures_are_not_described_by_earmarks_rule(full, changed, methods):
     text = methods([changed(full["Best"], "Best", unread=7)], is_official=True)
-    assert "The authors' rule gives accuracy 0.6667 over 4,500 rows (500 dropped)" in text
+    assert "The authors' rule gives 66.67 over 4,500 rows, which the authors' script prints as 0.6667" in text
+    assert "it drops 500 replies that it cannot read" in text
     assert "earned nothing" not in text
 
 

@@ -100,7 +100,8 @@ def test_failed_rows_can_count_as_wrong(run, endpoint, cli, tmp_path):
     assert run("--retries", 0, "--max-calls", 6, "--concurrency", 1).json["failed"] == 4
     outcome = cli("score", "mmsu", tmp_path / "run", "--failed", "wrong", "--json")
     assert (outcome.status, outcome.json["n"], round(outcome.json["score"])) == (0, 9, 56)
-    assert "4 failed rows count as wrong" in outcome.err
+    assert "1 failed row counts as wrong" in outcome.err
+    assert "3 rows were never reached and count as wrong" in outcome.err
     assert "failed:wrong" in outcome.json["signature"]
 
 
