@@ -63,7 +63,7 @@ class Listening:
         if self.asr:
             back_end(self.asr, "asr")
         elif self.asr_base_url:
-            raise InputError("No recogniser is named.", remedy="Add --asr openai:NAME.")
+            raise InputError("No recogniser is named.", remedy="Add `--asr openai:NAME`.")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _refuse_presentation(
     benchmark: Benchmark, presentation: Presentation, steps: Sequence[Perturbation], rows: GivenRows | None
 ) -> None:
     if presentation.noise_dir and not any(step.name == "noise" for step in steps):
-        raise SettingError("--noise-dir feeds the perturbation noise.", remedy="Add --perturb noise:DB.")
+        raise SettingError("--noise-dir feeds the perturbation noise.", remedy="Add `--perturb noise:DB`.")
     if presentation.no_audio and any(step.changes_audio for step in steps):
         raise UnsuitedError("With --no-audio there is no audio to perturb.", remedy="Drop one of the two.")
     if rows and not all(step.changes_audio for step in steps) and rows.own_prompts():

@@ -34,7 +34,7 @@ def test_repeating_a_run_without_the_judge_keeps_the_judged_score(run, judge, tm
     judged = run(**judge)
     assert (judged["score"], run()) == (100, judged)
     assert json.loads((tmp_path / "run" / "result.json").read_text()) == judged
-    with pytest.warns(earmark.EarmarkWarning, match="scored with --judge-model \\(the judge j\\)"):
+    with pytest.warns(earmark.EarmarkWarning, match=r"lacks \(the judge j\)\. Add --judge-model again"):
         assert earmark.score("mmsu", tmp_path / "run")["score"] == 0
 
 
