@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, Message
 from earmark.evaluation.settings import SharedJudges
 from earmark.models import Model, ModelSettings
 from earmark.runner.run import execute, opened
@@ -139,7 +139,7 @@ def carry_out(jobs: Sequence[Job], progress: bool, needs_first: bool = False) ->
                     try:
                         job.evaluation = execute(spec, weights, display.of(job))
                     except (EarmarkError, OSError) as error:
-                        job.error = str(error.message)
+                        job.error = str(Message.of(error))
                     except Exception as error:  # a plug-in's or a library's, which is still only this run's
                         job.error = f"{type(error).__name__}: {error}"
                     display.ended(job)

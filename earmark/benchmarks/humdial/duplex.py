@@ -131,7 +131,8 @@ class Duplex(HumDial):
         if path.is_dir():
             if not (records := list(loader.read_outputs(path))):
                 raise InputError(
-                    f"{path} holds no run.json and no *_output.wav.", remedy="Give a run folder or a folder of outputs."
+                    f"{path} holds no run.json and no *_output.wav.",
+                    remedy="Give a run folder or a folder of outputs. For the emotion track, add `--config emotion`.",
                 )
             return records
         try:
