@@ -1,29 +1,73 @@
+import configparser
 import re
 import sys
 import sysconfig
 
 import pytest
+import yaml
 
+import earmark
+from earmark.benchmarks.registry import BENCHMARKS
 from earmark.cli import COMMANDS
+from earmark.models.registry import BACK_ENDS
 from tests.support.commands import ROOT, succeeds
 from tests.support.data import write
-from tests.support.examples import has_examples, run_page
+from tests.support.examples import has_examples, run_page, shows
+from tools.docs.source import members
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[dm]*s/*/README.md"))]
 EXTENDING = ROOT / "docs" / "extending.md"
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 
 
 def short(path):
     return path.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("path", [path for path in PAGES if path != EXTENDING and has_examples(path)], ids=short)
+def text_of(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", [p for p in PAGES if p not in (EXTENDING, TUTORIAL) and has_examples(p)], ids=short)
 def test_examples_run(path, tmp_path):
     assert run_page(path, tmp_path, sys.executable) > 0
 
 
+@pytest.mark.parametrize("more", [[], pytest.param(["scores.pdf"], marks=pytest.mark.extras)], ids=["core", "plots"])
+def test_the_tutorial_reaches_a_papers_table_offline(tmp_path, more):
+    run_page(TUTORIAL, tmp_path, sys.executable, HF_HUB_OFFLINE="1")
+    made = ["table.tex", "methods.md", "report.html", "paper/report.html", *more]
+    assert [name for name in made if not (tmp_path / name).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_real"),
+    [
+        ("one\ntwo (2)\nthree", True),
+        ("…\ntwo (2)\n…", True),
+        ("one\n…\ntwo …\nthree\n…", True),
+        ("one\ntwo (3)\nthree", False),
+        ("one\nthree", False),
+        ("one\ntwo (2)", False),
+        ("one…three", False),
+        ("…\nthree\n…\none\n…", False),
+    ],
+)
+def test_only_an_ellipsis_leaves_out_output(shown, is_real):
+    assert shows(shown, "one  \ntwo (2)\nthree\n") is is_real
+
+
+@pytest.mark.parametrize(
+    ("marker", "complaint"), [("output", "not real"), ("contents: kept", "not real"), ("outptu", "unknown comment")]
+)
+def test_a_page_that_shows_false_output_fails(tmp_path, marker, complaint):
+    page = write(tmp_path / "page.md", f"```bash\necho 50 | tee kept\n```\n<!-- {marker} -->\n```text\n51\n```\n")
+    with pytest.raises(AssertionError, match=complaint):
+        run_page(page, tmp_path, sys.executable)
+
+
 @pytest.mark.extras
-def test_a_fifth_benchmark_as_documented(tmp_path):
+def test_a_plug_in_as_documented(tmp_path):
     # The page installs a package, so it gets an environment that sees this one but is not it.
     python = tmp_path / "env" / "bin" / "python"
     succeeds(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
@@ -44,6 +88,36 @@ def test_links_lead_somewhere():
 def test_every_command_has_help_and_is_in_the_manual(cli, command):
     assert f"usage: earmark {command}" in cli(command, "--help").out
     assert any(f"earmark {command}" in path.read_text(encoding="utf-8") for path in PAGES)
+
+
+def test_the_readme_links_to_every_page():
+    pages = {short(path) for path in ROOT.glob("docs/*.md")} - {"docs/index.md"}
+    assert pages - set(re.findall(r"\]\((docs/[^)#]+)", text_of("README.md"))) == set()
+
+
+def test_every_hook_of_a_benchmark_is_explained():
+    hooks = {member.name for base in earmark.Benchmark.__mro__[:-2] for member in members(base)}
+    tables = text_of(EXTENDING).partition("## Every hook of a benchmark")[2]
+    assert set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", tables, re.M)))) == hooks
+
+
+def test_every_extra_is_on_the_install_page():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    assert [extra for extra in setup["options.extras_require"] if f"`{extra}`" not in text_of("docs/install.md")] == []
+
+
+def test_the_manual_says_how_each_back_end_and_benchmark_was_tested():
+    named = {*re.findall(r"`([\w-]+):?`|\((\w+)(?:-\w+)?\.md\)", text_of("docs/tested.md"))}
+    assert {*BACK_ENDS.built_in, *BENCHMARKS.built_in} - {"".join(each) for each in named} == {"choices"}
+
+
+def test_the_citation_has_this_version_and_each_benchmarks_paper():
+    citation = yaml.safe_load(text_of("CITATION.cff"))
+    assert citation["version"] == earmark.__version__
+    cited = " ".join(BENCHMARKS[name].citation for name in BENCHMARKS.built_in)
+    papers = zip(re.findall(r"title=\{(.*)\}", cited), re.findall(r"\d{4}\.\d{5}", cited), strict=True)
+    assert {(each["title"], each["url"].rpartition("/")[2]) for each in citation["references"]} == set(papers)
 
 
 def test_the_samples_stay_under_five_megabytes():

@@ -5,14 +5,15 @@ import os
 import re
 import subprocess
 
+from tests.support import commands
 from tests.support.data import write
 
 _BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```", re.M | re.S)
-_NOTE = re.compile(r"|output|exit: \d+|(?:file|contents): .+|not run.*")
+_NOTE = re.compile(r"|output|(?:file|contents|needs): .+|not run.*")
 
 
 def _runs(note, language):
-    return language in ("python", "bash", "pycon") and (not note or note.startswith("exit: "))
+    return language in ("python", "bash", "pycon") and (not note or note.startswith("needs: "))
 
 
 def _blocks(page):
@@ -35,6 +36,10 @@ def shows(shown, real):
     return bool(re.fullmatch(pattern, "".join(line.rstrip() + "\n" for line in real.strip("\n").splitlines())))
 
 
+def _has_module(python, name):
+    return commands.run(python, "-c", f"import importlib.util as u; assert u.find_spec({name!r})").status == 0
+
+
 def _difference(shown, real):
     return "\n".join(difflib.unified_diff(shown.splitlines(), real.splitlines(), "shown", "real", n=1000, lineterm=""))
 
@@ -53,7 +58,7 @@ def run_page(page, folder, python, **environment):
             real = (folder / argument).read_text(encoding="utf-8") if argument else printed
             if not shows(code, real):
                 untrue.append(_difference(code, real))
-        elif _runs(note, language):
+        elif _runs(note, language) and (not argument or _has_module(python, argument)):
             command = {"python": [python, "-c", code], "bash": ["bash", "-euc", code]}.get(language)
             done = subprocess.run(
                 command or [python, "-m", "doctest", write(folder / "example.txt", code)],
@@ -64,7 +69,7 @@ def run_page(page, folder, python, **environment):
                 encoding="utf-8",
                 timeout=1800,
             )
-            assert done.returncode == int(argument or 0), f"{code}\n{done.stdout[-3000:]}"
+            assert done.returncode == 0, f"{code}\n{done.stdout[-3000:]}"
             ran, printed = ran + 1, done.stdout
     assert not untrue, "\n\n".join([f"{page.name} shows output that is not real.", *untrue])
     return ran

@@ -28,9 +28,10 @@ from tools.docs.options import (
 from tools.docs.source import members, paragraphs, signature
 
 _INTRODUCTION = """\
-This page lists every public name of the package `earmark`. A command has a function that takes the command's options \
+This page lists every public name of the package `earmark`. Each command but `completion` has a function that takes the command's options \
 as keywords, checks them in the same way, and raises its warnings as `EarmarkWarning`. A keyword that is None counts \
 as not given. For `load_dataset` and `evaluate.load`, see [`register`](#earmarkregister) and [Scoring](scoring.md)."""
+_FUNCTIONS = {"list": "catalogue"}  # where a command's own name is a word of Python's
 _FOR_THE_TERMINAL = ("as_json", "details")
 # Parameters that the command lacks, or whose help holds only in the shell.
 _PARAMETERS = {
@@ -120,14 +121,14 @@ def _own_keywords() -> Iterator[str]:
 def write() -> str:
     tables = Tables("Keyword", "keywords")
     named = {name: getattr(earmark, name) for name in earmark.__all__}
-    commands = [name for name in COMMANDS if name in named]
+    commands = {name: command for command in COMMANDS if (name := _FUNCTIONS.get(command, command)) in named}
     classes = [name for name, found in named.items() if isinstance(found, type)]
     errors = [name for name in classes if issubclass(named[name], Exception)]
     return page(
         "# Python reference",
         _INTRODUCTION,
         "## Functions of the commands",
-        *(block for name in commands for block in _function(name, name, tables)),
+        *(block for name, command in commands.items() for block in _function(name, command, tables)),
         "## Other functions",
         *(block for name in named if name not in (*commands, *classes) for block in _function(name, None, tables)),
         "## Each benchmark's own keywords",

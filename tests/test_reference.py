@@ -1,0 +1,54 @@
+"""The pages that `make reference` writes."""
+
+import re
+
+import pytest
+
+import earmark
+from earmark.cli import COMMANDS
+from tools.docs import environment
+from tools.docs.__main__ import DOCS, GENERATED
+from tools.docs.markdown import prose
+
+
+def text_of(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", GENERATED, ids=lambda path: path.name)
+def test_the_page_is_what_the_code_gives(path):
+    assert text_of(path.name).splitlines() == GENERATED[path]().splitlines(), "It is stale. Run: make reference"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_in_a_commands_help_is_listed(cli, command):
+    flags = set(re.findall(r"^  (--[\w-]+)", cli(command, "--help").out, re.M))
+    assert f"### earmark {command}\n" in text_of("cli.md")
+    assert flags - set(re.findall(r"^\| `(--[\w-]+)", text_of("cli.md"), re.M)) == set()
+
+
+@pytest.mark.parametrize("name", earmark.__all__)
+def test_every_public_name_is_described(name):
+    assert getattr(earmark, name).__doc__
+    assert f"### earmark.{name}\n" in text_of("python.md")
+
+
+def test_keywords_that_have_no_flag_are_listed():
+    keywords = set(re.findall(r"^\| `(\w+)", text_of("python.md"), re.M))
+    assert keywords >= {"api_key", "judge_api_key", "processor", "progress", "token"}
+
+
+def test_environment_variables_are_found_in_the_code():
+    assert environment.read_by_the_code() >= {"MOSHI_QUERY", "OPENAI_ORG_ID", "EARMARK_HPSU_METADATA_URL"}
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        ("with --ray (default: 2)", "With `--ray` (default: 2)."),
+        ("hf:REPO or `--a b`", "hf:REPO or `--a b`."),
+        ("files such as *.wav | <b>", "Files such as \\*.wav \\| &lt;b>."),
+    ],
+)
+def test_help_text_becomes_a_sentence_and_no_markup(said, written):
+    assert prose(said) == written
