@@ -105,6 +105,9 @@ def listening(baseline: Evaluation, controls: Mapping[str, Probe]) -> Answer:
     margin = max(_NOTABLE * _span(baseline), _SMALL_SHARE_OF_THE_LEAD * lead)
     if any(probe.falls(len(told)) for probe in told):
         answer = Answer(question, "yes", f"Yes: its score depends on the audio. {evidence}")
+    elif all(probe.figures["changed_rate"] == 0 for probe in told) and 2 * result["unread"] < result["n"]:
+        said = "No: it picks the same on every row, whatever it hears."
+        answer = Answer(question, "no", f"{said} {evidence}", "ignores_audio")
     elif all(probe.figures["ci95"][0] > -margin for probe in told):
         answer = Answer(question, "no", f"No: its score does not depend on the audio. {evidence}", "ignores_audio")
     else:
@@ -114,14 +117,14 @@ def listening(baseline: Evaluation, controls: Mapping[str, Probe]) -> Answer:
 
 
 def _add_text_alone(answer: Answer, baseline: Evaluation, control: Evaluation) -> None:
-    """Which tasks the control passes, and the baseline's score on the rows that the control gets wrong."""
+    """Which tasks the control passes, and the baseline's score on the rows on which the control earns nothing."""
     deaf = {verdict.uid: verdict for verdict in scored(control.verdicts)}
     tasks = {
         task: group for task, group in group_by(deaf.values(), lambda v: v.task).items() if any(v.chance for v in group)
     }
     corrected = holm([_above_chance(group) for group in tasks.values()])
     passed = [task for task, p_value in zip(tasks, corrected, strict=True) if p_value < 0.05]
-    needing = [verdict for verdict in scored(baseline.verdicts) if verdict.uid in deaf and deaf[verdict.uid].points < 1]
+    needing = [verdict for verdict in scored(baseline.verdicts) if verdict.uid in deaf and not deaf[verdict.uid].points]
     score = value(baseline.benchmark.statistic, needing) if needing else None
     answer.figures = {
         "tasks_passed_without_audio": passed,
@@ -132,7 +135,7 @@ def _add_text_alone(answer: Answer, baseline: Evaluation, control: Evaluation) -
         answer.text += f" Without the right audio it beats chance on {name_some(passed, 8) or 'no single task'}."
     if score is not None:
         answer.text += (
-            f" On the {counted(len(needing), 'row')} that it misses without "
+            f" On the {counted(len(needing), 'row')} where it earns nothing without "
             f"the right audio, it scores {score:.2f} with it."
         )
     rows: list[list[Cell]] = [
