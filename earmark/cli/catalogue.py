@@ -57,8 +57,8 @@ def _benchmark(name: str) -> Entry:
         "has_sample": kind.has_sample,
         "configs": [_config(kind.for_config(config), kind.for_config(None)) for config in kind.configs],
         "options": [
-            {"flag": option.setting.flag, "stage": option.stage, "choices": [*option.choices], "help": option.help}
-            for option in kind.options
+            {"name": option.name, "flag": flag, "choices": [*option.choices], "help": option.help}
+            for flag, option in {option.setting.flag: option for option in kind.options}.items()  # once for all stages
         ],
     }
 

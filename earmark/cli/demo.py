@@ -1,18 +1,31 @@
+"""`earmark demo`: a real suite on the bundled samples, with no key, GPU or network."""
+
 from __future__ import annotations
 
+import shlex
+import sys
+import warnings
 from argparse import ArgumentParser
+from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import with_samples
-from earmark.cli.output import print_tables, say
-from earmark.cli.samples import evaluate_samples, load_sample
-from earmark.reports.contents import overview
-from earmark.reports.page import write_report
+from earmark.benchmarks.base import Benchmark, Evaluation
+from earmark.cli.demo_summary import finding, score_table
+from earmark.cli.output import output_reserved, print_tables, say, wrapped
+from earmark.errors import EarmarkError, EarmarkWarning, how_to_install
+from earmark.loaders.source import SAMPLES
+from earmark.reports.plots import write_plot
+from earmark.studies.suite import NOT_WRITTEN, run_suite
+from earmark.support.storage import write_bytes
+
+SUITE = SAMPLES / "demo.yaml"
+FIGURE = "scores.png"
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("earmark-demo"), help="default: %(default)s")
+    about = "the folder for the results (default: %(default)s)"
+    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("earmark-demo"), help=about)
 
 
 def main(out: Path) -> int:
@@ -21,14 +34,67 @@ def main(out: Path) -> int:
 
 
 def demo(out: str | Path = "earmark-demo") -> None:
-    """Run and score the bundled samples, print their scores, and write a report into `out`."""
-    out = Path(out)
-    say("These are small samples that ship with Earmark, not the benchmarks. Their scores say little about a model.\n")
-    for name in with_samples():
-        say(load_sample(name))
-    evaluations = list(evaluate_samples(out))
-    print_tables([overview(evaluations)])
-    say("\nThe cascade's replies were recorded from Whisper-tiny and SmolLM2; the other models ran just now.")
-    say("HumDial's Final needs a judge, so the demo gives its timing only.")
-    write_report(evaluations, out / "report.html")
-    say(f"Open {out / 'report.html'} to see and hear every row.")
+    """Run a suite on the bundled samples, print its table and a finding, and write its report into `out`."""
+    out = Path(out).expanduser()
+    say(wrapped("Running a suite on Earmark's small samples. They are not the benchmarks, so do not quote the scores."))
+    copy = out / "suite.yaml"
+    if not copy.exists():  # one that is there may hold the user's changes
+        write_bytes(copy, SUITE.read_bytes())
+    with warnings.catch_warnings(), output_reserved():
+        warnings.simplefilter("ignore", EarmarkWarning)  # they are about the samples, which the demo tells of itself
+        evaluations = _run(out)
+        if has_figure := bool(find_spec("matplotlib")):
+            write_plot(evaluations, out / FIGURE, width=6)  # the suite's own are sized for a paper's column
+    print_tables([score_table(evaluations)])
+    say("\n" + wrapped(f"Finding: {finding(evaluations)}"))
+    say("\n" + wrapped(_loaded(dict.fromkeys(run.benchmark.name for run in evaluations))))
+    _say_what_next(out, has_figure, is_changed=copy.read_bytes() != SUITE.read_bytes())
+
+
+def _run(out: Path) -> list[Evaluation]:
+    outcome, evaluations = run_suite(SUITE, out, progress=sys.stderr.isatty())
+    problems = [
+        *(f"[{run['run']}] {run['error']}" for run in outcome["broken"]),
+        *(f"[{run.name}] {' '.join(run.result['warnings'])}" for run in evaluations if run.result["failed"]),
+        *(warning for warning in outcome["warnings"] if NOT_WRITTEN in warning),
+    ]
+    if problems:
+        raise EarmarkError(f"The demo could not finish. {problems[0]}")
+    return evaluations
+
+
+def _loaded(names: Iterable[str]) -> str:
+    """Open each sample as a user of `datasets` would."""
+    import datasets
+
+    from earmark.hub import register
+
+    register()
+    shows_bars = datasets.is_progress_bar_enabled()
+    datasets.disable_progress_bars()
+    try:
+        samples = [datasets.load_dataset(name, sample=True, split="test") for name in names]
+    finally:
+        if shows_bars:
+            datasets.enable_progress_bars()
+    seconds = sum(len(row["audio"]["array"]) / row["audio"]["sampling_rate"] for sample in samples for row in sample)
+    rows = sum(map(len, samples))
+    return f"load_dataset(NAME, sample=True) opens these {rows} rows, with {seconds:.0f} s of audio."
+
+
+def _say_what_next(out: Path, has_figure: bool, is_changed: bool) -> None:
+    about = {
+        "report.html": "every score, and every row with its audio",
+        FIGURE: "the figure",
+        "table.tex": "the table, for a paper",
+        "suite.yaml": "kept as it was; the demo ran its own" if is_changed else "the suite that ran, for you to change",
+    }
+    shown = {str(out / name): text for name, text in about.items() if has_figure or name != FIGURE}
+    say("\nOpen:")
+    for path, text in shown.items():
+        say(f"  {path.ljust(max(map(len, shown)))}  {text}")
+    if not has_figure:
+        say(f"The figure needs the `plots` extra. {how_to_install('plots')}")
+    say("\nThen add your own model to the suite, and run it:")
+    say(f"  earmark suite {shlex.quote(str(out / 'suite.yaml'))} --out my-results")
+    say("`earmark list` shows the models and benchmarks that you can name.")

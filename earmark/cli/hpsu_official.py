@@ -35,11 +35,24 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--api_key", help="default: OPENAI_API_KEY, which other users of the machine cannot see")
     parser.add_argument("--base_url", help="the judge's endpoint")
     parser.add_argument("--model", default=_DEFAULT_JUDGE, help="the judge (default: %(default)s)")
-    parser.add_argument("--output_json", type=Path, default=Path("result.json"))
-    parser.add_argument("--output_csv", type=Path)
-    parser.add_argument("--retries", type=int, default=2)
-    parser.add_argument("--sleep_on_error", type=float, default=1.5, metavar="SECONDS")
-    parser.add_argument("--concurrency", metavar="N")
+    parser.add_argument(
+        "--output_json",
+        type=Path,
+        default=Path("result.json"),
+        help="the summary and each row's verdict (default: %(default)s)",
+    )
+    parser.add_argument("--output_csv", type=Path, help="also write the verdicts as CSV")
+    parser.add_argument(
+        "--retries", type=int, default=2, help="further tries after a failed call (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--sleep_on_error",
+        type=float,
+        default=1.5,
+        metavar="SECONDS",
+        help="the wait before the first retry (default: %(default)s)",
+    )
+    parser.add_argument("--concurrency", metavar="N", help="the judge's calls in flight (default: 32)")
     parser.add_argument("--config", help="positive or negative, for induction prompts")
     flags.add_json(parser)
     return parser
@@ -48,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: list[str]) -> int:
     given = _parser().parse_intermixed_args(argv)
     if given.input_json.resolve() in [path.resolve() for path in (given.output_json, given.output_csv) if path]:
-        raise InputError(f"The output would overwrite {given.input_json}. Choose another file.")
+        raise InputError(f"The output would overwrite {given.input_json}.", remedy="Choose another file.")
     with output_reserved():
         [evaluation] = evaluate_paths(
             [given.input_json], "hpsu", config=given.config, reuse="never", progress=True,

@@ -120,11 +120,13 @@ def offer_details(what: str) -> None:
     say(f"\nAdd --details for {what}, or --json for every figure.")
 
 
-def show_result(benchmark: Benchmark, result: Figures, as_json: bool, details: bool) -> int:
+def show_result(
+    benchmark: Benchmark, result: Figures, as_json: bool, details: bool, what: str = "the breakdowns"
+) -> int:
     if as_json:
         print_json(result)
     else:
         for name, text in headline(benchmark, result).items():
             say(f"{name + ':':<11}{text}")
-        print_details(benchmark.tables(result), details, "the breakdowns")
+        print_details(benchmark.tables(result), details, what)
     return finish(result)

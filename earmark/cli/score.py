@@ -24,4 +24,6 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
 def main(benchmark: str, predictions: list[Path], as_json: bool, details: bool, **settings: Any) -> int:
     with output_reserved():
         evaluation = score_paths(benchmark, predictions, progress=True, **settings)
-    return show_result(evaluation.benchmark, evaluation.result, as_json, details)
+    is_paired = len(predictions) > 1 and len({verdict.row.get("config") for verdict in evaluation.verdicts}) > 1
+    what = "how the other configs compare with this one" if is_paired else "the breakdowns"
+    return show_result(evaluation.benchmark, evaluation.result, as_json, details, what)

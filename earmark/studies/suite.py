@@ -10,7 +10,7 @@ from typing import Any
 from warnings import catch_warnings, simplefilter
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import EarmarkError, EarmarkWarning, InputError, name_some, warn
+from earmark.errors import EarmarkError, EarmarkWarning, InputError, Message, name_some, warn
 from earmark.evaluation.returned import Result, raise_warnings
 from earmark.evaluation.sources import PathLike
 from earmark.runner.run import dry_run
@@ -19,6 +19,7 @@ from earmark.studies.lanes import Job, carry_out
 from earmark.studies.suite_file import SuiteFile
 from earmark.studies.suite_plan import plan_suite
 
+NOT_WRITTEN = "was not written"
 _TOTALLED = ("rows", "reused", "calls", "audio_hours", "estimated_tokens")
 
 
@@ -40,7 +41,9 @@ def suite(file: PathLike, out: PathLike, **settings: Any) -> dict[str, Any]:
 def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list[Evaluation]]:
     settings = take(SuiteSettings, given)
     if given:
-        raise InputError(f"A suite does not take {name_some(given)} here. Put the options of its runs in {file}.")
+        raise InputError(
+            f"A suite does not take {name_some(given)} here.", remedy=f"Put the options of its runs in {file}."
+        )
     overrides = {key: value for key in ("ray", "workers") if (value := getattr(settings, key))}
     plan = plan_suite(SuiteFile(file), out.expanduser(), overrides)
     if not plan.jobs:
@@ -53,8 +56,10 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
     }
     if others:
         warn(
-            f"{out} also holds runs that are not in this suite: {name_some(sorted(others), 3)}. "
-            "If you have renamed a model, stop and rename its folder too, or its runs are made again."
+            Message(
+                f"{out} also holds runs that are not in this suite: {name_some(sorted(others), 3)}.",
+                "If you have renamed a model, stop and rename its folder too, or its runs are made again.",
+            )
         )
     if settings.dry_run:
         return costs(plan.jobs, warnings) | {"skipped": plan.skipped}, []
@@ -76,14 +81,15 @@ def shortcomings(jobs: Sequence[Job], warnings: Sequence[str] = ()) -> dict[str,
         "broken": broken,
         "failed": len(broken) + sum(job.evaluation.result["failed"] for job in jobs if job.evaluation),
         "warnings": [
-            *(
-                text if len(labels) == len(jobs) else f"{name_some((f'[{label}]' for label in labels), 3)} {text}"
-                for text, labels in about.items()
-            ),
+            *(text if len(labels) == len(jobs) else _about(labels, text) for text, labels in about.items()),
             *warnings,
             *(f"[{run['run']}] could not finish, and is left out: {run['error']}" for run in broken),
         ],
     }
+
+
+def _about(labels: Sequence[str], warning: str) -> Message:
+    return Message.of(warning).after(f"{name_some((f'[{label}]' for label in labels), 3)} ")
 
 
 def costs(jobs: Sequence[Job], warnings: Sequence[str] = ()) -> dict[str, Any]:
@@ -92,8 +98,8 @@ def costs(jobs: Sequence[Job], warnings: Sequence[str] = ()) -> dict[str, Any]:
         try:
             runs.append({"run": job.label, **dry_run(job.spec)})
         except EarmarkError as error:
-            job.error = str(error)
-    said = [*warnings, *(f"[{run['run']}] {text}" for run in runs for text in run["warnings"])]
+            job.error = str(error.message)
+    said = [*warnings, *(_about([run["run"]], text) for run in runs for text in run["warnings"])]
     return {
         "dry_run": True,
         "runs": runs,
@@ -130,5 +136,5 @@ def _write_views(evaluations: Sequence[Evaluation], out: Path, warnings: list[st
             written.append(str(out / name))
         except EarmarkError as error:
             (out / name).unlink(missing_ok=True)  # an earlier one would pass for this suite's
-            warnings.append(f"{name} was not written: {error}")
+            warnings.append(error.message.after(f"{name} {NOT_WRITTEN}: "))
     return written

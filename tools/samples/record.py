@@ -6,15 +6,23 @@ python -m tools.samples.record
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from itertools import product
 from pathlib import Path
+from typing import Any
 
-import earmark
-from earmark.cli.samples import RECORDED
 from earmark.evaluation.folder import RunFolder
+from earmark.models import Model, ModelSettings, Reply, Request, open_model
+from earmark.models.recorded import RECORDED, marks_of
+from earmark.runner.run import execute
+from earmark.runner.spec import RunSpec
 from earmark.support.storage import json_bytes, write_bytes
 
 MODEL = "cascade:openai/whisper-tiny+HuggingFaceTB/SmolLM2-360M-Instruct"
+MAX_TOKENS = 48
 RUNS = [("mmsu", "default"), ("hpsu", "standard"), ("hpsu", "positive"), ("hpsu", "negative"), ("mhb", "all")]
+# With these columns, each file is also a prediction file that `earmark score` reads.
 _KEPT = (
     "uid",
     "config",
@@ -29,18 +37,36 @@ _KEPT = (
 )
 
 
-def main() -> None:
-    for benchmark, config in RUNS:
-        with tempfile.TemporaryDirectory() as scratch:
-            result = earmark.run(benchmark, MODEL, scratch, config=config, sample=True, max_tokens=48, progress=True)
-            if result["failed"]:
-                raise SystemExit("\n".join(result["warnings"]))
-            folder = RunFolder(Path(scratch))
-            records = folder.records(folder.manifest()["reply_column"])
-        lines = (
-            json_bytes({"model": MODEL, **{key: record[key] for key in _KEPT if key in record}}) for record in records
+class Tap(Model):
+    """Passes requests on, and notes what each was."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.batch_size = model, model.batch_size
+        self.marks: dict[str, dict[str, Any]] = {}
+
+    def answer(self, requests: Sequence[Request]) -> list[Reply]:
+        self.marks.update({request.uid: marks_of(request) for request in requests})
+        return self.model.answer(requests)
+
+
+def record(model: Model, benchmark: str, config: str, no_audio: bool) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        spec = RunSpec.parse(benchmark, MODEL, scratch, config, sample=True, no_audio=no_audio, progress=True)
+        tap = Tap(model)
+        if (result := execute(spec, lambda _: nullcontext(tap)).result)["failed"]:
+            raise SystemExit("\n".join(result["warnings"]))
+        folder = RunFolder(Path(scratch))
+        return b"".join(
+            json_bytes({"model": MODEL, **{key: row[key] for key in _KEPT if key in row}, **tap.marks[row["uid"]]})
+            for row in folder.records(folder.manifest()["reply_column"])
         )
-        write_bytes(RECORDED / f"{benchmark}-{config}.jsonl", b"".join(lines))
+
+
+def main() -> None:
+    with closing(open_model(MODEL, ModelSettings(max_tokens=MAX_TOKENS))) as model:
+        for no_audio, (benchmark, config) in product((True, False), RUNS):
+            folder = RECORDED / "text-only" if no_audio else RECORDED
+            write_bytes(folder / f"{benchmark}-{config}.jsonl", record(model, benchmark, config, no_audio))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import earmark
-from earmark.cli.samples import RECORDED
+from earmark.models.recorded import RECORDED
 from tests.support import commands
 from tests.support.data import hpsu_record, mmsu_folder, read_jsonl, write, write_jsonl
 from tests.support.local_models import tiny, tiny_models

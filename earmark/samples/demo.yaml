@@ -1,0 +1,31 @@
+# The suite that `earmark demo` runs: every model on every benchmark that it suits.
+# Change this file, then run it with: earmark suite suite.yaml --out my-results
+
+# The small samples that ship with Earmark. Without this line, the benchmarks come from the Hub.
+sample: true
+
+models:
+  # Whisper-tiny writes down the words, and SmolLM2-360M answers from them. Its replies were recorded, so the demo
+  # downloads nothing. To run it yourself, install the `models` extra, delete `recorded:` and add `max_tokens: 48`.
+  Cascade:
+    model: recorded:cascade:openai/whisper-tiny+HuggingFaceTB/SmolLM2-360M-Instruct
+  # The control: the same system, given each question without its audio.
+  Text only:
+    model: recorded:cascade:openai/whisper-tiny+HuggingFaceTB/SmolLM2-360M-Instruct
+    no_audio: true
+  # A system for HumDial. It speaks once the user is quiet, and stops at any sound.
+  Turn taker:
+    model: baseline
+  # Your own model could go here. `earmark list models` shows the other ways to name one.
+  # Mine:
+  #   model: openai:qwen
+  #   base_url: http://localhost:8000/v1
+
+benchmarks:
+  - mmsu
+  # To see how a true or a false hint sways the replies, add `config: [standard, positive, negative]`.
+  - benchmark: hpsu
+  - mhb
+  # This detector of speech needs no extra, so every installation gets the same figure.
+  - benchmark: humdial
+    vad: energy

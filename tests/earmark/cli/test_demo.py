@@ -1,0 +1,133 @@
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+
+import earmark
+from earmark.cli.demo import SUITE
+from earmark.cli.demo_summary import CONTROL, SYSTEM, finding
+from earmark.evaluation.sources import evaluate_paths
+from earmark.models.recorded import RECORDED
+from tests.support import commands
+from tests.support.data import read_jsonl, write
+from tests.support.stored import RELEASES
+
+CASCADE = "recorded:cascade:openai/whisper-tiny+HuggingFaceTB/SmolLM2-360M-Instruct"
+OFFLINE = """
+import sys
+from earmark.cli import main
+sys.addaudithook(lambda event, _: event == "socket.connect" and print("connected", file=sys.stderr))
+sys.exit(main(["demo"]))
+"""
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    """The demo's folder and what it printed, in a process of its own."""
+    folder = tmp_path_factory.mktemp("demo")
+    return folder / "earmark-demo", commands.python(OFFLINE, cwd=folder, COLUMNS=80)
+
+
+def table_in(printed):
+    header, _, *rows = (re.split(r" {2,}", line) for line in printed.split("\n\n")[1].splitlines())
+    return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
+
+
+def test_one_table_with_chance_and_a_number_for_every_benchmark(first):
+    out, outcome = first
+    table = table_in(outcome.out)
+    assert list(table) == [SYSTEM, CONTROL, "Turn taker", "Chance", "Rows"]
+    assert list(table["Chance"]) == ["MMSU", "HPSU", "MHB", "HumDial timing score"]
+    assert "–" not in table["Chance"].values() and table["Turn taker"]["HumDial timing score"] == "50.00"
+    for name, folder in {SYSTEM: "Cascade", CONTROL: "Text-only"}.items():
+        for title in ("MMSU", "HPSU", "MHB"):
+            result = json.loads((out / folder / title.lower() / "result.json").read_text())
+            assert (table[name][title], table["Chance"][title]) == (f"{result['score']:.2f}", f"{result['chance']:.2f}")
+
+
+def test_it_is_short_and_offline_and_says_what_to_open(first):
+    out, outcome = first
+    lines = outcome.out.splitlines()
+    assert outcome.err == "" and len(lines) <= 36 and max(map(len, lines)) <= 80
+    assert all(part in outcome.out for part in ("not the benchmarks", "Finding: ", "recorded", "load_dataset"))
+    named = re.findall(r"^  earmark-demo/(\S+)", outcome.out, re.M)
+    assert named == ["report.html", "scores.png", "table.tex", "suite.yaml"]
+    assert all((out / name).stat().st_size for name in named)
+
+
+def test_the_command_that_it_suggests_gives_the_same_table(first, cli, tmp_path):
+    out, outcome = first
+    assert "earmark suite earmark-demo/suite.yaml --out my-results" in outcome.out
+    text = (
+        (out / "suite.yaml").read_text().replace("benchmark: hpsu", "{benchmark: hpsu, config: [standard, negative]}")
+    )
+    assert cli("suite", write(tmp_path / "suite.yaml", text), "--out", tmp_path / "mine").status == 0
+    ours, theirs = (
+        list(csv.DictReader((folder / "table.csv").read_text("utf-8-sig").splitlines()))
+        for folder in (out, tmp_path / "mine")
+    )
+    assert all(row.items() < other.items() for row, other in zip(ours, theirs, strict=True))
+
+
+def test_it_repeats_beside_a_releases_runs_and_keeps_a_changed_suite(first, tmp_path, capsys):
+    out = shutil.copytree(first[0], tmp_path / "again")
+    shutil.copytree(next(RELEASES[0].rglob("run.json")).parent, out / "mmsu-random")
+    write(out / "suite.yaml", "mine")
+    assert earmark.demo(out) is None
+    printed = capsys.readouterr().out
+    assert table_in(printed) == table_in(first[1].out) and "kept as it was" in printed
+    assert (out / "suite.yaml").read_text() == "mine" and (out / "mmsu-random" / "run.json").exists()
+
+
+def test_a_run_that_cannot_finish_stops_the_demo(first, cli, tmp_path):
+    out = shutil.copytree(first[0], tmp_path / "again")
+    shutil.rmtree(out / "Cascade" / "mmsu")
+    earmark.run("mmsu", "random", out / "Cascade" / "mmsu", sample=True)
+    outcome = cli("demo", "--out", out)
+    assert outcome.status == 2 and "could not finish. [Cascade, MMSU]" in outcome.err and "Finding" not in outcome.out
+
+
+def test_the_finding_follows_the_results(first, tmp_path):
+    def run(name, model):
+        earmark.run("mmsu", model, tmp_path / model.__name__, sample=True)
+        [evaluation] = evaluate_paths([tmp_path / model.__name__])
+        return replace(evaluation, name=name, result={**evaluation.result, "name": name})
+
+    gold = {verdict.uid: verdict.gold for verdict in earmark.score("mmsu", first[0] / "Cascade" / "mmsu").verdicts}
+
+    def right(uid):
+        return gold[uid]
+
+    def silent():
+        return ""
+
+    said = finding([run(SYSTEM, right), run(CONTROL, silent)])
+    assert "The audio lifts Cascade from 0.00 to 100.00 on MMSU. That is more than luck, though on only 18 rows" in said
+    assert "lowers Cascade from 100.00 to 0.00" in finding([run(SYSTEM, silent), run(CONTROL, right)])
+    assert "do not show that Cascade gains" in finding([run(SYSTEM, right), run(CONTROL, right)])
+
+
+@pytest.mark.parametrize("path", sorted(RECORDED.rglob("*.jsonl")), ids=lambda path: str(path.relative_to(RECORDED)))
+def test_every_recording_still_fits_its_sample(path, tmp_path):
+    """If a prompt or a sample changes, record again with `python -m tools.samples.record`."""
+    benchmark, config = path.stem.split("-")
+    assert CASCADE in SUITE.read_text()
+    earmark.run(benchmark, CASCADE, tmp_path, config=config, sample=True, no_audio=path.parent != RECORDED)
+    played, recorded = (
+        {row["uid"]: row["prediction"] for row in read_jsonl(file)} for file in (tmp_path / "predictions.jsonl", path)
+    )
+    assert played == recorded
+
+
+@pytest.mark.parametrize("change", [{"perturb": "noise:30"}, {"perturb": "rotate:1"}, {"system_prompt": "Be brief."}])
+def test_a_recorded_reply_is_not_given_to_another_request(tmp_path, change):
+    with pytest.raises(earmark.EarmarkError, match="No reply was recorded"):
+        earmark.run("mmsu", CASCADE, tmp_path, sample=True, **change)
+
+
+def test_only_a_recorded_model_can_be_played(tmp_path):
+    with pytest.raises(earmark.InputError, match="No replies of 'hf:other' are recorded"):
+        earmark.run("mmsu", "recorded:hf:other", tmp_path, sample=True)
