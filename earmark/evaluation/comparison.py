@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -194,7 +194,7 @@ def _verdict(overall: dict[str, Any], first: str, second: str) -> str:
     return f"{winner} is better than {loser}: {evidence}."
 
 
-def comparison_table(comparison: dict[str, Any]) -> Table:
+def comparison_table(comparison: dict[str, Any], task_label: Callable[[str], str] = str) -> Table:
     def p_label(p: float | None) -> str | None:
         return None if p is None else f"{p:.2g}" + (" *" if p < SIGNIFICANCE else "")
 
@@ -210,7 +210,7 @@ def comparison_table(comparison: dict[str, Any]) -> Table:
         ]
         for name, entry, p in [
             ("All", comparison, comparison["p_value"]),
-            *((name, entry, entry.get("p_corrected")) for name, entry in comparison["by_task"].items()),
+            *((task_label(name), entry, entry.get("p_corrected")) for name, entry in comparison["by_task"].items()),
         ]
     ]
     note = f"* marks p below {SIGNIFICANCE}. Tasks' p-values, but not intervals, are corrected by Holm's method."

@@ -9,7 +9,7 @@ from functools import cached_property
 from earmark.benchmarks.base import Benchmark, Evaluation
 from earmark.evaluation.comparison import comparison_table, left_out_warnings
 from earmark.reports.diagnoses import diagnoses_among
-from earmark.reports.pairs import Pair, tested_pairs
+from earmark.reports.pairs import Pair, pair_tests
 from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
 from earmark.reports.trends import Trend, trends_of
@@ -27,18 +27,12 @@ def overview(evaluations: Sequence[Evaluation]) -> Table:
     return Table("Runs", ["Benchmark", "Model", "Score", "95% interval", "Chance", "Rows", "Coverage"], rows)
 
 
-def measured_name(run: Evaluation) -> str:
-    """The run's name, and what its figure is if that is not the benchmark's score."""
-    shown = shown_score(run.benchmark, run.result)
-    return f"{run.name} ({shown.name})" if shown.is_stand_in else run.name
-
-
 def task_summaries(run: Evaluation) -> Figures:
-    """By task, the figure that `shown_score` gives for the whole run."""
-    if not shown_score(run.benchmark, run.result).is_stand_in:
-        return dict(run.result.get("by_task", {}))
-    charts = run.benchmark.charts(run.result, run.verdicts)
-    return next((dict(chart.summaries) for chart in charts if isinstance(chart, Intervals)), {})
+    """By each task's label, the figure that `shown_score` gives for the whole run."""
+    if run.result["score"] is None and run.benchmark.by_stand_in(run):
+        charts = run.benchmark.charts(run.result, run.verdicts)
+        return next((dict(chart.summaries) for chart in charts if isinstance(chart, Intervals)), {})
+    return {run.benchmark.task_label(task): summary for task, summary in run.result.get("by_task", {}).items()}
 
 
 @dataclass
@@ -52,6 +46,15 @@ class Config:
         return self.runs[0].benchmark.label
 
     @cached_property
+    def measures(self) -> list[str]:
+        """What the runs' figures are: the benchmark's score, or what stands in for it."""
+        return list(dict.fromkeys(shown_score(run.benchmark, run.result).name for run in self.runs))
+
+    def name_of(self, run: Evaluation) -> str:
+        """With what its figure is, if the runs differ in that."""
+        return f"{run.name}, {shown_score(run.benchmark, run.result).name}" if len(self.measures) > 1 else run.name
+
+    @cached_property
     def trends(self) -> list[Trend]:
         return list(trends_of(self.runs))
 
@@ -62,7 +65,7 @@ class Config:
             fullest = max((own[task] for own in summaries if task in own), key=lambda summary: summary["n"])
             rows.append([task, *(score_of(own, task) for own in summaries), fullest["chance"], fullest["n"]])
         note = "Chance and Rows are those of the run with the most rows in the task." * (len(self.runs) > 1)
-        return Table(f"{self.label} by task", ["Task", *map(measured_name, self.runs), "Chance", "Rows"], rows, note)
+        return Table(f"{self.label} by task", ["Task", *map(self.name_of, self.runs), "Chance", "Rows"], rows, note)
 
 
 @dataclass
@@ -86,7 +89,7 @@ class Section:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return tested_pairs(self.evaluations, self.most_pairs)
+        return pair_tests(self.evaluations, self.most_pairs)
 
     @property
     def possible_pairs(self) -> int:
@@ -102,7 +105,8 @@ class Section:
 
 def sections(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -> list[Section]:
     groups: dict[tuple[type, str | None], list[Evaluation]] = {}
-    for evaluation in evaluations:
+    names = list(dict.fromkeys(run.benchmark.name for run in evaluations))
+    for evaluation in sorted(evaluations, key=lambda run: names.index(run.benchmark.name)):  # tracks stay together
         groups.setdefault((type(evaluation.benchmark), evaluation.result.get("set_name")), []).append(evaluation)
     return [
         Section(next((e for e in group if e.benchmark.leaderboards()), group[0]).benchmark, group, most_pairs)
@@ -113,7 +117,7 @@ def sections(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -
 def _comparisons(section: Section) -> Iterator[Table]:
     for pair in section.pairs:
         if pair.comparison:
-            table = comparison_table(pair.comparison)
+            table = comparison_table(pair.comparison, section.benchmark.task_label)
             said = [pair.comparison["verdict"], *pair.warnings, *left_out_warnings(pair.a, pair.b), table.note]
             yield replace(table, title=f"{section.title}: {table.title}", note=" ".join(said))
     refused: list[list[Cell]] = [[pair.a.name, pair.b.name, pair.refusal] for pair in section.pairs if pair.refusal]

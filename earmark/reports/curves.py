@@ -99,8 +99,9 @@ def curves_of(evaluations: Sequence[Evaluation], over: str | None) -> Curves:
     found = {id(run): place for run in evaluations if (place := checkpoint_of(run))}
     if strangers := [run.name for run in evaluations if id(run) not in found]:
         raise InputError(
-            f"A curve needs runs with --perturb noise:DB, or checkpoints with names such as step-500. "
-            f"These are neither: {name_some(dict.fromkeys(strangers))}."
+            "A curve needs runs with added noise, or checkpoints with names such as step-500. "
+            f"These are neither: {name_some(dict.fromkeys(strangers))}.",
+            remedy="Leave them out, or make runs with `--perturb noise:DB`.",
         )
     if len({point.x for point, _ in found.values()}) < 2:
         raise InputError("A curve needs runs of at least two checkpoints.")

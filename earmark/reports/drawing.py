@@ -76,7 +76,9 @@ def _systems(grids: Sequence[Grid]) -> tuple[list[System], list[str]]:
             rows.setdefault(system, []).extend(grid.row(system))
     rows = {system: figures for system, figures in rows.items() if any(figures)}
     if len(rows) > MOST_SYSTEMS:
-        raise InputError(f"A figure cannot tell {len(rows)} models apart. Name fewer runs, or use --published-rows.")
+        raise InputError(
+            f"A figure cannot tell {len(rows)} models apart.", remedy="Name fewer runs, or use --published-rows."
+        )
     return list(rows), [_marked(system.name, figures) for system, figures in rows.items()]
 
 
@@ -212,7 +214,7 @@ def curve(grids: Sequence[Grid], width: float, is_official: bool, curves: Curves
     ]
     handles = [Line2D([], [], **_line(index)) for index in range(len(members))]
     if len(members) > MOST_SYSTEMS:
-        raise InputError(f"A figure cannot tell {len(members)} curves apart. Name fewer runs.")
+        raise InputError(f"A figure cannot tell {len(members)} curves apart.", remedy="Name fewer runs.")
     if any(chance_of(series.figures.values()) is not None for _, series, _ in panels):
         handles, names = [*handles, Line2D([], [], **_CHANCE)], [*names, "Chance"]
     across = min(len(panels), max(1, int(width / 1.6)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote, urlencode
 
 from earmark.benchmarks.base import Evaluation
@@ -12,6 +12,10 @@ from earmark.reports.contents import Section
 def _address(view: str, **filters: object) -> str:
     given = urlencode({key: value for key, value in filters.items() if value}, quote_via=quote, errors="replace")
     return f"#{view}?{given}" if given else f"#{view}"
+
+
+def _tasks(runs: Sequence[Evaluation]) -> set[str]:
+    return set(map(runs[0].benchmark.task_label, {verdict.task for run in runs for verdict in run.verdicts}))
 
 
 class Links:
@@ -34,11 +38,10 @@ class Links:
 
     def tasks(self, runs: Sequence[Evaluation]) -> dict[str, str]:
         """For each task of some runs of one benchmark, its rows."""
-        names = dict.fromkeys(verdict.task for run in runs for verdict in run.verdicts)
-        return {task: self.rows(runs[0], len(runs) == 1, task=task) for task in names}
+        return {task: self.rows(runs[0], len(runs) == 1, task=task) for task in _tasks(runs)}
 
     def compare(self, a: Evaluation, b: Evaluation, **filters: str) -> str:
         return _address("compare", a=self.number(a), b=self.number(b), **filters)
 
-    def compared_tasks(self, a: Evaluation, b: Evaluation, tasks: Iterable[str]) -> dict[str, str]:
-        return {task: self.compare(a, b, task=task) for task in tasks}
+    def compared_tasks(self, a: Evaluation, b: Evaluation) -> dict[str, str]:
+        return {task: self.compare(a, b, task=task) for task in _tasks([a])}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError, Message, SettingError, name_some
 from earmark.evaluation.folder import RunFolder
 
 
@@ -21,7 +21,7 @@ def refuse_overwriting(runs: Sequence[Path], out: Path) -> None:
     if out.resolve() in [
         file.resolve() for path in runs for file in (path, *(path / name for name in RunFolder.FILES))
     ]:
-        raise InputError(f"--out would overwrite {out}, which is being reported on. Choose another file.")
+        raise SettingError(f"--out would overwrite {out}, which is being reported on.", remedy="Choose another file.")
 
 
 def outcome(evaluations: Sequence[Evaluation], warnings: Iterable[str] = ()) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def outcome(evaluations: Sequence[Evaluation], warnings: Iterable[str] = ()) -> 
         for text in run.result["warnings"]:
             about.setdefault(text, []).append(f"{run.benchmark.label}, {run.name}")
     theirs = [
-        f"{runs[0] if len(runs) == 1 else name_some((f'[{run}]' for run in runs), 3)}: {text}"
+        Message.of(text).after(f"{runs[0] if len(runs) == 1 else name_some((f'[{run}]' for run in runs), 3)}: ")
         for text, runs in about.items()
     ]
     return {"warnings": [*theirs, *warnings], "failed": sum(e.result["failed"] for e in evaluations)}

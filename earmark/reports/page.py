@@ -14,7 +14,7 @@ from earmark.errors import InputError
 from earmark.evaluation.comparison import SIGNIFICANCE, comparison_table, mirrored
 from earmark.evaluation.returned import raise_warnings
 from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
-from earmark.reports.contents import all_tables, measured_name, sections
+from earmark.reports.contents import all_tables, sections
 from earmark.reports.diagnoses import diagnoses_among
 from earmark.reports.grid import CAVEATS, caveats
 from earmark.reports.layout import (
@@ -56,7 +56,6 @@ _FOR_TEMPLATES = (
     caveats,
     comparison_table,
     further_warnings,
-    measured_name,
     mirrored,
     signature_warnings,
     trends_of,

@@ -53,7 +53,7 @@ def _by_interest(runs: Sequence[Evaluation]) -> Iterator[tuple[int, int]]:
     yield from combinations(range(len(runs)), 2)
 
 
-def tested_pairs(runs: Sequence[Evaluation], most: int | None = None) -> list[Pair]:
+def pair_tests(runs: Sequence[Evaluation], most: int | None = None) -> list[Pair]:
     """By default three pairs for each run, which is every pair of up to seven runs."""
     most = PAIRS_PER_RUN * len(runs) if most is None else most
     chosen: set[tuple[int, int]] = set()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError, name_some, warn
+from earmark.errors import InputError, Message, SettingError, name_some, warn
 from earmark.evaluation.returned import raise_warnings
 from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
 from earmark.reports.best import mark_best
@@ -57,7 +57,7 @@ class Choice:
 
     def __post_init__(self) -> None:
         if self.has_published and self.score == "earmark":
-            raise InputError("Published rows follow the authors' rules, so they need --score official.")
+            raise SettingError("Published rows follow the authors' rules, so they need `--score official`.")
 
     @property
     def has_published(self) -> bool:
@@ -82,9 +82,11 @@ class TableSettings:
     def check(self, out: Path) -> None:
         suffix = ending(out, FORMATS)
         if (self.label and suffix != ".tex") or (self.caption and suffix == ".csv"):
-            raise InputError(f"A {suffix} file has no {'label' if self.label else 'caption'}. Leave that option out.")
+            raise InputError(
+                f"A {suffix} file has no {'label' if self.label else 'caption'}.", remedy="Leave that option out."
+            )
         if self.methods and ending(self.methods, [".md"]) and self.methods.resolve() == out.resolve():
-            raise InputError("--methods and --out name the same file. Give each its own.")
+            raise SettingError("--methods and --out name the same file.", remedy="Give each its own.")
 
 
 def _key(name: str) -> str:
@@ -100,16 +102,20 @@ def _narrowed(grids: list[Grid], choice: Choice) -> list[Grid]:
     every = [series for grid in grids for series in grid.series]
     if unknown := [name for name in choice.only if not any(_answers_to(series, name) for series in every)]:
         known = name_some(dict.fromkeys(series.heading for series in every), 40)
-        raise InputError(f"There is no column {name_some(unknown)}. Choose from: {known}.")
+        raise InputError(f"There is no column {name_some(unknown)}.", remedy=f"Choose from: {known}.")
     for grid in grids if choice.only else ():
         grid.series = list({id(s): s for name in choice.only for s in grid.series if _answers_to(s, name)}.values())
     every = [series for grid in grids for series in grid.series]
     quoted = dict.fromkeys(system.name for s in every for system in s.figures if system.kind != "run")
     listed = {name: {_key(name), _key(name.partition(" (")[0])} for name in quoted}
     if unknown := [name for name in choice.published_rows if not any(_key(name) in keys for keys in listed.values())]:
-        raise InputError(f"There is no published row {name_some(unknown)}. Choose from: {name_some(listed, 60)}.")
+        raise InputError(
+            f"There is no published row {name_some(unknown)}.", remedy=f"Choose from: {name_some(listed, 60)}."
+        )
     if choice.has_published and not listed:
-        raise InputError("These columns have no published figures. Leave out --published, or try --layout paper.")
+        raise InputError(
+            "These columns have no published figures.", remedy="Leave out --published, or try `--layout paper`."
+        )
     wanted = set(map(_key, choice.published_rows))
     for series in every if wanted else ():
         series.figures = {s: f for s, f in series.figures.items() if s.kind == "run" or listed[s.name] & wanted}
@@ -151,7 +157,10 @@ def _write(evaluations: Sequence[Evaluation], out: Path, settings: TableSettings
     warnings = list(signature_warnings(evaluations))
     if suffix == ".tex" and WIDE_TEXT.encode() in content:
         warnings.append(
-            f"{out.name} has letters that pdfLaTeX prints as code points. Use LuaLaTeX, XeLaTeX or another --name."
+            Message(
+                f"{out.name} has letters that pdfLaTeX prints as code points.",
+                "Use LuaLaTeX, XeLaTeX or another --name.",
+            )
         )
     return warnings
 
@@ -160,7 +169,7 @@ def write_table(evaluations: Sequence[Evaluation], out: Path, **settings: Any) -
     """The name's ending chooses the format. `settings` are those of `TableSettings`."""
     parsed = take(TableSettings, settings)
     if settings:
-        raise InputError(f"A table does not take {name_some(settings)}.")
+        raise SettingError(f"A table does not take {name_some(settings)}.")
     parsed.check(out)
     for warning in _write(evaluations, out, parsed):
         warn(warning)

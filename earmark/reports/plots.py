@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError, missing_extra, name_some, warn
+from earmark.errors import InputError, Message, SettingError, missing_extra, name_some, warn
 from earmark.evaluation.returned import raise_warnings
 from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
 from earmark.reports.curves import curves_of
@@ -49,9 +49,9 @@ class PlotSettings:
     def check(self, out: Path) -> None:
         ending(out, _METADATA)
         if self.over and self.kind != "curve":
-            raise InputError("--over is for --kind curve.")
+            raise SettingError("--over is for `--kind curve`.")
         if self.kind == "curve" and self.choice.has_published:
-            raise InputError("Published rows have no place on a curve. Leave out --published.")
+            raise InputError("Published rows have no place on a curve.", remedy="Leave out --published.")
         if not find_spec("matplotlib"):
             raise missing_extra("plots", "Drawing a figure")
 
@@ -75,7 +75,7 @@ def _spokes(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
     few = len({run.benchmark.label for run in evaluations}) < _FEWEST_SPOKES or 0 < len(choice.only) < _FEWEST_SPOKES
     grids = _drawable(evaluations, replace(choice, layout=choice.layout or ("paper" if few else None)), False)
     if not (usable := [grid for grid in grids if len(grid.series) >= _FEWEST_SPOKES]):
-        raise InputError(f"A radar needs at least {_FEWEST_SPOKES} columns with figures. Use --kind bars.")
+        raise InputError(f"A radar needs at least {_FEWEST_SPOKES} columns with figures.", remedy="Use `--kind bars`.")
     for grid in (grid for grid in grids if len(grid.series) < _FEWEST_SPOKES):
         warn(f"{grid.title} has too few figures for a radar, and is left out.")
     return usable
@@ -126,7 +126,9 @@ def _write(evaluations: Sequence[Evaluation], out: Path, settings: PlotSettings)
         warnings.simplefilter("always")
         draw(evaluations, settings).savefig(content, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
     write_bytes(out, content.getvalue())
-    no_font = "No installed font has some characters of the names. Install Noto Sans CJK, or use another --name."
+    no_font = Message(
+        "No installed font has some characters of the names.", "Install Noto Sans CJK, or use another --name."
+    )
     shown = [each for each in raised if issubclass(each.category, UserWarning)]
     said = dict.fromkeys(no_font if "Glyph" in str(each.message) else str(each.message) for each in shown)
     return [*said, *signature_warnings(evaluations)]
@@ -137,7 +139,7 @@ def write_plot(evaluations: Sequence[Evaluation], out: Path, kind: str = "bars",
     settings["kind"] = kind
     parsed = take(PlotSettings, settings)
     if settings:
-        raise InputError(f"A plot does not take {name_some(settings)}.")
+        raise SettingError(f"A plot does not take {name_some(settings)}.")
     parsed.check(out)
     for warning in _write(evaluations, out, parsed):
         warn(warning)

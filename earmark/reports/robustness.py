@@ -27,7 +27,8 @@ class Robustness:
 
     @property
     def pairing(self) -> str:
-        return f"This pairs {', '.join(f'{run.name} ({run.benchmark.config})' for run in self.runs)}."
+        first, *others = (f"{run.name} ({run.benchmark.config})" for run in self.runs)
+        return f"This pairs {first} with {' and '.join(others)}."
 
 
 def robustness_of(runs: Sequence[Evaluation]) -> Iterator[Robustness]:

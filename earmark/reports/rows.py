@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Evaluation
 from earmark.evaluation.comparison import essence, is_answered
-from earmark.reports.contents import Section, measured_name, task_summaries
+from earmark.reports.contents import Section, task_summaries
 from earmark.reports.excerpts import texts_of
 from earmark.reports.grid import caveats
 from earmark.reports.scoreboard import alarm
@@ -57,11 +57,11 @@ class RowData:
         return {
             "name": run.name + config,
             "config": run.benchmark.config,
-            "measuredName": measured_name(run) + config,
+            "measuredName": next(c for c in section.configs if c.label == run.benchmark.label).name_of(run) + config,
             "isSample": run.result["sample"],
             "isPerturbed": bool(setup["perturbations"]),
             "needsStandIn": run.result["score"] is None,
-            "hasStandIn": run.benchmark.by_stand_in(run) is not None,
+            "standIn": (other := run.benchmark.by_stand_in(run)) and other.benchmark.score_name,
             "marks": caveats(run.result),
             "alarm": alarm(run),
             "system": (setup["prompt"] or {}).get("system"),
@@ -76,12 +76,12 @@ class RowData:
     def _rows(self, number: int, run: Evaluation, section: Section) -> Iterator[list[Any]]:
         benchmark, points = run.benchmark, _comparable(run)
         stand_ins = _comparable(benchmark.by_stand_in(run))
-        has_untested_pairs = len(section.pairs) < section.possible_pairs
+        has_unpair_tests = len(section.pairs) < section.possible_pairs
         for verdict in run.verdicts:
             said, timeline = benchmark.in_plain_words(verdict), benchmark.timeline(verdict)
             texts = (
                 verdict.uid,
-                verdict.task,
+                benchmark.task_label(verdict.task),
                 said.outcome,
                 said.read,
                 said.gold,
@@ -93,7 +93,7 @@ class RowData:
                 "tracks": timeline and timeline.tracks,
                 "audio": self.sounds.of_rows.get((number, verdict.uid)),
                 "standInPoints": stand_ins.get(verdict.uid),
-                "identity": self._identity(run, verdict) if has_untested_pairs and is_answered(verdict) else None,
+                "identity": self._identity(run, verdict) if has_unpair_tests and is_answered(verdict) else None,
             }
             present = {key: value for key, value in more.items() if value is not None}
             yield [*map(self.texts.__getitem__, texts), points.get(verdict.uid), *filter(None, [present])]

@@ -37,7 +37,7 @@ class Line:
 
 @dataclass
 class Heading:
-    title: str
+    measure: str  # what stands in for the benchmark's score, if anything does
     run: Evaluation  # any of its column
     chance: float | None
 
@@ -94,7 +94,11 @@ def scoreboard(sections: Sequence[Section]) -> Scoreboard:
             entries.append(Entry(original[id(run)], figure, [mark for mark in caveats(run.result) if mark not in own]))
         lines.append(Line(name, [mark for mark in own if mark not in everywhere], entries))
     headings = [
-        Heading(s.heading, original[id(next(iter(columns[s.benchmark.label].values())))], chance_of(s.figures.values()))
+        Heading(
+            s.heading.removeprefix(s.benchmark.label).lstrip(", "),
+            original[id(next(iter(columns[s.benchmark.label].values())))],
+            chance_of(s.figures.values()),
+        )
         for s in grid.series
     ]
     used = {mark for run in runs for mark in caveats(run.result)} - set(everywhere)

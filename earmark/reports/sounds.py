@@ -9,7 +9,7 @@ from itertools import zip_longest
 import numpy as np
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError
+from earmark.errors import InputError, Message
 from earmark.loaders.audio import encoded, load_mono, resample, wav_bytes
 from earmark.loaders.clips import BytesClip, Clip
 from earmark.results import Row
@@ -64,15 +64,14 @@ class Sounds:
             if row and not (
                 self.embeds_restricted or evaluation.result["sample"] or benchmark.may_redistribute(verdict.task)
             ):
-                self.notes[
-                    f"The audio of {verdict.task} may not be redistributed and is left out (see --restricted-audio)."
-                ] = None
+                said = f"The audio of {benchmark.task_label(verdict.task)} may not be redistributed and is left out."
+                self.notes[Message(said, "For your own use, add --restricted-audio.")] = None
                 row = {}
             yield (number, verdict.uid), dict(benchmark.recordings(row, verdict))
 
     def _rows_with_audio(self, evaluation: Evaluation) -> dict[str, Row]:
         if evaluation.source is None:
-            self.notes[f"{evaluation.name} has no input audio here; add --data to hear it."] = None
+            self.notes[Message(f"{evaluation.name} has no input audio here.", "Add --data DIR to hear it.")] = None
             return {}
         try:
             return {row["uid"]: row for row in evaluation.benchmark.listed_rows(evaluation.source)}

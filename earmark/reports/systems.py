@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import EarmarkError, InputError, name_some
+from earmark.errors import EarmarkError, SettingError, name_some
 from earmark.models.registry import back_end
 from earmark.views import shown_name
 
@@ -61,5 +61,5 @@ def renamed(evaluations: Sequence[Evaluation], names: Sequence[tuple[str, str]])
         found.append(replace(run, name=shown_name(result), result=result))
     if unused:
         known = name_some(dict.fromkeys(run.name for run in evaluations), 40)
-        raise InputError(f"--rename finds no row for {name_some(map('='.join, unused))}. The rows are: {known}.")
+        raise SettingError(f"--rename finds no row for {name_some(map('='.join, unused))}. The rows are: {known}.")
     return found

@@ -4,7 +4,7 @@ import compileall
 import sys
 from pathlib import Path
 
-from tools.perf import batching, building, coverage, endpoints, paired, realtime, scale, speed
+from tools.perf import batching, building, coverage, endpoints, paired, realtime, report, scale, speed
 from tools.perf.measure import scratch
 
 MEASUREMENTS = [
@@ -12,6 +12,7 @@ MEASUREMENTS = [
     scale.mhb_memory, scale.scoring_at_scale, scale.duplex_at_scale, scale.run_at_scale, scale.convert_at_scale,
     coverage.interval_coverage,
     paired.compare_mhb,
+    report.report_at_scale,
     batching.batch_by_length,
     building.build_memory,
     realtime.planted_delay,

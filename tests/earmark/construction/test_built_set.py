@@ -58,7 +58,7 @@ def test_a_report_does_not_place_it_among_published_results(run, tmp_path):
 def test_it_is_reported_apart_from_hpsu(run, tmp_path):
     earmark.run("hpsu", "random", tmp_path / "hpsu", sample=True)
     text = earmark.report([tmp_path / "hpsu", run], tmp_path / "report.html").read_text(encoding="utf-8")
-    assert text.count('<a href="#section-') == 2
+    assert text.count('data-view="benchmark-') == 2
 
 
 def test_the_metric_knows_the_set(registered, built):

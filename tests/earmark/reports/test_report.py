@@ -1,9 +1,18 @@
 import csv
+import re
 
 import pytest
 
+import earmark
+from earmark.evaluation.comparison import compare_evaluations, comparison_table, mirrored
+from earmark.evaluation.sources import evaluate_paths
+from earmark.reports.excerpts import texts_of
+from earmark.reports.page import write_report
+from earmark.reports.pairs import pair_tests
+from earmark.reports.tables import markdown_table
+from earmark.reports.trends import trends_of
 from earmark.views import published_rows
-from tests.support.data import copy_sample, hpsu_record, question, write_jsonl
+from tests.support.data import copy_sample, mmsu_folder, question, write_jsonl
 
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)> | **b** \\input{x} 100% _"
 
@@ -55,45 +64,92 @@ def test_audio_keeps_to_its_budget_and_its_licence(tmp_path, cli):
     assert 50_000 < len(page("--audio-budget", 0.1)) - len(page("--audio-budget", 0)) < 101_000
 
 
-def test_the_demo(tmp_path, cli):
-    outcome = cli("demo", "--out", tmp_path)
-    page = (tmp_path / "report.html").read_text()
-    assert outcome.status == 0 and "not the benchmarks" in outcome.out and outcome.out.count("cascade:") == 5
-    assert all(
-        part in page for part in ("true hint", "Options picked", "chart matrix", "chart timeline", "Second-hand")
-    )
-    assert "(this report)" not in page and "http" not in page.partition('<script id="data"')[0].replace(
-        "http-equiv", ""
-    )
+def test_a_report_asks_for_nothing_from_the_network(samples, tmp_path):
+    write_report(samples, tmp_path / "r.html", audio_megabytes=0)
+    page = (tmp_path / "r.html").read_text().partition('<script id="data"')[0]
+    assert "default-src 'none'" in page and not re.search(r"""(src=|url\()["']?http|@import""", page)
+    assert all(part in page for part in ("Options picked", "chart matrix", "chart timeline", '<a href="https://'))
+    assert "(this report)" not in page
 
 
-@pytest.mark.extras
-def test_the_row_browser_plays_audio_and_draws_it(tmp_path, cli, page):
-    cli("demo", "--out", tmp_path)
-    page.goto((tmp_path / "report.html").as_uri())
-    for run in ("1", "7", "9"):  # MMSU, HumDial and MHB
-        page.select_option("#run", run)
-        page.wait_for_selector("#detail canvas[data-drawn]")
-        assert (
-            page.evaluate(
-                "async () => { const a = document.querySelector('audio'); await a.play(); return a.duration }"
-            )
-            > 0
-        )
-    page.select_option("#task", "LEAVES")
-    page.locator("#list tbody tr").nth(2).click()
-    assert page.inner_text("#count") == "1 to 4 of 4 rows"
-    assert "sample_LEAVES_0002" in page.inner_text("#detail") and "several labels" in page.inner_text("#detail")
+def ranked_runs(tmp_path, count):
+    rows = [[question(n, response="B" if n < skill else "A") for n in range(12)] for skill in range(count)]
+    return evaluate_paths([write_jsonl(tmp_path / f"m{skill}.jsonl", each) for skill, each in enumerate(rows)])
 
 
-@pytest.mark.extras
-def test_twenty_thousand_rows_stay_one_page_and_replies_stay_text(tmp_path, cli, page):
-    rows = [hpsu_record(n, prediction=HOSTILE if n == 12_345 else "AB"[n % 2]) for n in range(20_000)]
-    cli("report", write_jsonl(tmp_path / "p.jsonl", rows), "--out", tmp_path / "r.html")
-    page.goto((tmp_path / "r.html").as_uri())
-    page.select_option("#outcome", "right")
-    page.click("#later")
-    assert (page.inner_text("#count"), page.locator("#list tbody tr").count()) == ("21 to 40 of 10,000 rows", 20)
-    page.select_option("#outcome", "")
-    page.fill("#search", "onerror")
-    assert page.locator("#detail pre").last.inner_text() == HOSTILE and page.locator("img").count() == 0
+def test_the_pairs_that_are_tested_grow_with_the_runs(tmp_path):
+    runs = ranked_runs(tmp_path, 10)
+    pairs = {(pair.a.name, pair.b.name) for pair in pair_tests(runs)}
+    assert len(pairs) == 30 and len(pair_tests(runs[:7])) == 21
+    assert pairs >= {(f"m{n}", "m9") for n in range(9)} | {(f"m{n}", f"m{n + 1}") for n in range(9)}
+    write_report(runs[:3], tmp_path / "r.md", pairs=1)
+    assert "Left out to save time. Add --pairs 3." in (tmp_path / "r.md").read_text()
+
+
+def test_a_mirrored_comparison_is_the_one_made_the_other_way_round(samples):
+    for a, b in zip(samples[: len(samples) // 2], samples[len(samples) // 2 :], strict=True):
+        turned, made = mirrored(compare_evaluations(a, b)), compare_evaluations(b, a)
+        assert (turned["verdict"], turned["left_out"]) == (made["verdict"], made["left_out"])
+        assert markdown_table(comparison_table(turned)) == markdown_table(comparison_table(made))
+        assert turned["flipped"] == made["flipped"]
+
+
+def test_tables_say_why_a_comparison_is_absent_or_on_fewer_rows(tmp_path):
+    files = {
+        "all": [question(n, response="B") for n in range(6)],
+        "some": [*(question(n, response="A") for n in range(3)), question(3, response=None, error="down")],
+        "other": [question(n, response="A", choice_a="eel") for n in range(6)],
+    }
+    paths = [write_jsonl(tmp_path / f"{name}.jsonl", rows) for name, rows in files.items()]
+    text = earmark.report(paths, tmp_path / "r.md").read_text()
+    assert "3 rows are left out (1 without a result in B, 2 not in B)" in text
+    assert "all and other saw different data or a different option order in 6 rows" in text
+
+
+@pytest.mark.parametrize(
+    "middle",
+    ["</think><answer>B</answer>", "After all that, the answer is B.", r"\boxed{B}"],
+)
+def test_a_shortened_reply_keeps_the_part_that_was_read(tmp_path, middle):
+    filler = "Let me listen to the recording once more. " * 300
+    reply = "<think>" * ("think" in middle) + f"{filler}{middle} {filler}"
+    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response=reply)])])
+    shown = texts_of(run, run.verdicts[0])[2]
+    assert run.result["score"] == 100 and middle in shown and len(shown) < 6200 and "characters left out]" in shown
+
+
+def test_a_reply_that_a_judge_read_is_kept_whole(tmp_path):
+    reply = "Hmm. " * 1000 + "The one that barks. " + "Hmm. " * 1000
+    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response=reply)])], judge_model=lambda: "B")
+    assert texts_of(run, run.verdicts[0])[2] == reply
+
+
+@pytest.mark.parametrize(
+    ("stored", "heading", "prompt"),
+    [
+        ({}, "Question (the file does not store the prompt)", "Question 0?\n\nA. cat\nB. dog\nC. owl\nD. cow"),
+        ({"prompt": "Pick one."}, "Prompt, as the file stores it", "Pick one."),
+        ({"input": "Pick one."}, "Prompt, as the file stores it", "Pick one."),
+        ({"prompt": "Before.", "real_prompt": "Sent."}, "Prompt, as the file stores it", "Sent."),
+    ],
+)
+@pytest.mark.parametrize("has_data", [False, True])
+def test_an_imported_row_shows_no_prompt_that_the_model_never_got(tmp_path, stored, heading, prompt, has_data):
+    data = {"data_dir": mmsu_folder(tmp_path / "data", 1)} if has_data else {}
+    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response="B", **stored)])], **data)
+    assert texts_of(run, run.verdicts[0]) == (heading, prompt, "B")
+
+
+def test_curves_are_found_over_noise_speed_and_checkpoints(samples, changed):
+    run = next(run for run in samples if run.benchmark.name == "mmsu")
+    runs = [
+        changed(run, f"M ({step})", {"perturbations": [step]}, score=score)
+        for step, score in (("noise:0", 10.0), ("noise:10", 20.0), ("speed:1.5", 30.0))
+    ]
+    runs += [changed(run, name, score=score) for name, score in (("M", 40.0), ("T-step-500", 1.0), ("T-step-1k", 2.0))]
+    runs += [changed(run, name) for name in ("GPT 4", "GPT 5")]
+    assert [(table.columns[1:], table.rows) for table in (trend.table() for trend in trends_of(runs))] == [
+        (["clean", "10", "0"], [["M", 40, 20, 10]]),
+        (["1", "1.5"], [["M", 40, 30]]),
+        (["500", "1,000"], [["T", 1, 2]]),
+    ]

@@ -1,5 +1,6 @@
 """Planted models, each with one known fault or none, on a set whose answer is the pitch of a tone."""
 
+import json
 import random
 import re
 
@@ -185,10 +186,32 @@ def test_each_benchmark_gets_the_probes_that_mean_something(tmp_path, name, sett
 def test_the_page_in_a_browser(data, tmp_path, page):
     earmark.diagnose("mmsu", fails_in_noise, tmp_path, data_dir=data, name="<img src=x>")
     page.goto((tmp_path / "diagnosis.html").as_uri())
-    page.click("#findings a")
-    assert page.inner_text("h1") == "Diagnosis of <img src=x> on MMSU"
-    assert page.inner_text(":target + p").startswith("Yes, from 10 dB down.")
-    assert page.locator(".curve circle").count() == 4
+    page.click(".findings a")
+    assert page.inner_text("h1:visible") == "Diagnosis of <img src=x> on MMSU"
+    assert page.inner_text(":focus + p").startswith("Yes, from 10 dB down.")
+    assert page.locator(".curve:visible circle").count() == 4
+    page.click("a:visible:text-is('noise:0')")
+    assert page.inner_text(".lead").startswith("<img src=x> (A) is better than <img src=x> (noise:0) (B)")
+    assert "changed the row first: noise:0" in page.inner_text(".detail:visible")
+
+
+def test_a_report_of_its_folder_has_the_diagnosis(data, tmp_path):
+    earmark.diagnose("mmsu", lambda: "A", tmp_path / "found", data_dir=data)
+    for name in ("report.html", "report.md"):
+        text = earmark.report(tmp_path, tmp_path / name, audio_budget=0).read_text()
+        assert "Yes: it favours A." in text and "Letters picked over all rotations" in text
+
+    file = tmp_path / "found" / "diagnosis.json"
+    stored = json.loads(file.read_text())
+    for answer in stored["answers"]:
+        del answer["tables"]  # a file need not have them
+    file.write_text(json.dumps({**stored, "baseline": {**stored["baseline"], "score": 1.0}}))
+    text = earmark.report(file.with_name("baseline"), tmp_path / "report.html", audio_budget=0).read_text()
+    assert "Position bias" in text and "scores otherwise in this report" in text
+    for content, cause in (({"format_version": 1}, "is damaged"), ({"format_version": 2}, "has format 2")):
+        file.write_text(json.dumps(content))
+        with pytest.raises(earmark.InputError, match=f"diagnosis.json {cause}"):
+            earmark.report(file.with_name("baseline"), tmp_path / "report.html")
 
 
 def test_an_outage_is_not_taken_for_a_need_of_audio(data, tmp_path):

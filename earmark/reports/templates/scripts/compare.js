@@ -1,9 +1,9 @@
 // Two runs, row by row. The paired tests come from `earmark compare`, as a template for each tested pair.
 const FLIPS = {
   "": ["Rows that flipped", (pair) => pair.gain !== 0],
-  a: ["A is better", (pair) => pair.gain < 0],
-  b: ["B is better", (pair) => pair.gain > 0],
-  same: ["Both earn the same", (pair) => pair.gain === 0],
+  a: ["A did better", (pair) => pair.gain < 0],
+  b: ["B did better", (pair) => pair.gain > 0],
+  same: ["Both did the same", (pair) => pair.gain === 0],
   all: ["All shared rows", () => true],
 };
 const sideColumn = (side) => ({
@@ -21,15 +21,16 @@ const PAIR_COLUMNS = [
 
 // The rows that both runs were graded on, and for the others a count of each reason.
 function pairUp(a, b) {
-  const byStandIn = (a.needsStandIn || b.needsStandIn) && a.hasStandIn && b.hasStandIn;
+  const byStandIn = (a.needsStandIn || b.needsStandIn) && a.standIn && b.standIn;
   const points = (row) => (byStandIn ? row.more.standInPoints ?? null : row.points);
   const lack = (row, side) => (!row ? `not in ${side}` : points(row) === null && `${row.outcome} in ${side}`);
+  const shown = (row) => (byStandIn ? { ...row, outcome: points(row) ? "right" : "wrong", read: null, reason: `This is by the ${a.standIn}.` } : row);
   const [pairs, reasons] = [[], []];
   for (const uid of new Set([...rowsById(a).keys(), ...rowsById(b).keys()])) {
     const [one, other] = [rowsById(a).get(uid), rowsById(b).get(uid)];
     const reason = lack(one, "A") || lack(other, "B");
     if (reason) reasons.push(reason);
-    else pairs.push({ a: one, b: other, gain: points(other) - points(one) });
+    else pairs.push({ a: shown(one), b: shown(other), gain: points(other) - points(one) });
   }
   return { pairs, reasons };
 }
@@ -61,7 +62,7 @@ function coverage(pairs, reasons) {
 
 function cautions(run, letter) {
   const said = [...run.marks, run.alarm].filter(Boolean).join(", ");
-  return said ? [element("p", "note", runLink(run, `${letter}: `), ` is marked: ${said}.`)] : [];
+  return said ? [link(`#run-${run.number}`, `Run ${letter}`), ` is marked: ${said}. `] : [];
 }
 
 function showVerdict(view, a, b) {
@@ -69,7 +70,7 @@ function showVerdict(view, a, b) {
   const tested = view.querySelector(`template[data-pair="${a.number} ${b.number}"]`);
   const { isRefused, parts: [verdict, byTask] } = tested
     ? { isRefused: "refused" in tested.dataset, parts: [...tested.content.cloneNode(true).children] } : untested(a, b, pairs);
-  view.querySelector(".verdict").replaceChildren(verdict, ...(isRefused ? [] : [coverage(pairs, reasons), ...cautions(a, "A"), ...cautions(b, "B")]));
+  view.querySelector(".verdict").replaceChildren(verdict, ...(isRefused ? [] : [coverage(pairs, reasons), element("p", "note", ...cautions(a, "A"), ...cautions(b, "B"))]));
   view.querySelector(".by-task").replaceChildren(byTask);
   return isRefused ? null : pairs;
 }
@@ -102,12 +103,12 @@ drawers.compare = (view, filters) => {
   const mentions = mentioning(filters.text);
   const found = compared.pairs.filter((pair) => mentions(pair.a) || mentions(pair.b));
   const ofTask = found.filter((pair) => !filters.task || pair.a.task === filters.task);
-  const count = (name) => thousands(ofTask.filter(FLIPS[name][1]).length);
-  offer(control("flip"), Object.entries(FLIPS).map(([name, [label]]) => [name, `${label} (${count(name)})`]), flip);
+  const size = (name) => ofTask.filter(FLIPS[name][1]).length;
+  offer(control("flip"), Object.entries(FLIPS).map(([name, [label]]) => [name, `${label} (${thousands(size(name))})`]), flip);
   offer(control("task"), taskEntries(found.filter(FLIPS[flip][1]), (pair) => pair.a.task), filters.task);
   control("text").value = filters.text ?? "";
   for (const tile of view.querySelectorAll(".flips button")) {
-    tile.replaceChildren(element("b", "", count(tile.value)), FLIPS[tile.value][0]);
+    tile.replaceChildren(element("b", "", counted(size(tile.value), "row")), FLIPS[tile.value][0]);
     tile.ariaPressed = String(tile.value === flip);
     tile.onclick = () => change({ flip: tile.value === flip ? null : tile.value, page: null, row: null });
   }

@@ -19,9 +19,11 @@ const clipsOf = (row) => Object.entries(row.more.audio ?? {});
 const players = (clips) => clips.flatMap(([label, clip]) => player(label, report().clips[clip]));
 const runLink = (run, prefix = "") => link(`#run-${run.number}`, prefix + run.name);
 
-function timeline({ more: { tracks } }) {
+// It has one scale with the timelines of the rows `beside` it.
+function timeline(row, beside = [row]) {
+  const { tracks } = row.more;
   if (!tracks) return [];
-  const scale = [0, 4 * Math.ceil(Math.max(1, ...Object.values(tracks).flat(2)) / 4)];
+  const scale = [0, 4 * Math.ceil(Math.max(1, ...beside.flatMap((each) => Object.values(each.more.tracks ?? {})).flat(2)) / 4)];
   const lanes = Object.entries(tracks).map(([name, spans], index) =>
     [name, spans.map(([start, end]) => placed(element("i", `speech c${index}`), scale, start, end))]);
   return [element("h3", "", "Timeline"), bars(lanes, scale, " s")];
@@ -52,16 +54,17 @@ function rowDetail(row) {
 // What both runs share is shown once, above their two sides.
 function pairDetail({ a, b }) {
   const isAskedAlike = a.run.system === b.run.system && a.prompt === b.prompt && a.promptHeading === b.promptHeading;
+  const isNotedAlike = String(a.more.notes) === String(b.more.notes);
   const shared = clipsOf(a).filter(([label, clip]) => b.more.audio?.[label] === clip);
   const side = (row, letter) => element("div", "",
     element("h3", "", runLink(row.run, `${letter}: `)),
     facts({ "True answer": a.gold !== b.gold && row.gold, ...grading(row) }),
-    ...replyOf(row), ...(isAskedAlike ? [] : asked(row)), ...timeline(row),
+    ...(isNotedAlike ? [] : notesOn(row)), ...replyOf(row), ...(isAskedAlike ? [] : asked(row)), ...timeline(row, [a, b]),
     ...players(clipsOf(row).filter(([label]) => !shared.some(([other]) => other === label))));
   return [
     element("h2", "", a.uid),
     facts({ Task: a.task, "True answer": a.gold === b.gold && a.gold }),
-    ...notesOn(a), ...(isAskedAlike ? asked(a) : []),
+    ...(isNotedAlike ? notesOn(a) : []), ...(isAskedAlike ? asked(a) : []),
     element("div", "sides", side(a, "A"), side(b, "B")),
     ...players(shared), ...audioNotes(a, b),
   ];

@@ -28,7 +28,7 @@ function show() {
   const { view, filters } = currentPlace();
   const shown = viewNamed(view);
   for (const each of document.querySelectorAll(".view")) each.hidden = each !== shown;
-  for (const tab of document.querySelectorAll("nav a")) {
+  for (const tab of document.querySelectorAll("header nav a")) {
     tab.ariaCurrent = tab.hash === `#${shown.dataset.under ?? view}` ? "page" : null;
   }
   drawers[view]?.(shown, filters);

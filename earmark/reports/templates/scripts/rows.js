@@ -2,7 +2,7 @@
 const WRONG_OR_UNREAD = "wrong or unread";
 const ROW_COLUMNS = [
   { name: "run", title: "Run", text: (row) => row.run.name, style: "optional" },
-  { name: "row", title: "Row", text: (row) => row.uid, style: "optional", cell: (row) => [row.uid.split("/").pop()] },
+  { name: "row", title: "Row", text: (row) => row.uid, style: "optional id", cell: (row) => [element("bdi", "", row.uid)] },
   { name: "task", title: "Task", text: (row) => row.task },
   { name: "outcome", title: "Outcome", text: (row) => row.outcome, style: "outcome", cell: (row) => [outcomeWord(row)] },
   { name: "reply", title: "Reply", text: (row) => row.reply },
