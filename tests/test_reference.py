@@ -38,6 +38,13 @@ def test_keywords_that_have_no_flag_are_listed():
     assert keywords >= {"api_key", "judge_api_key", "processor", "progress", "token"}
 
 
+def test_no_table_lists_a_name_twice():
+    for name in ("cli.md", "python.md"):
+        for table in text_of(name).split("\n\n"):
+            listed = re.findall(r"^\| (`.*?) \|", table, re.M)
+            assert len(listed) == len(set(listed)), table
+
+
 def test_environment_variables_are_found_in_the_code():
     assert environment.read_by_the_code() >= {"MOSHI_QUERY", "OPENAI_ORG_ID", "EARMARK_HPSU_METADATA_URL"}
 

@@ -37,6 +37,7 @@ _FOR_THE_TERMINAL = ("as_json", "details")
 _PARAMETERS = {
     "BENCH": f"A benchmark's name: {listed(map(code, BENCHMARKS.built_in), 'or')}, or one that a plug-in adds.",
     "model": 'A [model spec](models.md) such as `"openai:NAME"`, a function, or a loaded transformers model.',
+    "dataset": "A `Dataset` of the benchmark's rows, to run on in place of its data.",
     "data_dir": "The folder of the benchmark's data.",
     "progress": "Show progress on standard error.",
 }
@@ -50,15 +51,18 @@ def _in_python(said: str) -> str:
 
 
 def _row(action: Action) -> tuple[str, str]:
-    if action.required and (said := _PARAMETERS.get(action.dest) or _PARAMETERS.get(str(action.metavar))):
-        return code(action.dest), said
-    choices = choices_of(action)
+    if action.required and (own := _PARAMETERS.get(action.dest) or _PARAMETERS.get(str(action.metavar))):
+        return code(action.dest), own
+    said, choices = help_of(action), choices_of(action)
     notes = [
-        _in_python(help_of(action)),
+        _in_python(said),
         f"It is {listed((code(repr(each)) for each in action.choices or choices), 'or')}." if choices else "",
         "Give several as a list." if isinstance(action, _AppendAction) and action.default == SUPPRESS else "",
     ]
-    return code(action.dest + ("=True" if action.nargs == 0 else "")), " ".join(filter(None, notes))
+    # Help such as "run N rows" needs its placeholder.
+    is_named = action.option_strings and action.metavar and re.search(rf"\b{re.escape(str(action.metavar))}\b", said)
+    value = "=True" if action.nargs == 0 else f"={action.metavar}" if is_named else ""
+    return code(action.dest + value), " ".join(filter(None, notes))
 
 
 def _keywords(command: str, function: Any, tables: Tables) -> Iterator[str]:
@@ -74,8 +78,9 @@ def _keywords(command: str, function: Any, tables: Tables) -> Iterator[str]:
         ]
         more = [(code(setting.name), _in_python(setting.help)) for setting in without_flags(parser, group)]
         groups.append((group.title, [*map(_row, actions), *more]))
-    known = {key.strip("`").removesuffix("=True") for _, rows in groups for key, _ in rows}
-    lacking = [(code(name), _PARAMETERS[name]) for name in parameters if name not in known and name in _PARAMETERS]
+    known = {key.strip("`").partition("=")[0] for _, rows in groups for key, _ in rows}
+    named = [*parameters, *["dataset"] * (function is earmark.run)]  # the one keyword that no setting declares
+    lacking = [(code(name), _PARAMETERS[name]) for name in named if name not in known and name in _PARAMETERS]
     groups.insert(0, ("", (groups.pop(0)[1] if groups and not groups[0][0] else []) + lacking))
     if benchmarks := [link(code(each), f"Keywords of {each}") for each in benchmarks_with_options(command)]:
         yield f"Some benchmarks add keywords of their own: {listed(benchmarks)}."

@@ -81,12 +81,12 @@ def _settings_classes() -> Iterator[list[Setting]]:
 def without_flags(parser: ArgumentParser, group: Group) -> list[Setting]:
     """The settings that have no flag, from each class whose other settings make up part of this group."""
     everywhere, here = ({action.dest for action in actions} for actions in (parser._actions, group.actions))
-    found = []
+    found = {}
     for settings in _settings_classes():
         flagged = [setting.name for setting in settings if setting.has_flag]
         if flagged and flagged[0] in here and everywhere.issuperset(flagged):
-            found += [setting for setting in settings if not setting.has_flag]
-    return found
+            found |= {setting.name: setting for setting in settings if not setting.has_flag}
+    return list(found.values())
 
 
 class Tables:
