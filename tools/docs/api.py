@@ -28,9 +28,10 @@ from tools.docs.options import (
 from tools.docs.source import members, paragraphs, signature
 
 _INTRODUCTION = """\
-This page lists every public name of the package `earmark`. Each command but `completion` has a function that takes the command's options \
-as keywords, checks them in the same way, and raises its warnings as `EarmarkWarning`. A keyword that is None counts \
-as not given. For `load_dataset` and `evaluate.load`, see [`register`](#earmarkregister) and [Scoring](scoring.md)."""
+This page lists every public name of the package `earmark`. Each command but `completion` has a function that \
+takes the command's options as keywords, checks them in the same way, and raises its warnings as `EarmarkWarning`. \
+A keyword that is None counts as not given. \
+For `load_dataset` and `evaluate.load`, see [`register`](#earmarkregister) and [Scoring](scoring.md)."""
 _FUNCTIONS = {"list": "catalogue"}  # where a command's own name is a word of Python's
 _FOR_THE_TERMINAL = ("as_json", "details")
 # Parameters that the command lacks, or whose help holds only in the shell.

@@ -71,22 +71,28 @@ def benchmarks_with_options(command: str) -> list[str]:
     ]
 
 
-def _settings_classes() -> Iterator[list[Setting]]:
-    modules = [module for name, module in sys.modules.items() if name.startswith("earmark.")]
+@cache
+def _settings_classes() -> list[list[Setting]]:
+    """The settings of each dataclass that a command's module imports, with the largest class last."""
+    for command in COMMANDS:
+        parser_of(command)
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("earmark.")]
     kinds = {kind for module in modules for kind in vars(module).values() if isinstance(kind, type)}
-    for kind in sorted(filter(is_dataclass, kinds), key=lambda kind: kind.__name__):
-        yield [replace(each.metadata["setting"], name=each.name) for each in fields(kind) if "setting" in each.metadata]
+    return [
+        [replace(each.metadata["setting"], name=each.name) for each in fields(kind) if "setting" in each.metadata]
+        for kind in sorted(filter(is_dataclass, kinds), key=lambda kind: (len(fields(kind)), kind.__name__))
+    ]
 
 
 def without_flags(parser: ArgumentParser, group: Group) -> list[Setting]:
     """The settings that have no flag, from each class whose other settings make up part of this group."""
     everywhere, here = ({action.dest for action in actions} for actions in (parser._actions, group.actions))
-    found = {}
+    beside = {}  # a setting that two classes declare is listed once
     for settings in _settings_classes():
         flagged = [setting.name for setting in settings if setting.has_flag]
-        if flagged and flagged[0] in here and everywhere.issuperset(flagged):
-            found |= {setting.name: setting for setting in settings if not setting.has_flag}
-    return list(found.values())
+        if flagged and everywhere.issuperset(flagged):
+            beside |= {setting.name: (setting, flagged[0]) for setting in settings if not setting.has_flag}
+    return [setting for setting, neighbour in beside.values() if neighbour in here]
 
 
 class Tables:

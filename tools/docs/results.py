@@ -32,7 +32,7 @@ _RESULT = {
     "signature": "The setup in one line. Scores with the same signature can be compared.",
     "setup": "All that can change the score, with the keys below.",
     "official": "The score by the authors' own rule, in their scale and shape.",
-    "ids": "The uids that are `missing`, `failed`, `not_reached`, `duplicate` or `unknown`, and those whose `options_differ`.",
+    "ids": "Lists of uids, under `missing`, `failed`, `not_reached`, `duplicate`, `unknown` and `options_differ`.",
     "usage": "What the scored replies cost, with the keys below. It is None for a file that does not say.",
     "judge": "The judge's calls, tokens and disagreement with the rules, if there was a judge.",
     "format_version": "The version of this format.",
