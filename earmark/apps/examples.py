@@ -24,6 +24,7 @@ from earmark.support.sheets import records_as_csv
 from earmark.support.storage import json_bytes
 
 _MIDDLE_RATING = 3
+_REPLIES_TRIED = 2
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -51,13 +52,18 @@ class Needs:
 
 def needs_of(track: Benchmark) -> Needs:
     rows = _sample_rows(track)
+    if track.scored_audio or takes_ratings(track):  # these are no table of replies
+        return Needs(rows[0]["uid"], [], [])
     columns = [column for column in track.columns if column in rows[0]]
     kinds = list({track.task_of(row): row for row in rows}.values())
 
+    def graded(row: Row) -> object:
+        answered = [{**row, "prediction": reply} for reply in track.valid_replies(row)[:_REPLIES_TRIED]]
+        return track.preview(row), [(each.points, each.detail) for each in track.grade(answered, Grading())]
+
     def is_missed(column: str, row: Row, read: Callable[[Record], Row]) -> bool:
         try:
-            without = read(Record({key: row.get(key) for key in columns if key != column}, ""))
-            return (track.essence(without), track.preview(without)) != (track.essence(row), track.preview(row))
+            return graded(read(Record({key: row.get(key) for key in columns if key != column}, ""))) != graded(row)
         except InputError:
             return True
 

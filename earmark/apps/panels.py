@@ -33,7 +33,8 @@ def sample_panel(offered: Mapping[str, Benchmark]) -> None:
     def views(name: str) -> list[dict[str, Any]]:
         """A caption and a player for each clip, then the prompt and the answer. A lone clip needs no caption."""
         track, row = rows[name]
-        clips, shown = track.preview_clips(row), []
+        clips = track.preview_clips(row)
+        shown: list[dict[str, Any]] = []
         for words, clip in clips.items():
             shown += [{"value": html("spoken", words), "visible": len(clips) > 1}]
             shown += [{"value": _playable(clip), "visible": True}]

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from earmark.apps.fit import fits_loosely, share_of_ids
 from earmark.apps.references import FITTING, OWN, OWN_ANSWERS, PUBLISHED, SAMPLE, Library, Reference, unavailable
-from earmark.apps.tracks import configs_of
+from earmark.apps.tracks import configs_of, takes_ratings
 from earmark.benchmarks.base import Benchmark
 from earmark.errors import InputError, Message, name_some
 from earmark.evaluation.folder import RunFolder
-from earmark.evaluation.ids import IdIndex
 from earmark.evaluation.importers import read_predictions
 from earmark.evaluation.importers.recognition import refuse_stranger
 from earmark.evaluation.predictions import FileHints, Predictions
 from earmark.evaluation.stored.alone import is_self_contained
-from earmark.loaders.tables import id_text, is_true, leaves
-
-_ROWS_LOOKED_AT = 300
+from earmark.loaders.tables import is_true
+from earmark.results import Row
 
 
 @dataclass(frozen=True)
@@ -57,14 +55,16 @@ class Recogniser:
         readings, faults = [], []
         for track in self.tracks:
             try:
-                readings.append(self._read(path, track))
+                readings.append(_with_replies(self._read(path, track)))
             except InputError as error:
                 faults.append(error)
         if len(readings) == 1:
             return replace(self._with_data(readings[0]), known_by="recognised by its layout")
-        if not readings:
-            raise _no_layout(path) if path.is_dir() else fault or faults[0]
-        return replace(self._by_ids(path, readings), known_by="recognised by its ids")
+        if match := self._by_ids(readings):
+            return replace(match, known_by="recognised by its ids")
+        if readings:
+            raise fault or self._unrecognised(path, readings)
+        raise _no_layout(path) if path.is_dir() else fault or faults[0]
 
     def _track_of(self, name: str, config: str) -> Benchmark | None:
         return next((track for track in self.tracks if track.name == name and config in configs_of(track)), None)
@@ -75,6 +75,8 @@ class Recogniser:
                 f"{track.label} is scored from audio, and {path} is a single file.",
                 remedy="Upload a ZIP archive of the system's *_output.wav files, or of its run folder.",
             )
+        if self.hints.reply_column and (path.is_dir() or takes_ratings(track)):
+            raise InputError(f"{track.label} has no column of replies to name.", remedy="Clear “Column names”.")
         # In a benchmark's first track, the file tells its own config.
         config = self.hints.config or (None if track.config == track.configs[0] else track.config)
         try:
@@ -98,10 +100,7 @@ class Recogniser:
 
     def _with_data(self, predictions: Predictions) -> Match:
         benchmark = predictions.benchmark
-        has_answers = not benchmark.scored_audio and (
-            bool(predictions.run) or is_self_contained(benchmark, predictions.records)
-        )
-        if self.against in (OWN, FITTING) and has_answers:
+        if self.against in (OWN, FITTING) and _has_answers(predictions):
             return Match(predictions, OWN_ANSWERS)
         if self.against == OWN:
             raise InputError(
@@ -111,30 +110,39 @@ class Recogniser:
         if match := self._fitting(predictions):
             return match
         # No data has most of its ids. The join may still pair the rows by other means, and else says why not.
-        fault, is_sample_meant = unavailable(benchmark, PUBLISHED), self.against == SAMPLE or _says_sample(predictions)
-        for kind in (kind for kind in self._kinds(predictions) if kind != SAMPLE or is_sample_meant):
+        fault = unavailable(benchmark, PUBLISHED)
+        for kind in self._meant_kinds(predictions):
             try:
                 return Match(predictions, self._load(predictions, kind))
             except InputError as error:
                 fault = error
         raise fault
 
-    def _by_ids(self, path: Path, readings: Sequence[Predictions]) -> Match:
+    def _by_ids(self, readings: Sequence[Predictions]) -> Match | None:
         def distance(predictions: Predictions) -> tuple[bool, bool]:
             """What is on this server is tried first, so that nothing is fetched without need."""
             return not self._fits(predictions, SAMPLE), predictions.benchmark.name not in self.library.hosted
 
-        for predictions in sorted(readings, key=distance) if self.against != OWN else ():
-            if match := self._fitting(predictions):
-                has_answers = self.against == FITTING and is_self_contained(predictions.benchmark, predictions.records)
-                return Match(predictions, OWN_ANSWERS) if has_answers else match
+        readings = sorted(readings, key=distance) if self.against != OWN else []
+        loosely = (
+            Match(predictions, self._load(predictions, kind))
+            for predictions in readings
+            for kind in self._meant_kinds(predictions)
+            if fits_loosely(predictions, self._rows(predictions, kind))
+        )
+        match = next(filter(None, map(self._fitting, readings)), None) or next(loosely, None)
+        if match and self.against == FITTING and _has_answers(match.predictions):
+            return Match(match.predictions, OWN_ANSWERS)
+        return match
+
+    def _unrecognised(self, path: Path, readings: Sequence[Predictions]) -> InputError:
         cause = f"Neither the columns nor the ids of {path} show which benchmark it answers."
         if unfetched := [each.benchmark.title for each in readings if self.library.failed_to_fetch(each.benchmark)]:
             cause += (
                 f" This server could not fetch the ids of {name_some(unfetched, 10)}: the Hugging Face Hub, or the "
                 "authors' site, cannot be reached or did not send them."
             )
-        raise InputError(cause, remedy="Name it with --benchmark.")
+        return InputError(cause, remedy="Name it with --benchmark.")
 
     def _kinds(self, predictions: Predictions) -> Iterator[str]:
         """The data to try, in order. The sample comes last, as its ids may be real ones too."""
@@ -149,6 +157,11 @@ class Recogniser:
             yield from (kind for kind in self.library.real_kinds(benchmark) if not (spares_hub and kind == PUBLISHED))
             yield from () if predictions.run else [SAMPLE]
 
+    def _meant_kinds(self, predictions: Predictions) -> list[str]:
+        """Those that may be used without an exact match of ids."""
+        is_sample_meant = self.against == SAMPLE or _says_sample(predictions)
+        return [kind for kind in self._kinds(predictions) if kind != SAMPLE or is_sample_meant]
+
     def _fitting(self, predictions: Predictions) -> Match | None:
         kind = next((kind for kind in self._kinds(predictions) if self._fits(predictions, kind)), None)
         if kind is None:
@@ -162,14 +175,16 @@ class Recogniser:
     def _load(self, predictions: Predictions, kind: str) -> Reference:
         return self.library.load(predictions.benchmark, kind, _data_options(predictions))
 
+    def _rows(self, predictions: Predictions, kind: str) -> dict[str, Row]:
+        try:
+            return {row["uid"]: row for row in self._load(predictions, kind).rows or ()}
+        except InputError:
+            return {}
+
     def _fits(self, predictions: Predictions, kind: str) -> bool:
         """Whether the data has most of the file's ids. The sample must have them all."""
-        try:
-            index = IdIndex({row["uid"]: row for row in self._load(predictions, kind).rows or ()})
-        except InputError:
-            return False
-        shares = (sum(bool(index.named(name)) for name in names) / len(names) for names in _id_columns(predictions))
-        return any(share == 1 if kind == SAMPLE else share > 0.5 for share in shares)
+        share = share_of_ids(predictions, self._rows(predictions, kind))
+        return share == 1 if kind == SAMPLE else share > 0.5
 
 
 _ALSO_THE_SAMPLES = Message(
@@ -190,6 +205,20 @@ def _no_layout(path: Path) -> InputError:
     )
 
 
+def _with_replies(predictions: Predictions) -> Predictions:
+    """Refuses a reading that found ids alone, or replies of another form than its benchmark takes."""
+    first = next((record for record in predictions.records if record.get("prediction") is not None), None)
+    if first is None:
+        raise InputError(f"{predictions.paths[0]} holds no replies.", remedy="Name their column with --reply-column.")
+    predictions.benchmark.read_prediction(first["prediction"], first.where)
+    return predictions
+
+
+def _has_answers(predictions: Predictions) -> bool:
+    benchmark = predictions.benchmark
+    return not benchmark.scored_audio and (bool(predictions.run) or is_self_contained(benchmark, predictions.records))
+
+
 def _says_sample(predictions: Predictions) -> bool:
     if predictions.run:
         return bool(predictions.run["data"]["sample"])
@@ -201,19 +230,3 @@ def _data_options(predictions: Predictions) -> Mapping[str, Any]:
     stored = predictions.run["data"]["options"] if predictions.run else {}
     harmless = {o.name: stored.get(o.name) for o in predictions.benchmark.options if o.kind in (bool, int)}
     return predictions.benchmark.take_options(harmless, "data")
-
-
-def _id_columns(predictions: Predictions) -> Iterator[list[str]]:
-    """The values of each column that may hold ids. Bare numbers are left out, since they fit any benchmark."""
-    records = predictions.records[:: max(1, len(predictions.records) // _ROWS_LOOKED_AT)]
-    columns: dict[str | None, list[str]] = {}
-    with suppress(InputError):
-        columns[None] = predictions.benchmark.identify(records)
-    for record in records:
-        cells = {"id": record.get("id")} if predictions.id_column else leaves({**record, "prediction": None})
-        for name, value in cells.items():
-            if isinstance(value, str):
-                columns.setdefault(name, []).append(id_text(value))
-    for values in columns.values():
-        if names := [value for value in values if value and not value.isdigit()]:
-            yield names

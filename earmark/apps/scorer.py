@@ -42,7 +42,8 @@ class Scorer:
     @property
     def references(self) -> list[str]:
         is_public = any(track.hub_id for track in self.offered.values())
-        return [FITTING, OWN, *[PUBLISHED] * is_public, *[HOSTED] * bool(self.hosted), SAMPLE]
+        has_sample = any(track.has_sample for track in self.offered.values())
+        return [FITTING, OWN, *[PUBLISHED] * is_public, *[HOSTED] * bool(self.hosted), *[SAMPLE] * has_sample]
 
     def configs(self, label: str) -> list[str]:
         listed = configs_of(self.offered[label]) if label in self.offered else []
@@ -103,10 +104,10 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
             label = gr.Radio(scorer.labels, value=scorer.labels[0], label="Benchmark", elem_id="benchmark")
             config = gr.Dropdown(**config_choices(scorer.labels[0]), label="Config", elem_id="config")
             against = gr.Radio(scorer.references, value=FITTING, label="Score against", elem_id="against")
-    button, result = gr.Button("Score", variant="primary"), gr.HTML(elem_id="result")
+    button, result = gr.Button("Score", variant="primary"), gr.HTML(elem_id="result", min_height=90)
     inputs = [label, against, upload, ratings, config, *columns]
     queue = {"concurrency_id": "score", "concurrency_limit": _UPLOADS_AT_ONCE}
-    scoring = button.click(scorer.result, inputs, result, api_visibility="private", **queue)
+    scoring = button.click(scorer.result, inputs, result, scroll_to_output=True, api_visibility="private", **queue)
     # A result that is still on its way is for the old inputs too.
     gr.on([each.change for each in inputs], None, None, result, js="() => ''", cancels=[scoring])
     label.change(lambda chosen: gr.update(**config_choices(chosen)), label, config, api_visibility="private")

@@ -85,7 +85,8 @@ def _card(name: str, has_data: bool) -> str:
     if has_data:
         text += "\n## Data\n\nEarmark is under Apache-2.0. Each folder in `data` names its terms and authors.\n"
     return (
-        f'---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\npython_version: "{_PYTHON}"\n'
+        f"---\ntitle: Earmark {name}\nsdk: gradio\nsdk_version: {gradio}\napp_file: app.py\n"
+        f'python_version: "{_PYTHON}"\n'
         f"license: {'other' if has_data else 'apache-2.0'}\n---\n\n{text}"
     )
 

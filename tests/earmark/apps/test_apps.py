@@ -175,7 +175,9 @@ def test_odd_text_stays_text(scorer, tmp_path):
     scorer.locator("#predictions .file-preview").wait_for()
     assert score(scorer) == "75.00" and odd.replace("\ud83d", "\ufffd") in scorer.inner_text("#result")
     assert json.loads(download(scorer, "Result (JSON)", tmp_path).read_text())["model"] == odd
-    assert "\ufffd" in score(scorer, write(tmp_path / "q.jsonl", '{"\\ud83d": 1}')) + scorer.inner_text("#result")
+    assert "\ufffd" in score(scorer, write(tmp_path / "q.jsonl", '{"\\ud83d": 1, "id": 1}')) + scorer.inner_text(
+        "#result"
+    )
 
 
 def test_an_expired_and_an_oversize_upload_are_named(app, scorer, tmp_path):
@@ -199,7 +201,7 @@ def test_a_zipped_run_shows_its_setup(scorer, tmp_path):
 
 LOWEST_CONTRAST = """root => {
     const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
-    const light = ([r, g, b]) => [r, g, b].map((c) => (c / 255) ** 2.2).reduce((s, c, i) => s + c * [.21, .72, .07][i], 0);
+    const light = (colour) => [0.21, 0.72, 0.07].reduce((sum, share, i) => sum + share * (colour[i] / 255) ** 2.2, 0);
     const behind = (node) => {
         const colour = channels(getComputedStyle(node).backgroundColor);
         return (colour[3] ?? 1) > 0.5 || !node.parentElement ? colour : behind(node.parentElement);

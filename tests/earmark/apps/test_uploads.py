@@ -49,7 +49,8 @@ def scored(path, label=None, against=FITTING, hosted=None, config=None, **more):
 def refused(*given, **more):
     with pytest.raises(Refusal) as caught:
         scored(*given, **more)
-    assert not FOR_A_SHELL.search(said := str(caught.value)) and "/tmp/" not in said and "server's log" not in said
+    said = str(caught.value)
+    assert not FOR_A_SHELL.search(said) and "/tmp/" not in said and "server's log" not in said
     return said
 
 
@@ -70,6 +71,21 @@ def test_the_hubs_answers_are_fetched_once_and_without_audio_where_it_sends_part
     assert (hub.sent < 200_000) == sends_parts
     hub.repos.clear()
     assert scored(path).result["score"] == 75
+
+
+def test_other_kinds_of_id_are_recognised_only_with_evidence(tmp_path):
+    hosted = {"mmsu": write_jsonl(tmp_path / "d" / "mmsu.jsonl", [question(n) for n in range(4)]).parent}
+    prefixed = [{**row, "id": f"eval/{row['id']}"} for row in replies()]
+    numbered = [{**row, "id": number} for number, row in enumerate(replies())]
+    with_questions = [{**row, "question": f"Question {row['id']}?"} for row in numbered]
+    for rows in (prefixed, with_questions):
+        assert scored(write_jsonl(tmp_path / "p.jsonl", rows), hosted=hosted).result["score"] == 75
+    assert "Choose it under “Benchmark”" in refused(write_jsonl(tmp_path / "p.jsonl", numbered), hosted=hosted)
+
+
+@pytest.mark.parametrize("fields", [{"said": "B"}, {"prediction": "B", "output": "C"}])
+def test_a_table_with_no_clear_reply_does_not_pass_for_dialogues(tmp_path, fields):
+    assert "Name the column of replies" in refused(write_jsonl(tmp_path / "p.jsonl", [{"uid": "q0001", **fields}]))
 
 
 def test_an_unreachable_hub_is_named(hub, tmp_path):
