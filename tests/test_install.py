@@ -52,6 +52,21 @@ def repository(tmp_path_factory):
     return folder
 
 
+def first_minutes(python, folder, origin):
+    """The demo and the list work with the core alone, and say how to get an extra from where Earmark came."""
+    earmark = python.with_name("earmark")
+    printed = commands.succeeds(earmark, "demo", cwd=folder).out
+    assert "Finding: " in printed and "report.html" in printed and "scores.png" not in printed
+    assert f'pip install "earmark[plots] @ {origin}' in printed
+    assert all((folder / "earmark-demo" / name).is_file() for name in ("report.html", "suite.yaml", "table.tex"))
+    listed = commands.succeeds(earmark, "list", "--json", cwd=folder).json
+    models = {entry["name"]: entry for entry in listed["models"]}
+    assert listed["broken"] == [] and listed["benchmarks"][0]["configs"][0]["rows"] == 5000
+    assert models["openai"]["installed"] and "torch" in models["hf"]["missing"]
+    assert f'pip install "earmark[models] @ {origin}' in models["hf"]["how_to_install"]
+    assert "complete " in commands.succeeds(earmark, "completion", "bash", cwd=folder).out
+
+
 def test_from_a_wheel(repository, tmp_path):
     commands.succeeds(sys.executable, "-m", "build", "--installer", "uv", "--outdir", tmp_path / "dist", repository)
     [wheel] = (tmp_path / "dist").glob("*.whl")
@@ -62,7 +77,7 @@ def test_from_a_wheel(repository, tmp_path):
         name for name in repacked if name.startswith("earmark/")
     }
     python = commands.new_environment(tmp_path / "env", wheel)
-    assert "report.html" in commands.succeeds(python.with_name("earmark"), "demo", cwd=tmp_path).out
+    first_minutes(python, tmp_path, wheel.as_uri())
     assert run_page(commands.ROOT / "README.md", tmp_path, python) > 0
     assert commands.run(python, "-c", "import torch", cwd=tmp_path).status == 1
 
@@ -71,6 +86,7 @@ def test_from_a_git_url_with_the_oldest_datasets(repository, tmp_path):
     python = commands.new_environment(
         tmp_path / "env", f"git+{repository.as_uri()}", "pytest", "hypothesis", OLDEST_DATASETS
     )
+    first_minutes(python, tmp_path, f"git+{repository.as_uri()}")
     shutil.copytree(repository / "tests", tmp_path / "tests")
     shutil.copy(repository / "pyproject.toml", tmp_path)
     chosen = [f"{path}::{name}" for path, names in USES_OF_DATASETS.items() for name in names]
