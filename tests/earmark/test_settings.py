@@ -40,7 +40,7 @@ def data(tmp_path):
     ],
 )
 def test_a_bad_value_gets_one_message_and_no_folder(cli, data, tmp_path, name, value, message):
-    with pytest.raises(earmark.InputError, match=message):
+    with pytest.raises(earmark.InputError, match=message.replace("--", "")):  # Python names keywords
         earmark.run("mmsu", "random", tmp_path / "run", data_dir=data, **{name: value})
     outcome = cli(
         "run",

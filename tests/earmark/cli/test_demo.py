@@ -115,10 +115,9 @@ def test_every_recording_still_fits_its_sample(path, tmp_path):
     """If a prompt or a sample changes, record again with `python -m tools.samples.record`."""
     benchmark, config = path.stem.split("-")
     assert CASCADE in SUITE.read_text()
-    earmark.run(benchmark, CASCADE, tmp_path, config=config, sample=True, no_audio=path.parent != RECORDED)
-    played, recorded = (
-        {row["uid"]: row["prediction"] for row in read_jsonl(file)} for file in (tmp_path / "predictions.jsonl", path)
-    )
+    result = earmark.run(benchmark, CASCADE, tmp_path, config=config, sample=True, no_audio=path.parent != RECORDED)
+    played = {verdict.uid: verdict.row["prediction"] for verdict in result.verdicts}
+    recorded = {row["uid"]: row["prediction"] for row in read_jsonl(path)}
     assert played == recorded
 
 
