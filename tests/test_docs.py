@@ -33,10 +33,9 @@ def test_examples_run(path, tmp_path):
     assert run_page(path, tmp_path, sys.executable) > 0
 
 
-@pytest.mark.parametrize("more", [[], pytest.param(["scores.pdf"], marks=pytest.mark.extras)], ids=["core", "plots"])
-def test_the_tutorial_reaches_a_papers_table_offline(tmp_path, more):
+def test_the_tutorial_reaches_a_papers_table_offline(tmp_path):
     run_page(TUTORIAL, tmp_path, sys.executable, HF_HUB_OFFLINE="1")
-    made = ["table.tex", "methods.md", "report.html", "paper/report.html", *more]
+    made = ["table.tex", "methods.md", "report.html", "paper/report.html", "scores.pdf"]
     assert [name for name in made if not (tmp_path / name).exists()] == []
 
 

@@ -5,15 +5,14 @@ import os
 import re
 import subprocess
 
-from tests.support import commands
 from tests.support.data import write
 
 _BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```", re.M | re.S)
-_NOTE = re.compile(r"|output|(?:file|contents|needs): .+|not run.*")
+_NOTE = re.compile(r"|output|(?:file|contents): .+|not run.*")
 
 
 def _runs(note, language):
-    return language in ("python", "bash", "pycon") and (not note or note.startswith("needs: "))
+    return language in ("python", "bash", "pycon") and not note
 
 
 def _blocks(page):
@@ -36,10 +35,6 @@ def shows(shown, real):
     return bool(re.fullmatch(pattern, "".join(line.rstrip() + "\n" for line in real.strip("\n").splitlines())))
 
 
-def _has_module(python, name):
-    return commands.run(python, "-c", f"import importlib.util as u; assert u.find_spec({name!r})").status == 0
-
-
 def _difference(shown, real):
     return "\n".join(difflib.unified_diff(shown.splitlines(), real.splitlines(), "shown", "real", n=1000, lineterm=""))
 
@@ -58,7 +53,7 @@ def run_page(page, folder, python, **environment):
             real = (folder / argument).read_text(encoding="utf-8") if argument else printed
             if not shows(code, real):
                 untrue.append(_difference(code, real))
-        elif _runs(note, language) and (not argument or _has_module(python, argument)):
+        elif _runs(note, language):
             command = {"python": [python, "-c", code], "bash": ["bash", "-euc", code]}.get(language)
             done = subprocess.run(
                 command or [python, "-m", "doctest", write(folder / "example.txt", code)],
