@@ -64,7 +64,9 @@ def space(name: str, out: str | Path, data: Mapping[str, str | os.PathLike[str]]
             f"{pattern} filter=lfs diff=lfs merge=lfs -text\n" for pattern in ("*.whl", "*.wav", answer_keys.KEY)
         ),
     }
-    if (readme := out / "README.md").exists() and readme.read_bytes() != contents.pop("README.md").encode():
+    unedited = [_card(name, has_data).encode() for has_data in (False, True)]
+    if (readme := out / "README.md").exists() and readme.read_bytes() not in unedited:
+        del contents["README.md"]
         warn(Message(f"{readme} differs from a new card, and is kept.", "Delete it and write again for a new one."))
     write_bytes(out / wheel.NAME, wheel.wheel_bytes())
     for file_name, text in contents.items():

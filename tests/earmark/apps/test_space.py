@@ -15,17 +15,16 @@ def header(space):
 
 
 def test_the_card_says_how_to_start_and_whose_terms_hold(tmp_path, cli):
-    assert cli("space", "mhb", "--out", tmp_path / "plain").status == 0
-    card = header(tmp_path / "plain")
+    assert cli("space", "mhb", "--out", tmp_path).status == 0
+    card = header(tmp_path)
     assert (card["app_file"], card["python_version"], card["license"]) == ("app.py", "3.11", "apache-2.0")
-    done = cli("space", "mhb", "--out", tmp_path / "full", "--data", f"mhb={SAMPLES / 'mhb'}")
-    assert "CC BY-NC-SA 4.0" in done.err and header(tmp_path / "full")["license"] == "other"
-    key = tmp_path / "full" / "data" / "mhb"
+    done = cli("space", "mhb", "--out", tmp_path, "--data", f"mhb={SAMPLES / 'mhb'}")
+    assert "CC BY-NC-SA 4.0" in done.err and header(tmp_path)["license"] == "other"
+    key = tmp_path / "data" / "mhb"
     assert "CC BY-NC-SA 4.0" in (key / "README.md").read_text("utf-8")
     assert {row["task_name"] for row in read_references(load_benchmark("mhb", "Astronomy"), key)} == {"GWOSC", "LEAVES"}
 
 
-@pytest.mark.filterwarnings("ignore:.*differs from a new card")
 def test_answers_stay_in_a_space_only_while_they_are_named(tmp_path):
     with pytest.warns(earmark.EarmarkWarning, match="gold answers of MMAR"):
         earmark.space("leaderboard", tmp_path, data={"mmar": SAMPLES / "mmar"})

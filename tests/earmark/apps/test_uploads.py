@@ -179,6 +179,19 @@ def test_a_run_is_scored_with_its_stored_verdicts_and_calls_no_judge(endpoint, t
     assert "is a run of mmsu" in refused(tmp_path / "run.zip", "MHB")
 
 
+def test_an_emotion_run_takes_ratings_and_names_no_speech_of_the_server(tmp_path):
+    with pytest.warns(earmark.EarmarkWarning):
+        earmark.run("humdial", "random", tmp_path / "run", sample=True, config="emotion")
+    assert scored(zipped(tmp_path / "run")).downloads[-1].name == "run.rating_sheet.csv"
+    with zipfile.ZipFile(write(tmp_path / "e.zip", examples.example(TRACKS["HumDial (emotion)"]).content)) as archive:
+        sheet = Path(archive.extract("ratings.csv", tmp_path))
+    assert scored(tmp_path / "run.zip", ratings=sheet).result["score"] == 3
+    turns = [{"response_text": "Hi.", "response_audio": str(write(tmp_path / "private.wav", tone(1)))}]
+    edit(tmp_path / "run" / "predictions.jsonl", lambda record: {**record, "prediction": {"turns": turns}})
+    with pytest.raises(Refusal, match="is not in the upload"):
+        scored(zipped(tmp_path / "run"))
+
+
 def test_a_run_leads_to_no_file_of_the_server(tmp_path):
     with pytest.warns(earmark.EarmarkWarning):
         own = earmark.run("humdial", "baseline", tmp_path / "run", sample=True, limit=2, vad="energy")
