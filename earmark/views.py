@@ -154,6 +154,8 @@ class Labelled(Protocol):
 
     def official_label(self, result: dict[str, Any]) -> str | None: ...
 
+    def further_lines(self, result: dict[str, Any]) -> Mapping[str, str]: ...
+
     def rows_label(self, result: dict[str, Any]) -> str: ...
 
     def stand_in(self, result: dict[str, Any]) -> ShownScore | None: ...
@@ -181,6 +183,7 @@ def headline(benchmark: Labelled, result: dict[str, Any]) -> dict[str, str]:
         "Score": figure + (f" ({'; '.join(notes)})" if notes else ""),
         "Rows": benchmark.rows_label(result),
         "Official": benchmark.official_label(result),
+        **benchmark.further_lines(result),
         "Judge": judge and _judge_label(judge),
         "Usage": usage and usage["prompt_tokens"] and f"{counted(usage['calls'], 'call')}; {_tokens(usage)}",
         "Signature": result.get("signature"),

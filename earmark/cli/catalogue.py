@@ -30,7 +30,7 @@ def _needs(benchmark: Benchmark) -> Iterator[str]:
         yield f"{name_some(withheld)} rebuilt from sources that you obtain"
     if benchmark.scored_audio:
         yield "a model that speaks while it listens"
-    yield from getattr(benchmark, "needs", ())
+    yield from benchmark.needs
 
 
 def _config(benchmark: Benchmark, whole: Benchmark) -> Entry:
@@ -92,7 +92,7 @@ def _missing_packages(extra: str) -> list[str]:
 
 def _model(name: str) -> Entry:
     kind = BACK_ENDS[name]
-    extra = getattr(kind, "extra", None)
+    extra = kind.extra
     missing = _missing_packages(extra) if extra else []
     return {
         "spec": kind.form or name,

@@ -98,6 +98,7 @@ class Model(ABC):
     is_remote: ClassVar[bool] = False  # calls go to a server, so many can be in flight
     loads_weights: ClassVar[bool] = False  # opening is slow, so it is put off and shared
     may_use_gpu: ClassVar[bool] = False  # on a cluster, each worker gets one
+    extra: ClassVar[str | None] = None  # the extra that it needs installed, for `earmark list`
 
     batch_size = 1  # the most requests that `answer` is given at once
     concurrency = 1  # calls in flight by default; more are allowed only if `is_thread_safe`

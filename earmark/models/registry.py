@@ -77,6 +77,8 @@ def refuse_unused(kind: type[Model], spec: ModelSpec, settings: ModelSettings, i
     Earmark 0.1 took such settings, so its runs only get a warning. Their generation settings are part of the run.
     """
     unused = [setting for setting, _ in changed(settings) if setting.name not in kind.takes]
+    if settings.generation.keys() <= {setting.name for setting in unused}:  # it holds only its shorthands
+        unused = [setting for setting in unused if setting.name != "generation"]
     said = f"{spec_name(spec)} does not take"
     if not is_resume and any(setting.name not in GENERATION for setting in unused):
         raise SettingError(f"{said} {name_some(setting.label for setting in unused)}.", remedy="Leave it out.")

@@ -200,3 +200,9 @@ def test_a_subclass_of_hpsu_stays_itself(plug_in, tmp_path):
 def test_every_command_has_a_python_function(command):
     import_module(f"earmark.cli.{command}")
     assert callable(getattr(earmark, {"list": "catalogue"}.get(command, command)))
+
+
+def test_an_unused_shorthand_is_named_alone(cli, tmp_path):
+    warned = cli("run", "mmsu", "--sample", "--model", "random", "--temperature", 1, "--out", tmp_path).err
+    assert "random does not take --temperature" in warned
+    assert "--generation" not in warned

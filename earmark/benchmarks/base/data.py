@@ -46,6 +46,7 @@ class Data(ABC):
     citation: ClassVar[str] = ""
     configs: ClassVar[tuple[str, ...]] = ("default",)
     options: ClassVar[tuple[Option, ...]] = ()
+    needs: ClassVar[tuple[str, ...]] = ()  # what a score takes besides data and a model, for `earmark list`
     has_sample: ClassVar[bool] = False
     builder: ClassVar[str] = "earmark.datasets_scripts.choices.choices"  # this one infers its columns from the rows
 

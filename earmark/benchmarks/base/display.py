@@ -37,6 +37,10 @@ class Display(Scoring):
         """What pages call a task, where its stored name is a code."""
         return task
 
+    def further_lines(self, result: Figures) -> Mapping[str, str]:
+        """More lines for the headline, each under a name of one word."""
+        return {}
+
     def stand_in(self, result: Figures) -> ShownScore | None:
         """A figure to show where `score` is None, under a name that says whose it is. See `views.shown_score`."""
         return None

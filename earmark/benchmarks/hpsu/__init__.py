@@ -219,6 +219,15 @@ class HPSU(HpsuDisplay, Benchmark):
             f"task and language, where HPSU has {full} in {pairs}"
         )
 
+    def further_lines(self, result: Figures) -> Mapping[str, str]:
+        effect = (result.get("induction") or {}).get("overall", {})
+        return {
+            kind.title(): f"a {hint} hint moves the score from {effect['standard']['score']:.2f} to "
+            f"{effect[kind]['score']:.2f}, on {counted(effect['n'], 'shared row')}"
+            for kind, hint in (("positive", "true"), ("negative", "false"))
+            if kind in effect
+        }
+
     def combine(self, evaluations: Sequence[Evaluation]) -> Figures:
         from earmark.benchmarks.hpsu.induction import induction
 

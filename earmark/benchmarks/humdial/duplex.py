@@ -66,6 +66,7 @@ _SOURCES = {
 class Duplex(HumDial):
     licence = "Apache-2.0 (the Hub's test set); the dev set has its own terms"
     hub_id = loader.REPO
+    needs = ("a judge, for the Final",)
     score_name = "Final"
     breakdowns: ClassVar = {"by_task": "Scenario"}
     columns = loader.COLUMNS

@@ -56,6 +56,7 @@ def _turn_label(turn: Mapping[str, Any]) -> str:
 
 class Emotion(HumDial):
     licence = "given to registered teams; terms unknown"
+    needs = ("judges or ratings",)
     score_name = "final score, from 1 to 5"
     scale = emotion_totals.SCALE
     columns = loader.COLUMNS

@@ -49,3 +49,13 @@ def test_json_has_the_breakdowns_and_nothing_beside_it(cli, runs):
 def test_details_are_refused_where_they_would_change_nothing(cli, tmp_path, flag):
     outcome = cli("run", "mmsu", "--sample", "--model", "random", "--out", tmp_path / "run", "--details", flag)
     assert outcome.status == 2 and flag in outcome.err and not (tmp_path / "run").exists()
+
+
+def test_paired_hpsu_runs_show_the_hints_effect_without_details(cli, tmp_path):
+    scores = {
+        config: earmark.run("hpsu", "random", tmp_path / config, sample=True, config=config)["score"]
+        for config in ("standard", "negative")
+    }
+    printed = cli("score", "hpsu", tmp_path / "standard", tmp_path / "negative").out
+    assert f"to {scores['negative']:.2f}, on 26 shared rows" in printed.partition("Negative:  a false hint")[2]
+    assert "Positive:" not in printed

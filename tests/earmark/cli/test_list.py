@@ -98,3 +98,7 @@ def test_it_loads_no_heavy_library_and_opens_no_connection():
         "assert main(['list']) == main(['list', 'hpsu']) == 0; print(*sys.modules)"
     )
     assert {"torch", "transformers", "datasets"} & set(commands.python(code).out.splitlines()[-1].split()) == set()
+
+
+def test_the_list_says_that_humdial_needs_a_judge(cli):
+    assert "a judge, for the Final" in " ".join(cli("list").out.split())
