@@ -71,8 +71,9 @@ def test_each_kind_of_broken_link_and_a_page_without_a_place_fail_the_build(tmp_
     shutil.copytree(commands.ROOT / "docs" / "assets", tmp_path / "docs" / "assets")
     settings = (commands.ROOT / "mkdocs.yml").read_text(encoding="utf-8").partition("\nnav:")[0]
     write(tmp_path / "mkdocs.yml", settings + "\nnav: [index.md]\n")
-    write(tmp_path / "README.md", "# Sound\n\n[the hooks](tools/docs/hooks.py) and `[no link](gone.md)`\n")
+    write(tmp_path / "README.md", "# Sound\n\n[a folder](tools/docs) and `[no link](gone.md)`\n")
     assert build(tmp_path, tmp_path / "site").status == 0
+    assert "on_page_markdown" in (tmp_path / "site/source/tools/docs.html").read_text(encoding="utf-8")
 
     write(tmp_path / "README.md", "# Broken\n\n[a](docs/gone.md) [b](docs/extra.md#nowhere) [c](tools/gone.py)\n")
     write(tmp_path / "docs" / "extra.md", "# Extra\n")
