@@ -47,6 +47,11 @@ def author_name(run: Evaluation) -> str:
     return re.sub(r"^\[(.*)\]$", r"\1", name.replace("()", "").strip("_-. ")) or run.name
 
 
+def is_nameless(run: Evaluation) -> bool:
+    """Whether only its folder tells whose it is, as for a file called `predictions.jsonl`."""
+    return bool(run.path) and not run.result.get("model") and not _telling_words(run.benchmark, run.name)
+
+
 def _by_name(benchmark: Benchmark, one: Path, other: Path) -> bool:
     """Whether two files' paths show that they are of different models."""
     if not any(_names_config(benchmark, word.casefold()) for word in _WORD.findall(f"{one.stem} {other.stem}")):

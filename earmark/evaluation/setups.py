@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.benchmarks.base import Benchmark, Evaluation
+from earmark.evaluation.authors import author_of, is_nameless
 from earmark.evaluation.kept import Method
 from earmark.evaluation.predictions import Predictions
 from earmark.results import Setup
@@ -169,6 +170,17 @@ def name_apart(evaluations: Sequence[Evaluation]) -> None:
         for number, (evaluation, mark) in enumerate(zip(group, marks, strict=True), 1):
             evaluation.result["name"] += f" [{mark if marks.count(mark) == 1 and mark else number}]"
             evaluation.name = shown_name(evaluation.result)
+    _name_by_folder(list(filter(is_nameless, evaluations)))
+
+
+def _name_by_folder(nameless: Sequence[Evaluation]) -> None:
+    """Runs of one name share a row of a table, which `qwen/predictions` and `kimi/predictions` must not."""
+    authors = {(run.name, author_of(run)) for run in nameless}
+    folders = [run.path.resolve().parent.parts if run.path else () for run in nameless]
+    for run, folder in zip(nameless, folders, strict=True):
+        if sum(name == run.name for name, _ in authors) > 1:
+            run.result["name"] += f" [{'/'.join(folder[min(_shared(folders), len(folder) - 1) :])}]"
+            run.name = shown_name(run.result)
 
 
 def _shared(paths: Sequence[Sequence[str]]) -> int:

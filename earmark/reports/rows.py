@@ -53,7 +53,6 @@ class RowData:
 
     def _run(self, number: int, run: Evaluation, section: Section) -> dict[str, Any]:
         setup, config = run.result["setup"], f" [{run.benchmark.config}]" * (len(section.configs) > 1)
-        unheard = [*setup["perturbations"], *(key.replace("_", " ") for key in setup["audio"] or ())]
         return {
             "name": run.name + config,
             "config": run.benchmark.config,
@@ -65,7 +64,7 @@ class RowData:
             "marks": caveats(run.result),
             "alarm": alarm(run),
             "system": (setup["prompt"] or {}).get("system"),
-            "alterations": setup["altered"] if unheard else [],
+            "isInputAltered": bool(setup["perturbations"] or setup["audio"]),
             "tasks": {
                 task: {key: summary.get(key) for key in ("score", "ci95", "chance", "n")}
                 for task, summary in task_summaries(run).items()

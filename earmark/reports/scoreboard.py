@@ -79,6 +79,8 @@ def scoreboard(sections: Sequence[Section]) -> Scoreboard:
     columns = {next(iter(group.values())).benchmark.label: group for group in by_benchmark(renamed)}
     for series in grid.series:
         mark_best(series)
+        if len(ranked := [figure for figure in series.figures.values() if figure.rank != "apart"]) == 1:
+            ranked[0].rank = ""  # it beat nothing, and in bold would seem to have
     everywhere, lines = _shared(runs), []
     for name in grid.names:
         own = _shared([group[name] for group in columns.values() if name in group])

@@ -71,7 +71,7 @@ class Sounds:
 
     def _rows_with_audio(self, evaluation: Evaluation) -> dict[str, Row]:
         if evaluation.source is None:
-            self.notes[Message(f"{evaluation.name} has no input audio here.", "Add --data DIR to hear it.")] = None
+            self.notes[Message("Some runs have no input audio here.", "Add --data DIR to hear it.")] = None
             return {}
         try:
             return {row["uid"]: row for row in evaluation.benchmark.listed_rows(evaluation.source)}

@@ -3,12 +3,13 @@
 import os
 import random
 import shutil
+import time
 
 from tests.support.data import write_jsonl
 from tools.perf.generated import mmsu_rows
 from tools.perf.measure import Finding, earmark
 
-_ROWS, _RUNS, _TRIES = 50_000, 10, 5
+_ROWS, _RUNS, _TRIES = 50_000, 10, 3
 _PAINTED = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 _STEPS = {
     "filter to wrong or unread": ("rows", "change({ outcome: 'wrong or unread' })"),
@@ -28,18 +29,32 @@ def _replies(count, seed):
         yield {**row, "response": own if guesser.random() < 1 / 3 else row["response"]}
 
 
-def _seconds(browser, address, step=None):
-    """In a new tab, until the next frame is painted: from the start of loading, or else for one step."""
+def _cost(browser, address, step):
+    """Processor and elapsed seconds in a new tab until the next frame: of loading, or else of one step after it."""
     page = browser.new_page()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+
+    def clocks():
+        metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
+        return metrics["ProcessTime"], time.perf_counter()
+
+    start = (0, time.perf_counter())
     page.goto(address)
-    start = "performance.now()" if step else "0"
+    page.evaluate(f"async () => {{ {_PAINTED} }}")
     if step:
-        page.evaluate(f"async () => {{ {_PAINTED} }}")
-    taken = page.evaluate(
-        f"async () => {{ const start = {start}; {step or ''}; {_PAINTED}; return performance.now() - start }}"
-    )
+        start = clocks()
+        page.evaluate(f"async () => {{ {step}; {_PAINTED} }}")
+    cost = [after - before for before, after in zip(start, clocks(), strict=True)]
     page.close()
-    return taken / 1000
+    return cost
+
+
+def _finding(work, processor, elapsed, target):
+    """Processor time decides, as it hardly changes with the machine's other work."""
+    return Finding(
+        work, f"{processor:.2f} s of processor time, {elapsed:.2f} s elapsed", f"{target:g} s", processor <= target
+    )
 
 
 def report_at_scale(folder):
@@ -47,14 +62,14 @@ def report_at_scale(folder):
 
     files = [write_jsonl(folder / f"model{seed}.jsonl", _replies(_ROWS // _RUNS, seed)) for seed in range(_RUNS)]
     out = folder / "report.html"
-    seconds = earmark("report", *files, "--out", out).seconds
-    size = f"{seconds:.0f} s, {out.stat().st_size / 1e6:.1f} MB"
-    yield Finding(f"`report` on {_RUNS} MMSU files, {_ROWS:,} rows", size, "60 s", seconds <= 60)
+    before = sum(os.times()[2:4])
+    elapsed = earmark("report", *files, "--out", out).seconds
+    work = f"`report` on {_RUNS} MMSU files, {_ROWS:,} rows, into {out.stat().st_size / 1e6:.1f} MB"
+    yield _finding(work, sum(os.times()[2:4]) - before, elapsed, 60)
     cases = {"open the overview": ("", None), "open the rows": ("rows", None), **_STEPS}
     with sync_playwright() as playwright:
         program = os.environ.get("EARMARK_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
         browser = playwright.chromium.launch(executable_path=program)
         for work, (view, step) in cases.items():
-            seconds = min(_seconds(browser, f"{out.as_uri()}#{view}", step) for _ in range(_TRIES))
-            target = 0.3 if step else 2
-            yield Finding(f"In that report, {work}", f"{seconds:.2f} s", f"{target:g} s", seconds <= target)
+            cost = min(_cost(browser, f"{out.as_uri()}#{view}", step) for _ in range(_TRIES))
+            yield _finding(f"In that report, {work}", *cost, 0.3 if step else 2)

@@ -6,9 +6,11 @@ import pytest
 import earmark
 from earmark.evaluation.comparison import compare_evaluations, comparison_table, mirrored
 from earmark.evaluation.sources import evaluate_paths
+from earmark.reports.contents import sections
 from earmark.reports.excerpts import texts_of
 from earmark.reports.page import write_report
 from earmark.reports.pairs import pair_tests
+from earmark.reports.scoreboard import scoreboard
 from earmark.reports.tables import markdown_table
 from earmark.reports.trends import trends_of
 from earmark.views import published_rows
@@ -70,6 +72,14 @@ def test_a_report_asks_for_nothing_from_the_network(samples, tmp_path):
     assert "default-src 'none'" in page and not re.search(r"""(src=|url\()["']?http|@import""", page)
     assert all(part in page for part in ("Options picked", "chart matrix", "chart timeline", '<a href="https://'))
     assert "(this report)" not in page
+
+
+def test_a_figure_is_bold_only_if_it_beat_another(full, changed):
+    def ranks(*runs):
+        return [line.entries[0].figure.rank for line in scoreboard(sections(runs)).lines]
+
+    assert ranks(*full.values()) == ["best", "level", ""]
+    assert ranks(full["Weak"], changed(full["Best"], "Best", {"is_rankable": False})) == ["", "apart"]
 
 
 def ranked_runs(tmp_path, count):

@@ -67,6 +67,15 @@ def test_a_models_files_share_a_row_of_the_overview(files):
     assert scores == {"qwen": [75, 33], "kimi_negative": [None, 33]}
 
 
+@pytest.mark.parametrize(
+    ("other", "rows"), [("kimi", ["predictions [qwen]", "predictions [kimi]"]), ("qwen/negative", ["predictions"])]
+)
+def test_a_table_gives_two_models_files_of_one_name_a_row_each(files, tmp_path, other, rows):
+    paths = [*files("qwen/predictions"), *files(f"{other}/predictions", config="negative")]
+    lines = earmark.table(paths, tmp_path / "t.csv").read_text().splitlines()
+    assert [line.partition(",")[0] for line in lines[1:]] == rows
+
+
 @pytest.mark.parametrize("ending", ["md", "csv", "tex"])
 def test_the_tables_name_what_they_pair_and_on_which_rows(files, tmp_path, ending):
     paths = files("qwen-standard", "qwen-negative", "kimi-negative")

@@ -224,7 +224,7 @@ def test_the_shortest_delay_is_the_best(samples, written):
     ("ending", "settings", "message"),
     [
         (".docx", {}, "must end in"),
-        (".md", {"published": True, "score": "earmark"}, "need --score official"),
+        (".md", {"published": True, "score": "earmark"}, "need `score=.official.`"),
         (".md", {"only": "MMLU"}, "no column MMLU. Choose from: MMSU"),
         (".md", {"published_rows": "Nobody"}, "no published row Nobody"),
         (".md", {"decimals": -1}, "from 0 to 9"),

@@ -192,7 +192,7 @@ def test_the_page_in_a_browser(data, tmp_path, page):
     assert page.locator(".curve:visible circle").count() == 4
     page.click("a:visible:text-is('noise:0')")
     assert page.inner_text(".lead").startswith("<img src=x> (A) is better than <img src=x> (noise:0) (B)")
-    assert "changed the row first: noise:0" in page.inner_text(".detail:visible")
+    assert "not as <img src=x> (noise:0) got it" in page.inner_text(".detail:visible")
 
 
 def test_a_report_of_its_folder_has_the_diagnosis(data, tmp_path):

@@ -32,8 +32,8 @@ function timeline(row, beside = [row]) {
 // The clips are the data's own, which is not what an altered run's model heard.
 function audioNotes(...rows) {
   if (!rows.some((row) => row.more.audio)) return [element("p", "note", "This row has no audio in this report.")];
-  return rows.map(({ run }) => run).filter((run) => run.alterations.length).map((run) =>
-    element("p", "note", `The input is played as the data has it. ${run.name} changed the row first: ${run.alterations.join(", ")}.`));
+  return rows.map(({ run }) => run).filter((run) => run.isInputAltered).map((run) =>
+    element("p", "note", `The input plays as the data has it, not as ${run.name} got it.`));
 }
 
 function otherRuns(row) {

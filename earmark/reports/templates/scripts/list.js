@@ -2,6 +2,7 @@
 const PAGE_SIZE = 20;
 const SNIPPET = 120;
 const alphabet = new Intl.Collator("en", { numeric: true });
+let lastSorted = {};  // so that moving through a list does not sort it again
 
 // A column has a `name` for the address, a `title`, its `text` for an item, and may have a `cell` and a `style`.
 function sorted(items, columns, order = "") {
@@ -25,7 +26,9 @@ function headingOf(column, order) {
 // `keyOf` gives the filters that name an item, and `detailOf` what is shown beside the list for it.
 function showList(view, filters, { items: unsorted, columns, keyOf, detailOf }) {
   const [table, detail] = [view.querySelector(".list"), view.querySelector(".detail")];
-  const items = sorted(unsorted, columns, filters.sort);
+  const listing = address(view.dataset.view, { ...filters, page: null, row: null, of: null });
+  if (lastSorted.listing !== listing) lastSorted = { listing, items: sorted(unsorted, columns, filters.sort) };
+  const { items } = lastSorted;
   const lastPage = Math.max(0, Math.ceil(items.length / PAGE_SIZE) - 1);
   const named = filters.row ? items.findIndex((item) => Object.entries(keyOf(item)).every(([name, value]) => [undefined, String(value)].includes(filters[name]))) : -1;
   const page = named >= 0 ? Math.floor(named / PAGE_SIZE) : Math.min(lastPage, Math.max(0, (parseInt(filters.page) || 1) - 1));

@@ -5,7 +5,7 @@ const ROW_COLUMNS = [
   { name: "row", title: "Row", text: (row) => row.uid, style: "optional id", cell: (row) => [element("bdi", "", row.uid)] },
   { name: "task", title: "Task", text: (row) => row.task },
   { name: "outcome", title: "Outcome", text: (row) => row.outcome, style: "outcome", cell: (row) => [outcomeWord(row)] },
-  { name: "reply", title: "Reply", text: (row) => row.reply },
+  { name: "reply", title: "Reply", text: (row) => row.reply, style: "said" },
   { name: "answer", title: "True answer", text: (row) => row.gold, style: "optional" },
 ];
 
