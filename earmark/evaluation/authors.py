@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
 from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.errors import InputError
+from earmark.errors import Message
 from earmark.evaluation.predictions import Predictions
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+")
@@ -62,18 +62,13 @@ def _by_name(benchmark: Benchmark, one: Path, other: Path) -> bool:
     return bool(first and second and first != second)
 
 
-def refuse_several_models(sets: Sequence[Predictions]) -> None:
-    """For sets that were given as one model's, a config each."""
+def doubts_on_pairing(sets: Sequence[Predictions]) -> Iterator[str]:
+    """For files that name no model and were given as one model's, a config each. Names are a hint, never proof."""
     for one, other in combinations(sets, 2):
         first, second = one.paths[0], other.paths[0]
-        if one.model and other.model and one.model != other.model:
-            raise InputError(
-                f"{first} is of the model {one.model} and {second} of {other.model}, so they cannot be paired.",
-                remedy="Score each model on its own, or see them side by side with `earmark report`.",
-            )
         if not (one.model or other.model) and _by_name(one.benchmark, first, second):
             names = " and ".join(f"NAME_{each.benchmark.config}{each.paths[0].suffix}" for each in (one, other))
-            raise InputError(
-                f"By their names, {first} and {second} are of different models, so they cannot be paired.",
-                remedy=f"If they are one model's, call them {names}, or give them the same `model` column.",
+            yield Message(
+                f"DIFFERENT MODELS? {first} and {second} are paired as one model's, but their names say otherwise.",
+                f"If they are one model's, call them {names}. If not, score each model on its own.",
             )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from earmark.errors import InputError, name_some
-from earmark.evaluation.authors import refuse_several_models
+from earmark.evaluation.authors import doubts_on_pairing
 from earmark.evaluation.folder import Manifest, differences
 from earmark.evaluation.predictions import Predictions
 
@@ -32,7 +32,8 @@ def gathered(pieces: Sequence[Predictions], is_one_system: bool) -> list[Predict
             groups.append([piece])
     sets = [as_one(group) if len(group) > 1 else group[0] for group in groups]
     if is_one_system and len({each.benchmark.name for each in sets}) == 1:
-        refuse_several_models(sets)
+        standard = min(sets, key=lambda each: each.benchmark.config != each.benchmark.configs[0])
+        standard.notes += list(doubts_on_pairing(sets))
     return sets
 
 

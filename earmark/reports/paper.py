@@ -122,6 +122,12 @@ def _narrowed(grids: list[Grid], choice: Choice) -> list[Grid]:
     return [grid for grid in grids if grid.series]
 
 
+def shown_in(grids: Sequence[Grid], evaluations: Sequence[Evaluation]) -> list[Evaluation]:
+    """The runs of the benchmarks that `only` has left in. One such as HPSU's brings all its configs."""
+    names = {series.benchmark.name for grid in grids for series in grid.series}
+    return [run for run in evaluations if run.benchmark.name in names]
+
+
 def grids_of(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
     if not evaluations:
         raise InputError("There are no runs to show.")
@@ -139,10 +145,11 @@ def grids_of(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
     return grids
 
 
-def _write(evaluations: Sequence[Evaluation], out: Path, settings: TableSettings) -> list[str]:
-    """Returns the warnings."""
+def _write(evaluations: Sequence[Evaluation], out: Path, settings: TableSettings) -> tuple[list[Evaluation], list[str]]:
+    """Returns the runs that the table shows, and its warnings."""
     evaluations = renamed(evaluations, settings.choice.rename)
     suffix, grids = out.suffix.lower(), grids_of(evaluations, settings.choice)
+    evaluations = shown_in(grids, evaluations)
     for grid in grids:
         if settings.caption:
             grid.title = f"{grid.title}: {settings.caption}" if len(grids) > 1 else settings.caption
@@ -162,7 +169,7 @@ def _write(evaluations: Sequence[Evaluation], out: Path, settings: TableSettings
                 "Use LuaLaTeX, XeLaTeX or another --name.",
             )
         )
-    return warnings
+    return evaluations, warnings
 
 
 def write_table(evaluations: Sequence[Evaluation], out: Path, **settings: Any) -> None:
@@ -171,7 +178,7 @@ def write_table(evaluations: Sequence[Evaluation], out: Path, **settings: Any) -
     if settings:
         raise SettingError(f"A table does not take {name_some(settings)}.")
     parsed.check(out)
-    for warning in _write(evaluations, out, parsed):
+    for warning in _write(evaluations, out, parsed)[1]:
         warn(warning)
 
 
@@ -185,8 +192,7 @@ def table_of(runs: Sequence[Path], out: Path, **given: Any) -> dict[str, Any]:
     settings = take(TableSettings, given)
     settings.check(out)
     refuse_overwriting(runs, out)
-    evaluations = evaluate_paths(runs, **given)
-    return outcome(evaluations, _write(evaluations, out, settings))
+    return outcome(*_write(evaluate_paths(runs, **given), out, settings))
 
 
 def table(runs: PathLike | Sequence[PathLike], out: PathLike, **settings: Any) -> Path:

@@ -17,7 +17,7 @@ from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
 from earmark.reports.curves import curves_of
 from earmark.reports.grid import Grid, Series
 from earmark.reports.outputs import ending, outcome, refuse_overwriting
-from earmark.reports.paper import Choice, grids_of
+from earmark.reports.paper import Choice, grids_of, shown_in
 from earmark.reports.signatures import signature_warnings
 from earmark.reports.systems import renamed
 from earmark.settings import group, number, setting, take
@@ -151,7 +151,10 @@ def plot_of(runs: Sequence[Path], out: Path, **given: Any) -> dict[str, Any]:
     settings.check(out)
     refuse_overwriting(runs, out)
     evaluations = evaluate_paths(runs, **given)
-    return outcome(evaluations, _write(evaluations, out, settings))
+    said = _write(evaluations, out, settings)
+    if settings.choice.only and settings.kind != "curve":
+        evaluations = shown_in(grids_of(evaluations, settings.choice), evaluations)
+    return outcome(evaluations, said)
 
 
 def plot(runs: PathLike | Sequence[PathLike], out: PathLike, **settings: Any) -> Path:

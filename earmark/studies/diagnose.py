@@ -24,7 +24,7 @@ from earmark.studies.lanes import Job, carry_out
 from earmark.studies.mistakes import mistakes
 from earmark.studies.suite import costs, shortcomings
 from earmark.support.storage import write_json
-from earmark.verdicts import scored
+from earmark.verdicts import Verdict, scored
 
 FORMAT_VERSION = 1
 NOISE_LEVELS = (20, 10, 0)
@@ -138,6 +138,11 @@ def _needs_audio(control: Job) -> bool:
     return control.evaluation is None or refused > len(records) / 2
 
 
+def _pick(verdict: Verdict) -> object:
+    """A judge may grade a reply without saying what it picks. Only the same reply is then the same pick."""
+    return verdict.row.get("prediction") if verdict.read is None and verdict.status == "read" else verdict.read
+
+
 def _probe(baseline: Evaluation, changed: Evaluation) -> Probe:
     after = {verdict.uid: verdict for verdict in scored(changed.verdicts)}
     pairs = [(verdict, after[verdict.uid]) for verdict in scored(baseline.verdicts) if verdict.uid in after]
@@ -149,7 +154,9 @@ def _probe(baseline: Evaluation, changed: Evaluation) -> Probe:
         "ci95": paired.get("ci95"),
         "p_value": paired.get("p_value"),
         "flip_rate": 100 * sum(lost) / len(lost) if lost else None,
-        "changed_rate": 100 * sum(first.read != second.read for first, second in pairs) / len(pairs) if pairs else None,
+        "changed_rate": 100 * sum(_pick(first) != _pick(second) for first, second in pairs) / len(pairs)
+        if pairs
+        else None,
         "n": paired.get("n", 0),
     }
     return Probe(changed, figures)

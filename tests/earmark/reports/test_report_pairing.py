@@ -46,19 +46,21 @@ def test_a_model_column_outweighs_the_files_names(files):
     paths = [*files("a_standard", "b_negative", model="Qwen"), *files("a_negative", model="Kimi")]
     assert families(paths) == {"Qwen": [0, 1], "Kimi": False}
     assert earmark.score("hpsu", paths[:2])["induction"]["overall"]["n"] == 3
-    with pytest.raises(earmark.InputError, match=r"model Qwen and .* of Kimi, so they cannot be paired"):
+    with pytest.warns(earmark.EarmarkWarning, match="different models: Kimi, Qwen"):
         earmark.score("hpsu", paths[::2])
 
 
 @pytest.mark.parametrize("names", ["qwen_standard kimi_negative", "qwen/standard kimi/negative", "qwen kimi_negative"])
-def test_scoring_refuses_two_models_files(files, cli, names):
+def test_scoring_warns_of_two_models_files(files, cli, names):
     outcome = cli("score", "hpsu", *files(*names.split()))
-    assert outcome.status == 2 and "are of different models" in outcome.err and "NAME_negative.jsonl" in outcome.err
+    assert outcome.status == 0 and "DIFFERENT MODELS?" in outcome.err and "NAME_negative.jsonl" in outcome.err
 
 
 @pytest.mark.parametrize("names", ["qwen_std qwen_negative", "qwen negative", "a/qwen b/qwen_negative"])
 def test_scoring_pairs_files_that_do_not_say_otherwise(files, names):
-    assert earmark.score("hpsu", files(*names.split()))["induction"]["overall"]["negative"]["flipped"] == 2
+    result = earmark.score("hpsu", files(*names.split()))
+    assert result["induction"]["overall"]["negative"]["flipped"] == 2
+    assert not any("DIFFERENT MODELS" in warning for warning in result["warnings"])
 
 
 def test_a_models_files_share_a_row_of_the_overview(files):

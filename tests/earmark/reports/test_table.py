@@ -318,3 +318,10 @@ def test_the_emotion_track_has_a_mean_rating_per_task(tmp_path, written, score):
     table = written([result.evaluation], ".csv", layout="paper", score=score, intervals=True)
     heading = "HumDial Track I (emotion), Chinese: Task"
     assert list(table.iloc[0][[f"{heading} 1", f"{heading} 2", f"{heading} 2 high"]]) == pytest.approx([3, 11 / 3, 5])
+
+
+@pytest.mark.parametrize(("command", "name"), [("table", "t.md"), ("plot", "p.svg")])
+def test_runs_that_are_left_out_are_not_warned_of(cli, sample_folder, tmp_path, command, name):
+    warned = cli(command, sample_folder / "One", "--only", "mmsu", "--out", tmp_path / name).err
+    assert "MMSU, One: This is Earmark's bundled sample" in warned
+    assert "HumDial" not in warned
