@@ -164,7 +164,8 @@ def how_to_install(extra: str) -> str:
     origins = (installed.read_text("direct_url.json") for installed in distributions(name="earmark"))
     origin = json.loads(next(filter(None, origins), "{}"))
     if vcs := origin.get("vcs_info"):
-        return f'Run: pip install "earmark[{extra}] @ {vcs["vcs"]}+{origin["url"]}@{vcs["commit_id"]}"'
+        url = origin["url"].replace("file:///", "file://localhost/")  # pip before 24 wants a host here
+        return f'Run: pip install "earmark[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
     if "archive_info" in origin:
         return f'Run: pip install "earmark[{extra}] @ {origin["url"]}"'
     return f'In the checkout, run: pip install ".[{extra}]"'

@@ -86,7 +86,7 @@ def test_from_a_git_url_with_the_oldest_datasets(repository, tmp_path):
     python = commands.new_environment(
         tmp_path / "env", f"git+{repository.as_uri()}", "pytest", "hypothesis", OLDEST_DATASETS
     )
-    first_minutes(python, tmp_path, f"git+{repository.as_uri()}")
+    first_minutes(python, tmp_path, f"git+file://localhost{repository}")
     shutil.copytree(repository / "tests", tmp_path / "tests")
     shutil.copy(repository / "pyproject.toml", tmp_path)
     chosen = [f"{path}::{name}" for path, names in USES_OF_DATASETS.items() for name in names]

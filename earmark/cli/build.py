@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from typing import Any
 
 from earmark.benchmarks.base import Benchmark
@@ -22,8 +22,7 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
     parser.add_argument("--out", metavar="DIR", required=True, action=flags.Last, help="the set's folder")
     flags.add_json(parser, "the counts of each stage and task")
     flags.add_settings(parser, BuildSpec)
-    for action in parser._actions:
-        action.help = SUPPRESS if action.dest in _FOR_RUNS else action.help
+    flags.hide(parser, _FOR_RUNS)
 
 
 def main(as_json: bool, details: bool, **settings: Any) -> int:

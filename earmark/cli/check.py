@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
     flags.add_own(parser, benchmark, "data")
     if benchmark is None:
         flags.add_settings(parser, JudgeCheck, "`earmark check judge`, which tests a judge on clear cases")
+        flags.hide(parser, ["judge"])
 
 
 def main(as_json: bool, **settings: Any) -> int:

@@ -7,12 +7,13 @@ from typing import Any
 from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags, run
 from earmark.cli.output import finish, output_reserved, print_costs, print_details, print_json, say, wrapped
-from earmark.studies.diagnose import run_diagnosis
+from earmark.studies.diagnose import NOT_TAKEN, run_diagnosis
 from earmark.studies.page import probe_table
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
     run.configure(parser, benchmark, "the score under each probe")
+    flags.hide(parser, NOT_TAKEN)
 
 
 def main(out: str, as_json: bool, details: bool, **settings: Any) -> int:

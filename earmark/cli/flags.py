@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -57,6 +57,13 @@ def add_settings(parser: ArgumentParser, kind: type, title: str = "") -> None:
     for heading, setting in settings_of(kind, title):
         if setting.has_flag:
             _add(_section(parser, heading), setting)
+
+
+def hide(parser: ArgumentParser, names: Collection[str]) -> None:
+    """For flags that come with a group but that the command refuses. They stay, so that it can say why."""
+    for action in parser._actions:
+        if action.dest in names:
+            action.help = SUPPRESS
 
 
 def add_benchmark(parser: ArgumentParser) -> None:

@@ -50,7 +50,7 @@ class Export:
 
 
 def export_dataset(
-    name: str, out: Path, config: str | None = None, for_upload: bool = False, **settings: Any
+    name: str, out: Path, /, config: str | None = None, for_upload: bool = False, **settings: Any
 ) -> Export:
     """`for_upload` leaves out the tasks that may not be redistributed."""
     benchmark, export = load_benchmark(name, config), Export(out)

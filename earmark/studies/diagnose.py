@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.benchmarks.base import Evaluation
-from earmark.errors import EarmarkError, InputError, UnsuitedError
+from earmark.errors import EarmarkError, SettingError, UnsuitedError
 from earmark.evaluation.comparison import compare_evaluations, on_one_figure
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.returned import Result, raise_warnings
@@ -27,6 +27,7 @@ from earmark.support.storage import write_json
 from earmark.verdicts import Verdict, scored
 
 FORMAT_VERSION = 1
+NOT_TAKEN = ("no_audio", "shard", "failed", "rating_sheet")
 NOISE_LEVELS = (20, 10, 0)
 _CONTROLS = {"no_audio": "With no audio", "silence": "With silence", "other_audio": "With another row's audio"}
 # Rotating for the few rows with more options than this share have would multiply the cost.
@@ -45,9 +46,9 @@ def run_diagnosis(
     benchmark: Any, model: ModelSpec, out: Path, progress: bool = False, **given: Any
 ) -> Diagnosis | dict[str, Any]:
     """With `dry_run`, the costs."""
-    for name in ("no_audio", "shard", "failed", "rating_sheet"):
+    for name in NOT_TAKEN:
         if given.get(name):
-            raise InputError(f"A diagnosis does not take --{name.replace('_', '-')}.", remedy="Leave it out.")
+            raise SettingError(f"A diagnosis does not take --{name.replace('_', '-')}.", remedy="Leave it out.")
     out, noise_dir, extra = (
         out.expanduser(),
         given.pop("noise_dir", None),

@@ -72,3 +72,8 @@ def test_the_usage_names_what_is_required():
 def test_a_mistake_gets_a_short_answer(cli, words, said):
     outcome = cli(*words.split())
     assert (outcome.status, outcome.out) == (2, "") and said in outcome.err and outcome.err.count("\n") <= 3
+
+
+@pytest.mark.parametrize(("command", "flag"), [("diagnose", "--shard"), ("check", "--judge ")])
+def test_help_offers_no_flag_that_the_command_refuses(cli, command, flag):
+    assert flag not in cli(command, "--help").out

@@ -80,3 +80,8 @@ for name in ("mmsu", "hpsu", "humdial", "mhb"):
 """
     python = commands.new_environment(tmp_path / "env", "datasets")
     assert commands.succeeds(python, "-c", code, cwd=tmp_path).out == "18 True\n32 True\n20 True\n49 True\n"
+
+
+def test_a_scoring_option_is_refused_for_a_dataset(cli, tmp_path):
+    outcome = cli("export", "mmsu", "--sample", "--name", "x", "--out", tmp_path)
+    assert (outcome.status, "does not take name" in outcome.err) == (2, True)
