@@ -12,7 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from earmark.apps.downloads import Download
-from earmark.apps.tracks import takes_ratings
+from earmark.apps.tracks import is_tabular, takes_ratings
 from earmark.apps.unpacking import RATINGS
 from earmark.benchmarks.base import Benchmark, Grading
 from earmark.benchmarks.registry import load_benchmark, with_samples
@@ -52,7 +52,7 @@ class Needs:
 
 def needs_of(track: Benchmark) -> Needs:
     rows = _sample_rows(track)
-    if track.scored_audio or takes_ratings(track):  # these are no table of replies
+    if not is_tabular(track):
         return Needs(rows[0]["uid"], [], [])
     columns = [column for column in track.columns if column in rows[0]]
     kinds = list({track.task_of(row): row for row in rows}.values())
@@ -82,7 +82,7 @@ def example(track: Benchmark) -> Download:
 def _example(name: str, config: str) -> Download:
     track = load_benchmark(name, config)
     stem = "-".join([name, *[config] * (len(track.configs) > 1), "example"])
-    if track.scored_audio or takes_ratings(track):
+    if not is_tabular(track):
         return Download(track.label, f"{stem}.zip", _submission(track))
     lines = []
     needs = needs_of(track)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +16,7 @@ from earmark.apps.scorer import scoring_panel
 from earmark.apps.tracks import tracks
 from earmark.apps.uploads import MAX_UPLOAD_MEGABYTES, UPLOAD_LIFE_SECONDS
 from earmark.benchmarks.registry import metric_name, with_samples
+from earmark.errors import InputError
 from earmark.exports.answer_keys import checked_folders, rows_by_config
 
 _SWEEP_SECONDS = 300
@@ -37,13 +39,15 @@ def leaderboard(hosted: Mapping[str, Path] | None = None) -> Any:
     offered, folders = tracks(with_samples()), _checked(hosted)
     with _blocks("Earmark") as app:
         gr.Markdown("# Earmark\nPublished results on audio-LLM benchmarks, and your own placed among them.")
-        for label, track in offered.items():
-            with gr.Tab(label):
-                panels.published_panel(track)
-        with gr.Tab("Score a file"):
-            scoring_panel(offered, folders)
-        with gr.Tab("Browse the sample"):
-            panels.sample_panel(offered)
+        # A narrow screen shows only the first tabs, and the scorer must be among them.
+        with gr.Tabs(selected=next(iter(offered))):
+            with gr.Tab("Score a file"):
+                scoring_panel(offered, folders)
+            for label, track in offered.items():
+                with gr.Tab(label, id=label):
+                    panels.published_panel(track)
+            with gr.Tab("Browse the sample"):
+                panels.sample_panel(offered)
     return app
 
 
@@ -61,16 +65,31 @@ def metric_page(benchmark: str, hosted: Mapping[str, Path] | None = None) -> Any
 
 def launch(app: Any, host: str | None = None, port: int | None = None) -> None:
     """On loopback, unless `host` or a Space's own GRADIO_SERVER_NAME says otherwise."""
-    app.launch(
-        server_name=host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"),
-        server_port=port,
-        max_file_size=MAX_UPLOAD_MEGABYTES * 1_000_000,
-        app_kwargs={"middleware": [Middleware(NoFetching)]},
-        css=markup.style(),
-        head=f"<script>{markup.script()}</script>",
-        theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-        footer_links=[],
-        ssr_mode=False,
-        enable_monitoring=False,
-        pwa=True,  # without it, the page asks for a manifest that is not there
-    )
+    host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+    try:
+        _, address, public_address = app.launch(
+            server_name=host,
+            server_port=port,
+            max_file_size=MAX_UPLOAD_MEGABYTES * 1_000_000,
+            app_kwargs={"middleware": [Middleware(NoFetching)]},
+            css=markup.style(),
+            head=f"<script>{markup.script()}</script>",
+            theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+            footer_links=[],
+            ssr_mode=False,
+            enable_monitoring=False,
+            pwa=True,  # without it, the page asks for a manifest that is not there
+            quiet=True,  # Gradio's own words advise arguments that Earmark does not take
+            prevent_thread_lock=True,
+        )
+    except (OSError, OverflowError) as error:
+        if "port" not in str(error):
+            raise
+        raise InputError(
+            f"The app cannot listen on {host}{f':{port}' if port else ''}: the port is taken or not allowed, or the "
+            "address is not this machine's.",
+            remedy="Choose another with --port NUMBER or --host ADDRESS.",
+        ) from None
+    print(f"The app is at {public_address or address}", flush=True)
+    if not (hasattr(sys, "ps1") or sys.flags.interactive):  # a notebook or a prompt keeps the server alive itself
+        app.block_thread()

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from earmark.apps.fit import fits_loosely, share_of_ids
-from earmark.apps.references import FITTING, OWN, OWN_ANSWERS, PUBLISHED, SAMPLE, Library, Reference, unavailable
-from earmark.apps.tracks import configs_of, takes_ratings
+from earmark.apps.reading import Mixture, NoLayout, read_as, read_run, read_tables, with_replies
+from earmark.apps.references import (
+    FITTING,
+    OWN,
+    OWN_ANSWERS,
+    PUBLISHED,
+    SAMPLE,
+    Library,
+    Reference,
+    data_options,
+    unavailable,
+)
+from earmark.apps.tracks import is_tabular, track_of
 from earmark.benchmarks.base import Benchmark
 from earmark.errors import InputError, Message, name_some
 from earmark.evaluation.folder import RunFolder
-from earmark.evaluation.importers import read_predictions
 from earmark.evaluation.importers.recognition import refuse_stranger
 from earmark.evaluation.predictions import FileHints, Predictions
 from earmark.evaluation.stored.alone import is_self_contained
@@ -40,22 +49,25 @@ class Recogniser:
 
     def match(self, path: Path) -> Match:
         if folder := RunFolder.at(path):
-            return replace(self._with_data(self._read_run(folder)), known_by="as the run says")
+            return replace(self._with_data(read_run(folder, self.tracks, self.hints)), known_by="as the run says")
         if len(self.tracks) == 1:
-            refuse_stranger(predictions := self._read(path, self.tracks[0]))
+            refuse_stranger(predictions := read_as(self.tracks[0], path, self.hints))
             return self._with_data(predictions)
         fault = None
         try:
-            told = read_predictions(path, self.hints)
+            told = read_tables(path, self.hints)
         except InputError as error:
-            fault = None if "--benchmark" in error.message.flags else error
+            fault = None if "--benchmark" in error.message.flags or isinstance(error, NoLayout) else error
         else:
-            if (track := self._track_of(told.benchmark.name, told.benchmark.config)) and not track.scored_audio:
+            track = track_of(self.tracks, told.benchmark.name, told.benchmark.config)
+            if track and (is_tabular(track) if path.is_dir() else not track.scored_audio):
                 return replace(self._with_data(told), known_by="recognised by its columns")
         readings, faults = [], []
         for track in self.tracks:
             try:
-                readings.append(_with_replies(self._read(path, track)))
+                readings.append(with_replies(read_as(track, path, self.hints)))
+            except Mixture:
+                raise
             except InputError as error:
                 faults.append(error)
         if len(readings) == 1:
@@ -64,39 +76,7 @@ class Recogniser:
             return replace(match, known_by="recognised by its ids")
         if readings:
             raise fault or self._unrecognised(path, readings)
-        raise _no_layout(path) if path.is_dir() else fault or faults[0]
-
-    def _track_of(self, name: str, config: str) -> Benchmark | None:
-        return next((track for track in self.tracks if track.name == name and config in configs_of(track)), None)
-
-    def _read(self, path: Path, track: Benchmark) -> Predictions:
-        if track.scored_audio and not path.is_dir():
-            raise InputError(
-                f"{track.label} is scored from audio, and {path} is a single file.",
-                remedy="Upload a ZIP archive of the system's *_output.wav files, or of its run folder.",
-            )
-        if self.hints.reply_column and (path.is_dir() or takes_ratings(track)):
-            raise InputError(f"{track.label} has no column of replies to name.", remedy="Clear “Column names”.")
-        # In a benchmark's first track, the file tells its own config.
-        config = self.hints.config or (None if track.config == track.configs[0] else track.config)
-        try:
-            return read_predictions(path, replace(self.hints, benchmark=track.name, config=config))
-        except InputError:
-            if path.is_dir() and not any(path.rglob("*.jsonl" if config else "*_output.wav")):
-                raise _no_layout(path) from None
-            raise
-
-    def _read_run(self, folder: RunFolder) -> Predictions:
-        run, chosen = folder.manifest(), self.hints.config
-        if not self._track_of(run["benchmark"], run["config"]) or chosen not in (None, run["config"]):
-            asked = name_some((track.for_config(chosen or track.config).label for track in self.tracks), 10)
-            raise InputError(
-                f"{folder.path} is a run of {run['benchmark']} ({run['config']}), and not of {asked}.",
-                remedy="Choose its benchmark and config, if this page offers them.",
-            )
-        if self.hints.id_column or self.hints.reply_column:
-            raise InputError(f"{folder.path} is a run, which names its own columns.", remedy="Clear “Column names”.")
-        return read_predictions(folder.path, FileHints())
+        raise fault or next((error for error in faults if not isinstance(error, NoLayout)), faults[0])
 
     def _with_data(self, predictions: Predictions) -> Match:
         benchmark = predictions.benchmark
@@ -173,7 +153,7 @@ class Recogniser:
         return Match(predictions, self._load(predictions, kind), notes=notes)
 
     def _load(self, predictions: Predictions, kind: str) -> Reference:
-        return self.library.load(predictions.benchmark, kind, _data_options(predictions))
+        return self.library.load(predictions.benchmark, kind, data_options(predictions))
 
     def _rows(self, predictions: Predictions, kind: str) -> dict[str, Row]:
         try:
@@ -198,22 +178,6 @@ _SAMPLE_BY_IDS = Message(
 _NOT_FETCHED = Message("This server could not fetch the published benchmark, to see whether it has these ids too.")
 
 
-def _no_layout(path: Path) -> InputError:
-    return InputError(
-        f"{path} holds several files, and is no run folder, folder of outputs or submission that can be scored here.",
-        remedy="Upload the file of predictions by itself, or see “What a file needs”.",
-    )
-
-
-def _with_replies(predictions: Predictions) -> Predictions:
-    """Refuses a reading that found ids alone, or replies of another form than its benchmark takes."""
-    first = next((record for record in predictions.records if record.get("prediction") is not None), None)
-    if first is None:
-        raise InputError(f"{predictions.paths[0]} holds no replies.", remedy="Name their column with --reply-column.")
-    predictions.benchmark.read_prediction(first["prediction"], first.where)
-    return predictions
-
-
 def _has_answers(predictions: Predictions) -> bool:
     benchmark = predictions.benchmark
     return not benchmark.scored_audio and (bool(predictions.run) or is_self_contained(benchmark, predictions.records))
@@ -223,10 +187,3 @@ def _says_sample(predictions: Predictions) -> bool:
     if predictions.run:
         return bool(predictions.run["data"]["sample"])
     return any(is_true(record.get("is_sample")) for record in predictions.records)
-
-
-def _data_options(predictions: Predictions) -> Mapping[str, Any]:
-    """A run's switches and numbers. An option of text could name a repository or a file."""
-    stored = predictions.run["data"]["options"] if predictions.run else {}
-    harmless = {o.name: stored.get(o.name) for o in predictions.benchmark.options if o.kind in (bool, int)}
-    return predictions.benchmark.take_options(harmless, "data")

@@ -10,7 +10,8 @@ from typing import Any
 
 from earmark.apps.hub_metadata import MetadataSource
 from earmark.benchmarks.base import Benchmark
-from earmark.errors import InputError
+from earmark.errors import InputError, Message
+from earmark.evaluation.predictions import Predictions
 from earmark.exports.answer_keys import read_references
 from earmark.loaders.source import Source
 from earmark.results import Row
@@ -75,7 +76,7 @@ class Library:
             source = MetadataSource(options=options)
             rows = list(source.mark(benchmark.references(source)))
         except (InputError, OSError) as error:
-            logging.getLogger(__name__).warning("%s, %s: %s", benchmark.label, kind, error)  # it is for the host
+            logging.getLogger(__name__).warning("%s: %s", benchmark.label, Message.of(error).cause)  # for the host
             if kind == HOSTED:
                 raise unavailable(benchmark, kind) from None
             raise InputError(
@@ -85,6 +86,13 @@ class Library:
             ) from None
         origin = ", ".join(f"{repo} at {commit[:7]}" for repo, commit in source.commits.items())
         return Reference(kind, f"the published benchmark ({origin or benchmark.homepage})", rows)
+
+
+def data_options(predictions: Predictions) -> Mapping[str, Any]:
+    """A run's switches and numbers. An option of text could name a repository or a file."""
+    stored = predictions.run["data"]["options"] if predictions.run else {}
+    harmless = {o.name: stored.get(o.name) for o in predictions.benchmark.options if o.kind in (bool, int)}
+    return predictions.benchmark.take_options(harmless, "data")
 
 
 def unavailable(benchmark: Benchmark, kind: str) -> InputError:

@@ -26,6 +26,15 @@ def configs_of(track: Benchmark) -> list[str]:
     return [config for config in scorable if type(track.for_config(config)) is type(track)]
 
 
+def track_of(offered: Sequence[Benchmark], name: str, config: str) -> Benchmark | None:
+    return next((track for track in offered if track.name == name and config in configs_of(track)), None)
+
+
+def is_tabular(track: Benchmark) -> bool:
+    """Whether its replies are a column of a table, and not speech or dialogues."""
+    return not (track.scored_audio or takes_ratings(track))
+
+
 def takes_ratings(track: Benchmark) -> bool:
     """A benchmark's tracks share its options, but one that is scored from audio is not rated."""
     return any(option.name == "ratings" for option in track.options) and not track.scored_audio

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from earmark.errors import InputError, counted
+from earmark.errors import InputError, counted, name_some
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.predictions import Predictions
 from earmark.loaders.clips import FileClip, refuse_expansion
@@ -19,6 +20,8 @@ from earmark.results import is_failed
 from earmark.support.storage import write_bytes
 
 RATINGS = "ratings.csv"  # in an archive, the rating sheet of the replies beside it
+# That name as a spreadsheet may save it, or the name under which the page hands the sheet out.
+_RATING_SHEET = re.compile(r"(ratings|.+\.rating_sheet)\.(csv|tsv|xlsx)", re.IGNORECASE)
 _MAX_MEMBERS = 25_000
 # Archives that are one table, and are read as such.
 _WORKBOOK, _INSPECT_LOG = "xl/workbook.xml", "_journal/start.json"
@@ -27,7 +30,7 @@ _WORKBOOK, _INSPECT_LOG = "xl/workbook.xml", "_journal/start.json"
 def unpack(upload: Path, folder: Path, most_bytes: int) -> tuple[Path, Path | None]:
     """The file, run folder or folder of outputs to score, and the rating sheet that came with it."""
     # Under the name run.json, a table would pass for the description of a run.
-    path = folder / upload.name.replace("run.json", "run-.json")
+    path = folder / ("run-.json" if upload.name.lower() == "run.json" else upload.name)
     content = FileClip(upload).read()
     if content.startswith(b"PK") and _unzip(upload, path, most_bytes):
         return _inside(path, most_bytes)
@@ -84,11 +87,16 @@ def _inside(folder: Path, most_bytes: int) -> tuple[Path, Path | None]:
             remedy="Zip one run folder. Merge the shards of a run first.",
         )
     files = [_within_limit(path, most_bytes) for path in sorted(folder.rglob("*")) if path.is_file()]
-    ratings = next((path for path in files if path.name == RATINGS), None)
-    if not (files := [path for path in files if path != ratings]):
+    sheets = [path for path in files if _RATING_SHEET.fullmatch(path.name)]
+    if len(sheets) > 1:
+        raise InputError(
+            f"{folder} holds several rating sheets: {name_some(path.relative_to(folder) for path in sheets)}.",
+            remedy="Put every rater's rows into one sheet.",
+        )
+    if not (files := [path for path in files if path not in sheets]):
         raise InputError(f"{folder} holds no predictions.", remedy="Check that it is the right file.")
     is_one_table = len(files) == 1 and files[0].suffix != ".wav"
-    return runs[0] if runs else files[0] if is_one_table else folder, ratings
+    return runs[0] if runs else files[0] if is_one_table else folder, next(iter(sheets), None)
 
 
 def refuse_outside_paths(predictions: Predictions, folder: Path) -> None:

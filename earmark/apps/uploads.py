@@ -11,26 +11,30 @@ from itertools import islice
 from pathlib import Path
 
 from earmark.apps.downloads import Download, downloads_of
+from earmark.apps.own_answers import checked
 from earmark.apps.recognition import Match, Recogniser
+from earmark.apps.references import FITTING, Library
 from earmark.apps.references import OWN as OWN
 from earmark.apps.references import SAMPLE as SAMPLE
-from earmark.apps.references import Library
 from earmark.apps.tracks import configs_of, takes_ratings, tracks
 from earmark.apps.unpacking import refuse_outside_paths, unpack
 from earmark.apps.wording import PathHider, for_visitor
 from earmark.benchmarks.base import Benchmark, Evaluation
 from earmark.benchmarks.base.replies import ANY_REPLY_COLUMN
-from earmark.errors import EarmarkError, InputError, Message
+from earmark.errors import EarmarkError, InputError, Message, name_some
 from earmark.evaluation.evaluate import evaluate
 from earmark.evaluation.predictions import FileHints
 from earmark.evaluation.settings import ScoreSettings
+from earmark.loaders.json_text import json_values
 from earmark.loaders.source import SAMPLES
 from earmark.loaders.tables import leaves, stream_records
 from earmark.support.storage import cache_home
+from earmark.views import shown_name
 
 MAX_UPLOAD_MEGABYTES = 100
 UPLOAD_LIFE_SECONDS = 3600
 _MAX_UNPACKED_BYTES = 500_000_000
+_ABOUT_COLUMNS = {"--reply-column", "--id-column", "--benchmark"}
 _STORED_GRADES = Message(
     "The run was graded with a judge, a speech recogniser or people's ratings. Those verdicts are taken from its "
     "folder as they are: nothing was run again here."
@@ -73,18 +77,23 @@ def score_upload(
             if not offered:
                 raise InputError(f"This benchmark has no config {config!r}.", remedy="Choose another --config.")
             path, packed_ratings = unpack(upload, scratch / "upload", _MAX_UNPACKED_BYTES)
-            hints = FileHints(reply_column, id_column, config=config)
-            match = Recogniser(offered, against, hints, Library(hosted)).match(path)
+            _refuse_record(path, upload.name)
+            hints, library = FileHints(reply_column, id_column, config=config), Library(hosted)
+            match = Recogniser(offered, against, hints, library).match(path)
             scored = _graded(match, ratings or packed_ratings, scratch, hider)
-            scored.facts = _facts(match, upload.name, ratings or packed_ratings, config)
+            if (against, match.reference.kind) == (FITTING, OWN):
+                match, scored.result = checked(match, scored.result, library)
+                scored.name = shown_name(scored.result)
+            scored.facts = _facts(match, _named(upload, path, match), ratings or packed_ratings, config)
             scored.downloads = downloads_of(scored, upload.stem, scratch, hider)
             return scored
         except EarmarkError as error:
             refusal = Refusal(hider.text(for_visitor(error)))
+            if path and path.is_file() and _ABOUT_COLUMNS.intersection(error.message.flags):
+                refusal.columns = _columns_of(path)
         except Exception:
             logging.getLogger(__name__).exception("An upload could not be scored")
             refusal = Refusal(f"{upload.name} could not be scored, for a reason that only the server's log gives.")
-        refusal.columns = _columns_of(path) if path and path.is_file() else ()
         raise refusal
 
 
@@ -93,6 +102,19 @@ def _refuse_expired(*uploads: Path | None) -> None:
         raise InputError(
             f"The upload of {gone.name} has expired, as the server deletes files after an hour.",
             remedy="Upload it again.",
+        )
+
+
+def _refuse_record(path: Path, name: str) -> None:
+    """Such as a run's result.json, which would be read as a table of odd ids and replies."""
+    first = None
+    if path.is_file() and path.suffix in (".json", ".jsonl") and b'"earmark_version"' in (content := path.read_bytes()):
+        with suppress(InputError):
+            _, first = next(json_values(content.decode(errors="replace"), name))
+    if isinstance(first, dict) and {"format_version", "earmark_version"} <= first.keys():
+        raise InputError(
+            f"{name} is Earmark's record of a run or a score, and holds no replies.",
+            remedy="Upload a ZIP archive of the whole run folder, or the file of replies.",
         )
 
 
@@ -122,6 +144,12 @@ def _graded(match: Match, ratings: Path | None, scratch: Path, hider: PathHider)
     for verdict in graded.verdicts:
         verdict.reason = hider.text(verdict.reason)
     return Scored(graded.benchmark, graded.verdicts, result, graded.name, is_run=bool(predictions.run))
+
+
+def _named(upload: Path, path: Path, match: Match) -> str:
+    """The upload, with the tables that were taken from it if it is an archive."""
+    tables = [each.name for each in match.predictions.paths if each.is_file() and path.is_dir()]
+    return upload.name + (f" ({name_some(tables)})" if tables else "")
 
 
 def _facts(match: Match, file_name: str, ratings: Path | None, chosen_config: str | None) -> dict[str, str]:

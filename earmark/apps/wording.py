@@ -47,6 +47,8 @@ def for_visitor(said: object) -> str:
         *_FLAG.findall(" ".join(advice)),
         *["--benchmark"] * bool(_OTHER_BENCHMARK.search(message)),
     ]
+    if "--data" in flags:  # the advice for it covers the config too
+        flags = [flag for flag in flags if flag != "--config"]
     return " ".join([first, *kept, *dict.fromkeys(_REMEDIES[flag] for flag in flags if flag in _REMEDIES)])
 
 

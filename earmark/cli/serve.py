@@ -11,7 +11,7 @@ from earmark.errors import SettingError
 
 def _hosted(text: str) -> tuple[str, Path]:
     name, _, folder = text.partition("=")
-    if name not in with_samples() or not folder or not Path(folder).expanduser().exists():
+    if name not in with_samples() or not folder:
         raise ArgumentTypeError(f"{text!r} is not a benchmark and its folder, such as mhb=data/mhb")
     return name, Path(folder)
 

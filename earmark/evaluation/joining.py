@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from earmark.benchmarks.base import Benchmark, Matching
 from earmark.benchmarks.base.picks import right_options
-from earmark.errors import EarmarkWarning, InputError, counted, name_some
+from earmark.errors import EarmarkWarning, InputError, Message, counted, name_some
 from earmark.evaluation.predictions import Predictions
 from earmark.evaluation.stored.alone import in_own_columns
 from earmark.evaluation.stored.rivals import rival_gold, rival_replies
@@ -54,14 +54,18 @@ class Joined(Differences):
             (
                 self.question_differs,
                 ("prediction answers", "predictions answer"),
-                "QUESTIONS DIFFER: {n} another question than this data has ({some}). Score against the revision "
-                "that the model was asked.",
+                Message(
+                    "QUESTIONS DIFFER: {n} another question than this data has ({some}).",
+                    "Score against the revision that the model was asked.",
+                ),
             ),
             (
                 self.audio_differs,
                 ("row was", "rows were"),
-                "AUDIO DIFFERS: {n} run on other audio than this data has ({some}). Score against the revision "
-                "that the model heard, or run again.",
+                Message(
+                    "AUDIO DIFFERS: {n} run on other audio than this data has ({some}).",
+                    "Score against the revision that the model heard, or run again.",
+                ),
             ),
             (
                 self.prompt_is_stale,
@@ -89,12 +93,15 @@ class Joined(Differences):
             (
                 self.pending,
                 ("row has", "rows have"),
-                "The run is unfinished: {n} not been run. Repeat its command to finish.",
+                Message("The run is unfinished: {n} not been run.", "Repeat its command to finish."),
             ),
         ]
-        found = [
-            text.format(n=counted(len(uids), *nouns), some=name_some(uids, 3)) for uids, nouns, text in said if uids
-        ]
+        found: list[str] = []
+        for uids, nouns, text in said:
+            if uids:
+                message = Message.of(text)
+                cause = message.cause.format(n=counted(len(uids), *nouns), some=name_some(uids, 3))
+                found.append(Message(cause, message.remedy))
         if self.options_unstored:
             found.append(
                 f"In {counted(self.options_unstored, 'row')}, the predictions do not store the options that were "

@@ -54,7 +54,7 @@ def read_references(benchmark: Benchmark, folder: Path, options: Mapping[str, An
         source = Source(folder, options=options or {})
         return list(source.mark(benchmark.references(source)))
     key = read_json(folder / KEY)
-    if not isinstance(key, dict) or key.get("format_version") != FORMAT_VERSION:
+    if not _is_whole(key):
         raise InputError(f"{folder / KEY} is damaged or from a newer Earmark.", remedy="Write the Space again.")
     if key["benchmark"] != benchmark.name:
         raise InputError(f"{folder / KEY} holds the answers of {key['benchmark']}, not of {benchmark.name}.")
@@ -64,6 +64,20 @@ def read_references(benchmark: Benchmark, folder: Path, options: Mapping[str, An
             wanted = (row for row in stored if not tasks or benchmark.task_of(row) in tasks)
             return [_restored(benchmark, row, folder) for row in wanted]
     raise InputError(f"{folder / KEY} has no rows of {benchmark.label}; it has {name_some(key['rows'])}.")
+
+
+def _is_whole(key: Any) -> bool:
+    try:
+        if key["format_version"] != FORMAT_VERSION:
+            return False
+        tracks = {config: load_benchmark(key["benchmark"], config) for config in key["rows"]}
+        return all(
+            row["uid"] and tracks[config].task_of(row) and all(column in row for column in tracks[config].gold_columns)
+            for config, rows in key["rows"].items()
+            for row in rows
+        )
+    except (KeyError, TypeError, AttributeError):
+        return False
 
 
 def _restored(benchmark: Benchmark, row: Row, folder: Path) -> Row:

@@ -59,7 +59,11 @@ def _download(url: str) -> bytes:
     from http.client import HTTPException
     from urllib.request import urlopen
 
+    from huggingface_hub import constants
+
     try:
+        if constants.HF_HUB_OFFLINE and url.startswith(METADATA_URL):  # a mirror that the user named may be local
+            raise OSError("HF_HUB_OFFLINE is set")
         with urlopen(url, timeout=60) as response:
             content: bytes = response.read()
     except (OSError, HTTPException, ValueError) as error:

@@ -225,6 +225,18 @@ def test_a_result_is_readable_and_fits_a_phone(app, page, tmp_path, scheme):
     page.wait_for_function("document.documentElement.scrollWidth <= 390")
 
 
+def test_a_phone_opens_on_a_leaderboard_with_the_scorer_in_sight(app, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(app.address)
+    page.get_by_text("MMSU leaderboard").wait_for()
+    page.get_by_role("tab", name="Score a file").click()
+    assert page.get_by_role("button", name="Score", exact=True).is_enabled()
+
+
+def test_the_server_prints_its_address(app):
+    assert f"The app is at {app.address}" in (log := (app.folder / "log").read_text()) and "share=" not in log
+
+
 def test_the_sample_shows_the_words_of_every_turn_that_it_plays(app, page):
     page.goto(app.address)
     page.get_by_role("tab", name="Browse the sample").click()

@@ -1,5 +1,8 @@
 """What `earmark space` writes, and the data that it and `earmark serve` take."""
 
+import json
+import socket
+
 import pytest
 import yaml
 
@@ -56,3 +59,27 @@ def test_a_server_does_not_start_with_data_that_it_cannot_read(tmp_path):
 
     with pytest.raises(earmark.InputError, match="holds no MMAR-meta"):
         leaderboard({"mmar": tmp_path})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"benchmark": "mmar", "rows": []},
+        {"benchmark": "mmar", "rows": {"default": ["a"]}},
+        {"benchmark": "mmar", "rows": {"default": [{"uid": "a", "modality": "music"}]}},
+    ],
+)
+def test_a_damaged_answer_key_is_named(tmp_path, fields):
+    with pytest.raises(earmark.InputError, match=f"{KEY} is damaged"):
+        read_references(
+            load_benchmark("mmar"), write(tmp_path / KEY, json.dumps({"format_version": 1, **fields})).parent
+        )
+
+
+@pytest.mark.extras
+def test_a_server_that_cannot_start_says_why(tmp_path, cli):
+    assert "x does not exist" in cli("serve", "--data", f"mmar={tmp_path / 'x'}").err
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = cli("serve", "--port", port := taken.getsockname()[1])
+    assert done.status == 2 and f"cannot listen on 127.0.0.1:{port}" in done.err and "--port NUMBER" in done.err

@@ -19,6 +19,8 @@ from earmark.benchmarks.registry import with_samples
 from earmark.errors import InputError, Message
 from earmark.loaders import mmar, mmsu
 from earmark.loaders.source import SAMPLES
+from earmark.reports.standings import placed
+from earmark.views import standing
 from tests.earmark.apps.visiting import MMSU_SHARD, PartsHub, mmar_rows, mmsu_shard, replies
 from tests.support.data import question, tone, write, write_jsonl
 
@@ -218,6 +220,7 @@ def test_duplex_uploads_hold_audio_and_never_paths(tmp_path):
         tmp_path / "outputs" / "run.json", [{"uid": "en/ask/sample_0001", "prediction": str(tmp_path / "own.wav")}]
     )
     assert "Upload a ZIP" in refused(table, "HumDial (duplex)", SAMPLE)
+    write(tmp_path / "outputs" / "en" / "pause" / "sample_0001_output.json", '{"text": "", "chunks": []}')
     assert scored(zipped(tmp_path / "outputs"), against=SAMPLE).result["missing"] == 19
 
 
@@ -236,7 +239,8 @@ def test_the_emotion_track_offers_a_sheet_to_rate(tmp_path):
     [
         ({"../p.jsonl": "{}"}, "leaves the data folder"),
         ({".DS_Store": ""}, "holds no predictions"),
-        ({"a.jsonl": "{}", "b.jsonl": "{}"}, "holds several files"),
+        ({"a.txt": "", "b.png": ""}, "holds several files"),
+        ({"a.jsonl": "{", "b.jsonl": "{}"}, "u.zip/a.jsonl, line 1"),
         ({f"{run}/{name}": "{}" for run in "ab" for name in ("run.json", "predictions.jsonl")}, "holds 2 runs"),
         ({"run.json": "[]", "predictions.jsonl": ""}, "run.json is damaged"),
         ({f"{number}.wav": "" for number in range(25_001)}, "takes at most 25,000 files"),
@@ -263,3 +267,108 @@ def test_advice_for_a_shell_gives_way_to_the_pages():
     assert (
         for_visitor("Odd rows. See them with --rows.") == "Odd rows. Download the rows to see how each reply was read."
     )
+
+
+def archive_of(path, members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, "".join(f"{json.dumps(r)}\n" for r in content) if type(content) is list else content)
+    return path
+
+
+def test_a_whole_file_is_ranked_only_if_its_own_answers_are_the_benchmarks(hub, tmp_path):
+    first = mmar_rows()[0]
+    tasks = [task for task, count in mmar.ROWS_PER_MODALITY.items() for _ in range(count)]
+    real = [{**first, "id": f"clip-{number}", "modality": task} for number, task in enumerate(tasks)]
+    own = write_jsonl(tmp_path / "own.jsonl", [{**row, "model_prediction": row["answer"]} for row in real])
+    assert "not checked" in scored(own).facts["Scored against"]
+    hub.repos[mmar.REPO] = {"MMAR-meta.jsonl": write_jsonl(tmp_path / "real.jsonl", real).read_bytes()}
+    same = scored(own)
+    assert "agree with the published" in same.facts["Scored against"] and not standing(same.result)
+
+    wrong = next(option for option in first["choices"] if option != first["answer"])
+    revised = [
+        {**row, "answer": wrong if row in real[:3] else row["answer"], "model_prediction": wrong} for row in real
+    ]
+    other = scored(write_jsonl(own, revised))
+    assert (other.result["score"], standing(other.result)) == (0.3, "altered")
+    assert other.result["warnings"][0].startswith("ANOTHER REVISION: 3 rows have")
+    assert [bool(table.highlighted) for table in placed(other.benchmark, [other])] == [False, False]
+    assert scored(own, against=PUBLISHED).result["score"] == 0
+    assert "not checked" in scored(own, against=OWN).facts["Scored against"]
+
+
+def test_nothing_is_fetched_to_check_a_part_of_a_benchmark(hub, tmp_path):
+    path = write_jsonl(tmp_path / "p.jsonl", [question(response="B")])
+    assert "not checked" in scored(path).facts["Scored against"] and hub.targets == []
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("mmsu", {"perturb": "shuffle"}),
+        ("hpsu", {"statement_seed": 3}),
+        ("hpsu", {"config": "negative"}),
+        ("mhb", {"format_constraint": True}),
+        ("mmau", {}),
+    ],
+)
+def test_a_run_agrees_with_the_answers_that_it_ran_on(name, settings, tmp_path):
+    data = shutil.copytree(SAMPLES / name, tmp_path / "data")
+    with pytest.warns(earmark.EarmarkWarning):
+        own = earmark.run(name, "random", tmp_path / "run", data_dir=data, **settings)
+        earmark.space("leaderboard", tmp_path / "s", data={name: data})
+    run = scored(zipped(tmp_path / "run"), hosted={name: tmp_path / "s" / "data" / name})
+    assert "agree with this server's copy" in run.facts["Scored against"] and run.result["score"] == own["score"]
+
+
+def test_an_archives_tables_are_the_parts_of_one_file(tmp_path):
+    hosted = {"mmsu": write_jsonl(tmp_path / "d" / "mmsu.jsonl", [question(n) for n in range(4)]).parent}
+    failed = [{**replies()[3], "error": "timeout"}]
+    path = archive_of(tmp_path / "u.zip", {"out.jsonl": replies("BBA"), "err.jsonl": failed, "README.txt": "Ours."})
+    for label in (None, "MMSU"):
+        run = scored(path, label, hosted=hosted)
+        assert (round(run.result["score"]), run.result["failed"]) == (67, 1)
+        assert run.facts["File"] == "u.zip (err.jsonl, out.jsonl)"
+    assert "duplicate id" in refused(archive_of(path, {"a.jsonl": replies(), "b.jsonl": replies("A")}), hosted=hosted)
+    halves = {"a.jsonl": replies(model="x")[:2], "b.jsonl": replies(model="y")[2:]}
+    assert "holds replies of x, y" in refused(archive_of(path, halves), hosted=hosted)
+    recorded = {file.name: file.read_text("utf-8") for file in (SAMPLES / "recorded").glob("hpsu-*.jsonl")}
+    assert "holds replies to HPSU (negative)" in refused(archive_of(path, recorded))
+
+
+def test_a_rating_sheet_is_found_under_the_names_that_people_give_it(tmp_path):
+    with zipfile.ZipFile(write(tmp_path / "e.zip", examples.example(TRACKS["HumDial (emotion)"]).content)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    sheet = members.pop("ratings.csv")
+    for name in ("Ratings.CSV", "e.rating_sheet.csv"):
+        assert scored(archive_of(tmp_path / "u.zip", {**members, name: sheet})).result["score"] == 3
+    both = archive_of(tmp_path / "u.zip", {**members, "ann/ratings.csv": sheet, "bo/ratings.csv": sheet})
+    assert "several rating sheets: ann/ratings.csv, bo/ratings.csv" in refused(both)
+
+
+def test_a_file_keeps_its_name(tmp_path):
+    assert scored(write_jsonl(tmp_path / "qwen_run.jsonl", [question(response="B")])).name == "qwen_run"
+
+
+def test_a_runs_records_are_no_replies_and_an_unfinished_run_gets_no_command(tmp_path):
+    with pytest.warns(earmark.EarmarkWarning):
+        earmark.run("mmsu", "random", run := tmp_path / "run", sample=True)
+    for name in ("run.json", "result.json", "verdicts.jsonl"):
+        assert refused(run / name).startswith(f"{name} is Earmark's record of a run")
+    write(run / "predictions.jsonl", (run / "predictions.jsonl").read_text().splitlines(keepends=True)[0])
+    assert "The run is unfinished: 17 rows have not been run." in scored(zipped(run)).result["warnings"]
+
+
+def test_columns_are_listed_only_where_they_may_be_the_fault(tmp_path):
+    for rows, columns in (([{"id": "a", "said": "B"}], ["id", "said"]), ([question(response=r) for r in "AB"], ())):
+        with pytest.raises(Refusal) as caught:
+            scored(write_jsonl(tmp_path / "p.jsonl", rows))
+        assert caught.value.columns == columns
+
+
+def test_an_offline_server_asks_nobody_for_hpsus_questions(hub, monkeypatch, tmp_path):
+    monkeypatch.delenv("EARMARK_HPSU_METADATA_URL")
+    monkeypatch.setattr("earmark.loaders.hpsu.files.METADATA_URL", hub.address)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert "could not fetch" in refused(write_jsonl(tmp_path / "p.jsonl", replies()), "HPSU") and hub.targets == []
