@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 from earmark.errors import missing_extra
 from earmark.loaders.audio import Samples
+
+# ONNX Runtime, which runs Silero and a build's quality model, would otherwise report its use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 RATE = 16_000
 Span = tuple[float, float]
