@@ -66,12 +66,12 @@ def _show_judge(found: dict[str, Any], as_json: bool) -> int:
             ]
             for name, own in {**found["prompts"], "All": found}.items()
         ]
-        columns = ["Prompt", "Cases", "Agreement (%)", "Best constant (%)", "No verdict", "Result"]
+        columns = ["Prompt", "Cases", "Agreement (%)", "Best constant (%)", "No ruling", "Result"]
         print_tables([Table(f"The judge {found['judge']} on clear, model-labelled cases", columns, rows)])
     if found["passed"] is None:
-        tell("earmark: too many calls failed to tell. Repeat the command; cached verdicts cost nothing.")
+        tell("earmark: too many calls failed to tell. Repeat the command; cached rulings cost nothing.")
         return EXIT_INCOMPLETE
     if failing := [name for name, own in found["prompts"].items() if own["passed"] is False]:
-        tell(f"earmark: this judge is no better than a constant verdict on {name_some(failing, 10)}. Choose another.")
+        tell(f"earmark: this judge is no better than a constant ruling on {name_some(failing, 10)}. Choose another.")
         return EXIT_BAD_INPUT
     return 0

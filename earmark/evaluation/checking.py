@@ -34,14 +34,15 @@ def check(benchmark: str, config: str | None = None, progress: bool = False, **s
 
 def _counts(benchmark: Data, source: Source, progress: bool) -> dict[str, Any]:
     rows = list(benchmark.listed_rows(source))
-    outcomes: list[tuple[str, str, str | None]] = []
+    found: dict[int, tuple[str, str, str | None]] = {}
     with progress_bar("Checking", len(rows), progress) as advance:
 
-        def work(row: Row) -> None:
-            outcomes.append((benchmark.task_of(row), *_inspect(row)))
+        def work(index: int) -> None:
+            found[index] = (benchmark.task_of(rows[index]), *_inspect(rows[index]))
             advance()
 
-        for_each(rows, work, min(os.cpu_count() or 1, 8))
+        for_each(range(len(rows)), work, min(os.cpu_count() or 1, 8))
+    outcomes = [found[index] for index in range(len(rows))]
     listed = Counter(task for task, _, _ in outcomes)
     states = Counter((task, state) for task, state, _ in outcomes)
     whole = benchmark.expected_in_set(rows)
@@ -64,7 +65,7 @@ def _counts(benchmark: Data, source: Source, progress: bool) -> dict[str, Any]:
         "complete": all(task["readable"] == task["listed"] >= task["expected"] for task in tasks.values()),
         **totals,
         "tasks": tasks,
-        "problems": sorted({problem for _, _, problem in outcomes if problem}),
+        "problems": list(dict.fromkeys(problem for _, _, problem in outcomes if problem)),
     }
 
 

@@ -106,8 +106,8 @@ def _chosen(asked: JudgeCheck) -> tuple[list[str], list[str]]:
 
 
 def _is_outage(outcome: Ruling | CallError) -> bool:
-    """A malformed verdict is the judge's own fault; any other error tells nothing about it."""
-    return isinstance(outcome, CallError) and not str(outcome).startswith("malformed verdict")
+    """A malformed ruling is the judge's own fault; any other error tells nothing about it."""
+    return isinstance(outcome, CallError) and not str(outcome).startswith("malformed ruling")
 
 
 def _tally(pairs: Sequence[tuple[ClearCase, Ruling | CallError]]) -> dict[str, Any]:
@@ -140,5 +140,5 @@ def _warnings(prompts: dict[str, Any], skipped: Sequence[str], outcomes: Sequenc
             "cases right. Real replies are harder, so prefer a stronger judge."
         )
     if errors:
-        warnings.append(f"{counted(len(errors), 'case')} got no verdict. The first: {errors[0]}")
+        warnings.append(f"{counted(len(errors), 'case')} got no ruling. The first: {errors[0]}")
     return warnings

@@ -165,5 +165,5 @@ def _setup_warnings(setup: Setup, method: Method) -> Iterator[str]:
     if (rate := (method["account"] or {}).get("disagreement_rate") or 0) > _SUSPICIOUS_DISAGREEMENT:
         yield Message(
             f"The judge overruled the rules on {rate:.0%} of the replies that both read.",
-            "Check its verdicts with --rows before trusting this score.",
+            "Check its rulings with --rows before trusting this score.",
         )

@@ -24,7 +24,7 @@ def sameness_warnings(verdicts: Sequence[Verdict], judged_all: bool) -> Iterator
     is_explained = confirmed >= _SUSPICIOUS_SHARE * len(judged) or (commonest in _NO_ANSWER and not judged_all)
     if count >= _SUSPICIOUS_SHARE * said.total() and not is_explained:
         yield Message(
-            f"The judge's verdicts barely vary: {count:,} of {said.total():,} are {commonest}. Unless the system "
+            f"The judge's rulings barely vary: {count:,} of {said.total():,} are {commonest}. Unless the system "
             "really does the same every time, this score means nothing.",
             "Test the judge with `earmark check judge`.",
         )

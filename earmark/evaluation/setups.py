@@ -134,6 +134,7 @@ def signature(benchmark: Benchmark, setup: Setup, version: str) -> str:
         "audio": "unknown" if audio is None else audio or "original",
         "perturb": setup["perturbations"] and f"{'+'.join(setup['perturbations'])}@{setup['model']['seed']}",
         "decoding": setup["model"]["generation"],
+        "dropped": "+".join(setup["model"].get("dropped", ())) or None,
         **setup["scoring"],
         "judge": {key: value for key, value in judge.items() if value} if judge else "none",
         "earmark": version,

@@ -25,4 +25,4 @@ class Futility:
         """Why the next call should not be made."""
         if self._has_ruled or len(self._in_vain) < _MOST_IN_VAIN:
             return None
-        return NotTriedError(f"not tried, as the first {_MOST_IN_VAIN} answers held no verdict: {self._in_vain[0]}")
+        return NotTriedError(f"not tried, as the first {_MOST_IN_VAIN} answers held no ruling: {self._in_vain[0]}")

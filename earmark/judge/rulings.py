@@ -35,7 +35,7 @@ def describe_fields(fields: Fields) -> str:
 
 
 def parse_ruling(text: str | None, fields: Fields, shown: Any = None, is_cut_off: bool = False) -> Ruling:
-    """`shown` holds what the judge was given to read. A verdict that stands there may be a quotation, not its own."""
+    """`shown` holds what the judge was given to read. A ruling that stands there may be a quotation, not its own."""
     said = (text or "").strip()
     if ruling := _checked(_loads(said), fields):
         return ruling
@@ -55,7 +55,7 @@ def parse_ruling(text: str | None, fields: Fields, shown: Any = None, is_cut_off
     planted = [_verdict(ruling) for each in texts for ruling in _rulings_in(each, fields)]
     rulings = [ruling for ruling in _rulings_in(said, fields) if _verdict(ruling) not in planted]
     if not rulings or any(_verdict(ruling) != _verdict(rulings[0]) for ruling in rulings):
-        raise NoRulingError(f"malformed verdict: {' '.join(said.split())[:200]!r}")
+        raise NoRulingError(f"malformed ruling: {' '.join(said.split())[:200]!r}")
     return rulings[-1]
 
 

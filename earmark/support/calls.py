@@ -201,9 +201,11 @@ def progress_bar(label: str, total: int, shown: bool, done: int = 0) -> Iterator
             yield lambda: bar.advance(task)
     else:
         counter, step = iter(range(done + 1, sys.maxsize)), max(total // 10, 50)
+        in_turn = threading.Lock()
 
         def advance() -> None:
-            if (count := next(counter)) % step == 0 or count == total:
-                print(f"{label}: {count:,} of {total:,}", file=sys.stderr, flush=True)
+            with in_turn:
+                if (count := next(counter)) % step == 0 or count == total:
+                    print(f"{label}: {count:,} of {total:,}", file=sys.stderr, flush=True)
 
         yield advance

@@ -135,3 +135,11 @@ print(*outcomes)
 """
     write(tmp_path / "a.flac", noise("FLAC"))
     assert "cut" not in commands.python(code, cwd=tmp_path).out.split()
+
+
+def test_check_names_problems_in_the_order_of_the_rows(tmp_path):
+    names = [f"{number}.wav" for number in range(1, 13)]
+    rows = "".join(f"{name},Which?,cat,dog,cat\n" for name in names)
+    write(tmp_path / "set.csv", f"audio,question,option_a,option_b,answer\n{rows}".encode())
+    problems = earmark.check("choices", data_dir=tmp_path)["problems"]
+    assert all(name in problem for name, problem in zip(names, problems, strict=True))

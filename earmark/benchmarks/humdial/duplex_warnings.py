@@ -44,7 +44,8 @@ def warnings(verdicts: Sequence[Verdict], absent: Sequence[str], has_timing: boo
     heard = [verdict for verdict in verdicts if "system" in verdict.detail]
     if any("unofficial" in verdict.detail["detector"] for verdict in heard):
         yield Message(
-            "Speech was found by the unofficial energy detector.", "For Silero VAD, install the `duplex` extra."
+            "Speech was found by the unofficial energy detector.",
+            "For the official one, use `--vad silero`, which needs the `duplex` extra.",
         )
     if mute := [verdict.uid for verdict in heard if not verdict.detail["system"]]:
         where = "any output" if len(mute) == len(heard) else f"{len(mute):,} of {len(heard):,} outputs"

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from earmark.benchmarks.base.picks import unanswerable
+from earmark.errors import Message
 from earmark.loaders.mmsu import CHOICES
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict, accuracy, breakdown, group_by
+
+_SUSPICIOUSLY_DROPPED = 0.1
 
 
 def with_official_outcomes(verdicts: list[Verdict]) -> list[Verdict]:
@@ -63,12 +66,25 @@ def official(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     }
 
 
+def _dropping_warnings(by_authors: Mapping[str, Any]) -> Iterator[Message]:
+    kept, dropped = by_authors["n"], by_authors["dropped"]
+    if kept and dropped > _SUSPICIOUSLY_DROPPED * (kept + dropped):
+        yield Message(
+            f"The authors' rule drops {dropped:,} of {kept + dropped:,} replies, as it finds no letter in them. "
+            f"`official` is the accuracy on the other {kept:,} alone, so it may overstate this model, and so may "
+            "its place among published results.",
+            "Report that count with the figure, or have the model reply with the letter alone.",
+        )
+
+
 def aggregate(verdicts: Sequence[Verdict]) -> Figures:
+    by_authors, odd = official(verdicts), unanswerable(verdicts)
     return {
         **accuracy(verdicts),
-        "official": official(verdicts),
+        "official": by_authors,
         "differs_from_official": sum(bool(verdict.detail.get("differs")) for verdict in verdicts),
-        **unanswerable(verdicts),
+        **odd,
+        "warnings": [*odd["warnings"], *_dropping_warnings(by_authors)],
         "by_cell": breakdown(verdicts, cell),
         "by_category": breakdown(verdicts, lambda verdict: verdict.row["category"]),
         "by_sub_category": breakdown(verdicts, lambda verdict: verdict.row["sub-category"]),

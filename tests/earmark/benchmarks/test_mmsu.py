@@ -38,6 +38,12 @@ def test_both_scores_and_the_rows_where_they_part(tmp_path, cli):
     assert result["partial"]
 
 
+@pytest.mark.parametrize(("dropped", "is_warned"), [(1, False), (2, True), (9, True), (10, False)])
+def test_an_official_score_that_leaves_out_many_replies_is_warned_of(tmp_path, dropped, is_warned):
+    result = scored(tmp_path, [question(n, response="no idea" if n < dropped else "B") for n in range(10)])
+    assert any(f"drops {dropped} of 10 replies" in warning for warning in result["warnings"]) == is_warned
+
+
 def test_quirks_of_the_options(tmp_path):
     rows = [
         question(0, choice_a=None, choice_c=None, response="B"),

@@ -98,6 +98,7 @@ def test_our_own_default_is_dropped_and_recorded(run, recorded):
         {"max_completion_tokens": 9},
         ["temperature"],
     )
+    assert "|dropped:temperature|" in result["signature"]
 
 
 @pytest.mark.parametrize(("name", "setting"), [("openai_reasoning", "temperature"), ("gemini", "seed")])
