@@ -97,7 +97,8 @@ def evaluate(
     if source and source.is_default:
         source = _source_of(run, source) if run else source if joined.has_data else None
     path = next(iter(predictions.paths), None)
-    return Graded(benchmark, verdicts, result, shown_name(result), source, path, method, rulings, lacks, is_poorer)
+    graded = Graded(benchmark, verdicts, result, shown_name(result), source, path, method, rulings, lacks, is_poorer)
+    return replace(graded, stored_prompts=predictions.stored_prompts)
 
 
 def _graded_in_pieces(predictions: Predictions, grading: Grading, method: Method) -> tuple[Joined, list[Verdict]]:

@@ -46,6 +46,7 @@ def as_one(pieces: Sequence[Predictions]) -> Predictions:
         paths=[path for piece in pieces for path in piece.paths],
         model=models.pop() if len(models) == 1 else None,
         notes=[note for piece in pieces for note in piece.notes],
+        stored_prompts={place: text for piece in pieces for place, text in piece.stored_prompts.items()},
     )
     if not (runs := [piece.run for piece in pieces if piece.run]):
         return whole

@@ -36,6 +36,7 @@ class Predictions:
     run: Manifest | None = None  # if Earmark made them
     id_column: str | None = None  # the only column that may identify a row, if the user named one
     is_guessed: bool = False  # whether columns were taken for the reply and the gold answer by their names alone
+    stored_prompts: Mapping[str, str] = field(default_factory=dict)  # see `Evaluation`
 
     @property
     def planned(self) -> Sequence[str]:

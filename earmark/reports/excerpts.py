@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from earmark.benchmarks.base import Benchmark, Evaluation, Grading
 from earmark.errors import EarmarkError
-from earmark.evaluation.stored.fields import stored_prompt
+from earmark.loaders.tables import where
 from earmark.verdicts import Verdict
 
 LONGEST_TEXT = 4000
@@ -63,7 +63,7 @@ def texts_of(run: Evaluation, verdict: Verdict) -> tuple[str, str, str]:
     prompt, reply = benchmark.transcript(verdict)
     if prompt != str(verdict.row.get("prompt") or ""):
         heading = "Conversation"
-    elif setup is None and (stored := stored_prompt(verdict.row)):
+    elif setup is None and (stored := run.stored_prompts.get(where(verdict.row))):
         heading, prompt = "Prompt, as the file stores it", stored
     elif setup is None:
         heading, prompt = "Question (the file does not store the prompt)", _question(benchmark, verdict)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from earmark.benchmarks.base.asking import Asking, Presentation, Session
@@ -59,3 +60,5 @@ class Evaluation:
     name: str = ""
     source: Source | None = None  # where its audio can be found, if that is known
     path: Path | None = None  # where its predictions were read
+    # The prompts that a prediction file holds, by each row's `where`. A row's own `prompt` may be only Earmark's.
+    stored_prompts: Mapping[str, str] = field(default_factory=dict, kw_only=True)

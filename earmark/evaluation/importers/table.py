@@ -9,7 +9,7 @@ from earmark.errors import InputError, name_some
 from earmark.evaluation.importers import Importer
 from earmark.evaluation.importers.recognition import recognise, refuse_other_benchmark
 from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.stored.fields import lift
+from earmark.evaluation.stored.fields import lift, stored_prompts
 from earmark.loaders.tables import Record, cell_text, leaves, stream_records
 
 
@@ -43,6 +43,7 @@ class TableImporter(Importer):
             models.pop() if len(models) == 1 else None,
             id_column=hints.id_column,
             is_guessed=type(self) is TableImporter and not hints.reply_column,
+            stored_prompts=stored_prompts(benchmark, records, hints.reply_column),
         )
 
     def records(self, benchmark: Benchmark) -> list[Record]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from earmark.benchmarks.base.replies import message_text
 from earmark.errors import InputError
 from earmark.evaluation.stored.lettering import Options, options_in, trimmed, unlabelled
 from earmark.loaders.prompts import LETTERS
-from earmark.loaders.tables import Record, cell_text, fold_key, nested, where
+from earmark.loaders.tables import Record, cell_text, fold_key, nested
 
 PROMPT_SHOWN, REORDERED = "real_prompt", "shuffled_choices"  # each is believed before any other column of its kind
 _PROMPTS = (
@@ -46,15 +46,6 @@ class Listed(NamedTuple):
     options: list[str | None]
     is_own: bool  # whether they stand in the benchmark's own columns
     is_plain: bool  # and as a list or a column each, with no letters
-
-
-class Origin(str):
-    """A record's place in its file, with the prompt that is stored there. It is the graded row's `where` too.
-
-    The row itself cannot say this: where the file has no `prompt`, the row's is the one that Earmark would have sent.
-    """
-
-    prompt: str
 
 
 def layout_of(benchmark: Matching, record: Mapping[str, Any]) -> Layout:
@@ -100,23 +91,24 @@ def has_own_columns(benchmark: Matching, record: Mapping[str, Any]) -> bool:
     return bool(benchmark.gold_columns) and has_options and all(column in record for column in benchmark.gold_columns)
 
 
-def lift(benchmark: Matching, record: Record, reply_column: str | None) -> None:
-    """Bring up the fields of a dataset row that the record nests, as under `doc`, and note its stored prompt."""
-    _unnest(benchmark, record, reply_column)
+def stored_prompts(benchmark: Matching, records: Iterable[Record], reply_column: str | None) -> dict[str, str]:
+    """The prompt that each record holds, by its place in the file. A place with two prompts tells neither."""
+    found: dict[str, str] = {}
+    for record in records:
+        text = next(filter(None, _prompts(benchmark, record, reply_column)), "")
+        found[record.where] = text if found.get(record.where, text) == text else ""
+    return {place: text for place, text in found.items() if text}
+
+
+def _prompts(benchmark: Matching, record: Record, reply_column: str | None) -> Iterator[str | None]:
     for column in layout_of(benchmark, record).prompts:
         is_the_data = fold_key(column) == "question" or (column != "prompt" and column in benchmark.columns)
-        if not is_the_data and column != reply_column and (text := message_text(record[column])):
-            record.where = origin = Origin(record.where)
-            origin.prompt = text
-            return
+        if not is_the_data and column != reply_column:
+            yield message_text(record[column])
 
 
-def stored_prompt(row: Mapping[str, Any]) -> str | None:
-    """The prompt that a prediction file holds for a graded row."""
-    return origin.prompt if isinstance(origin := where(row), Origin) else None
-
-
-def _unnest(benchmark: Matching, record: dict[str, Any], reply_column: str | None) -> None:
+def lift(benchmark: Matching, record: dict[str, Any], reply_column: str | None) -> None:
+    """Bring up the fields of a dataset row that the record nests, as under `doc`."""
     if record.keys().isdisjoint(_HOLDERS) or has_own_columns(benchmark, record):
         return
     for holder in _HOLDERS:
