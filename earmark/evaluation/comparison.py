@@ -56,6 +56,9 @@ def _paired(a: Evaluation, b: Evaluation) -> tuple[list[Verdict], list[Verdict]]
         raise InputError(f"Only one of {a.name} and {b.name} ran on the sample.", remedy=_SAME_DATA)
     first, second = ({v.uid: v for v in e.verdicts if is_answered(v)} for e in (a, b))
     shared = sorted(first.keys() & second.keys())
+    for run, answered in ((a, first), (b, second)):
+        if not answered:
+            raise InputError(f"{run.name} has no answered row.", remedy="Score it alone to see why.")
     if not shared:
         raise InputError(f"{a.name} and {b.name} have no answered row in common.", remedy=_SAME_DATA)
 
@@ -103,7 +106,7 @@ def compare_evaluations(a: Evaluation, b: Evaluation) -> dict[str, Any]:
     a, b = on_one_figure([a, b])
     first, second = _paired(a, b)
     benchmark, span = a.benchmark, a.benchmark.scale[1] - a.benchmark.scale[0]
-    if a.name == b.name:  # one model in two configs
+    if a.name == b.name or a.benchmark.config != b.benchmark.config:  # a hint must not pass for a better model
         a, b = (replace(run, name=f"{run.name} [{run.benchmark.config}]") for run in (a, b))
     partner = {verdict.uid: verdict for verdict in scored(second)}
     graded = [verdict for verdict in scored(first) if verdict.uid in partner]
@@ -148,9 +151,12 @@ def judging_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
 def left_out_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
     """How many rows of either run are not compared, and why."""
     runs = {"A": {v.uid: v for v in a.verdicts}, "B": {v.uid: v for v in b.verdicts}}
+    unreached = {side: set(run.result.get("ids", {}).get("not_reached", ())) for side, run in (("A", a), ("B", b))}
 
     def reason(uid: str) -> str | None:
         for side, verdicts in runs.items():
+            if uid in unreached[side]:
+                return f"not reached in {side}"
             if uid not in verdicts:
                 return f"not in {side}"
             if not is_answered(verdicts[uid]):

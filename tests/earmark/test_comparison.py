@@ -111,3 +111,18 @@ def test_runs_with_no_final_are_compared_by_their_timing_scores(tmp_path):
     assert (comparison["a"], comparison["b"]) == pytest.approx((a["timing"]["score"], b["timing"]["score"]))
     assert "timing score" in comparison["verdict"]
     assert f"{a['timing']['score']:.2f}" in repr(a)
+
+
+def test_a_run_with_no_answer_is_named(tmp_path):
+    good = write_jsonl(tmp_path / "good.jsonl", [question(response="B")])
+    down = write_jsonl(tmp_path / "down.jsonl", [question(response=None, error="503")])
+    with pytest.raises(earmark.InputError, match="down has no answered row"):
+        earmark.compare(good, down)
+
+
+def test_rows_that_a_run_never_reached_are_called_so(tmp_path):
+    earmark.run("mmsu", "random", tmp_path / "a", sample=True)
+    earmark.run("mmsu", lambda: "A", tmp_path / "b", sample=True, max_calls=7)
+    assert (
+        "11 rows are left out (11 not reached in B)" in earmark.compare(tmp_path / "a", tmp_path / "b")["warnings"][-1]
+    )
