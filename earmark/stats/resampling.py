@@ -51,7 +51,7 @@ class GroupMean:
     """The mean over groups of each group's mean points, in percent. One group gives plain accuracy."""
 
     def __init__(self, points: Sequence[float], groups: Sequence[object] | None = None) -> None:
-        self.members = membership(groups or [0] * len(points))
+        self.members = membership(groups) if groups else np.ones((len(points), 1))
         self.points = self.members * np.asarray(points)[:, None]
 
     @property
@@ -88,14 +88,23 @@ def bootstrap(statistic: Statistic, clusters: NDArray[np.intp]) -> Array:
     Its weights are never zero, so no small task or class drops out of a resample.
     """
     generator, count = np.random.default_rng(0), int(clusters.max()) + 1
-    if not _FEWEST_POOLED <= count <= _POOL // 8:
+    edges = np.cumsum([0, *batch_sizes(RESAMPLES, len(clusters))])
+    if count < _FEWEST_POOLED:
+        weights = _first_draws()[: RESAMPLES * count].reshape(RESAMPLES, count)
+        return np.concatenate([statistic(weights[begin:end, clusters]) for begin, end in pairwise(edges)])
+    if count > _POOL // 8:
         sizes = batch_sizes(RESAMPLES, len(clusters))
         return np.concatenate([statistic(generator.standard_exponential((size, count))[:, clusters]) for size in sizes])
     # Drawing every weight would take most of the time, so each cluster reads its own stretch of one pool. Within a
     # resample the weights are independent, and two resamples are correlated by about 1 / sqrt(_POOL).
     starts = generator.choice(_POOL, count, replace=False)[clusters]
-    edges = np.cumsum([0, *batch_sizes(RESAMPLES, len(clusters))])
     return np.concatenate([statistic(_stretches()[starts, begin:end].T) for begin, end in pairwise(edges)])
+
+
+@cache
+def _first_draws() -> Array:
+    """Every small set of clusters gets the start of one stream, so that is drawn once."""
+    return np.random.default_rng(0).standard_exponential(RESAMPLES * _FEWEST_POOLED)
 
 
 @cache
