@@ -9,6 +9,7 @@ from functools import cached_property
 from earmark.benchmarks.base import Benchmark, Evaluation
 from earmark.evaluation.comparison import comparison_table, left_out_warnings
 from earmark.reports.diagnoses import diagnoses_among
+from earmark.reports.grid import caveats
 from earmark.reports.pairs import Pair, pair_tests
 from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
@@ -23,7 +24,7 @@ def overview(evaluations: Sequence[Evaluation]) -> Table:
         shown = shown_score(run.benchmark, run.result)
         label = run.benchmark.label + (f", {shown.name}" if shown.is_stand_in else "")
         figures: list[Cell] = [shown.score, interval_label(shown.ci95), shown.chance, shown.n]
-        rows.append([label, run.name, *figures, standing(run.result) or "full"])
+        rows.append([label, run.name, *figures, ", ".join(caveats(run.result)) or standing(run.result) or "full"])
     return Table("Runs", ["Benchmark", "Model", "Score", "95% interval", "Chance", "Rows", "Coverage"], rows)
 
 
@@ -54,18 +55,38 @@ class Config:
         """With what its figure is, if the runs differ in that."""
         return f"{run.name}, {shown_score(run.benchmark, run.result).name}" if len(self.measures) > 1 else run.name
 
+    def few_rows(self, run: Evaluation) -> int | None:
+        """How many rows its figure is on, if another run's is on more."""
+        own = shown_score(run.benchmark, run.result)
+        others = (shown_score(each.benchmark, each.result) for each in self.runs)
+        return own.n if own.score is not None and any(each.n > own.n for each in others) else None
+
     @cached_property
     def trends(self) -> list[Trend]:
         return list(trends_of(self.runs))
 
     def tasks(self) -> Table:
-        summaries = [task_summaries(run) for run in self.runs]
+        return self._side_by_side("Task", [task_summaries(run) for run in self.runs])
+
+    def breakdowns(self) -> list[Table]:
+        """The benchmark's other breakdowns. Those of a single run are among its own tables."""
+        titles = self.runs[0].benchmark.breakdowns if len(self.runs) > 1 else {}
+        found = {title: [run.result.get(key) or {} for run in self.runs] for key, title in titles.items()}
+        found.pop(titles.get("by_task", ""), None)
+        return [self._side_by_side(title, summaries) for title, summaries in found.items() if any(summaries)]
+
+    def _side_by_side(self, title: str, summaries: Sequence[Figures]) -> Table:
         rows: list[list[Cell]] = []
-        for task in dict.fromkeys(task for own in summaries for task in own):
-            fullest = max((own[task] for own in summaries if task in own), key=lambda summary: summary["n"])
-            rows.append([task, *(score_of(own, task) for own in summaries), fullest["chance"], fullest["n"]])
-        note = "Chance and Rows are those of the run with the most rows in the task." * (len(self.runs) > 1)
-        return Table(f"{self.label} by task", ["Task", *map(self.name_of, self.runs), "Chance", "Rows"], rows, note)
+        for name in dict.fromkeys(name for own in summaries for name in own):
+            present = sorted((own[name] for own in summaries if name in own), key=lambda summary: summary["n"])
+            most = present[-1]["n"]
+            fewest = next((summary["n"] for summary in present if summary["n"]), most)
+            count = most if fewest == most else f"{fewest:,} to {most:,}"
+            rows.append([name, *(score_of(own, name) for own in summaries), present[-1]["chance"], count])
+        note = "Where Rows is a range, the runs were scored on different rows, and Chance is that of the most."
+        columns = [title, *map(self.name_of, self.runs), "Chance", "Rows"]
+        has_ranges = any(isinstance(row[-1], str) for row in rows)
+        return Table(f"{self.label} by {title.lower()}", columns, rows, note * has_ranges)
 
 
 @dataclass
@@ -86,6 +107,10 @@ class Section:
         for run in sorted(self.evaluations, key=lambda run: run.benchmark.configs.index(run.benchmark.config)):
             groups.setdefault(run.benchmark.config, []).append(run)
         return list(map(Config, groups.values()))
+
+    def name_of(self, run: Evaluation) -> str:
+        """With its config, if the runs differ in that."""
+        return run.name + f" [{run.benchmark.config}]" * (len(self.configs) > 1)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -119,8 +144,11 @@ def _comparisons(section: Section) -> Iterator[Table]:
         if pair.comparison:
             table = comparison_table(pair.comparison, section.benchmark.task_label)
             said = [pair.comparison["verdict"], *pair.warnings, *left_out_warnings(pair.a, pair.b), table.note]
-            yield replace(table, title=f"{section.title}: {table.title}", note=" ".join(said))
-    refused: list[list[Cell]] = [[pair.a.name, pair.b.name, pair.refusal] for pair in section.pairs if pair.refusal]
+            test = pair.a.benchmark.label if pair.a.benchmark.config == pair.b.benchmark.config else section.title
+            yield replace(table, title=f"{test}: {table.title}", note=" ".join(said))
+    refused: list[list[Cell]] = [
+        [section.name_of(pair.a), section.name_of(pair.b), pair.refusal] for pair in section.pairs if pair.refusal
+    ]
     if untested := section.possible_pairs - len(section.pairs):
         refused.append([f"{untested:,} more", None, f"Left out to save time. Add --pairs {section.possible_pairs}."])
     if refused:
@@ -138,6 +166,8 @@ def all_tables(evaluations: Sequence[Evaluation], most_pairs: int | None = None)
     yield overview(evaluations)
     yield from (table for diagnosis in diagnoses_among(evaluations) for table in diagnosis.all_tables())
     for section in sections(evaluations, most_pairs):
+        for config in (config for config in section.configs if len(config.runs) > 1):
+            yield from (table for table in (config.tasks(), *config.breakdowns()) if table.rows)
         yield from section.published()
         yield from _comparisons(section)
         yield from (table for found in section.robustness for table in _robustness(found))

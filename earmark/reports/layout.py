@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from earmark.views import cell_label, headline, interval_label, shown_score, standing
 
 TEMPLATES = Path(__file__).parent / "templates"
+_CODE = re.compile(r"(`[^`\n]+`|(?<!\S)--[a-z][a-z-]*)")
 _PIECES_STYLE = ("base.css", "tables.css", "charts.css")
 _PAGE_SCRIPTS = (
     "dom.js",
@@ -25,6 +28,14 @@ _PAGE_SCRIPTS = (
 )
 
 
+def _prose(text: str) -> Markup:
+    """A message, with what it has in backticks, and its flags, set as code. All of it stays text."""
+    parts = _CODE.split(text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part.strip("`")) if place % 2 else part for place, part in enumerate(parts)
+    )
+
+
 @cache
 def environment() -> Environment:
     made = Environment(
@@ -34,7 +45,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    made.filters.update(cell=cell_label, interval=interval_label, kind=lambda value: type(value).__name__)
+    made.filters.update(cell=cell_label, interval=interval_label, prose=_prose, kind=lambda value: type(value).__name__)
     made.globals.update(headline=headline, shown_score=shown_score, standing=standing, zip=zip)
     return made
 

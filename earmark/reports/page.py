@@ -27,6 +27,7 @@ from earmark.reports.layout import (
 )
 from earmark.reports.links import Links
 from earmark.reports.outputs import outcome, refuse_overwriting
+from earmark.reports.robustness import side_by_side
 from earmark.reports.rows import RowData
 from earmark.reports.scoreboard import alarm, further_warnings, scoreboard
 from earmark.reports.signatures import signature_warnings
@@ -57,6 +58,7 @@ _FOR_TEMPLATES = (
     comparison_table,
     further_warnings,
     mirrored,
+    side_by_side,
     signature_warnings,
     trends_of,
 )

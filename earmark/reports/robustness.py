@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import InputError
 from earmark.evaluation.authors import author_name, author_of
-from earmark.views import Chart, Table
+from earmark.views import Chart, Dots, Table
 
 
 @dataclass
@@ -63,3 +63,16 @@ def robustness_of(runs: Sequence[Evaluation]) -> Iterator[Robustness]:
             made.charts = [chart for chart in benchmark.charts(combined, ()) if chart.title not in plain]
             made.tables = [table for table in benchmark.tables(combined) if table.title not in plain]
         yield made
+
+
+def side_by_side(models: Sequence[Robustness]) -> Dots | None:
+    """The first line of each model's chart, which is over all its tasks. One model needs no such summary."""
+    firsts = [
+        (found.name, next(iter(chart.scores.values())))
+        for found in models
+        for chart in found.charts[:1]
+        if isinstance(chart, Dots)
+    ]
+    names = [name for name, _ in firsts]
+    scores = {name + f" [{n}]" * (names.count(name) > 1): line for n, (name, line) in enumerate(firsts, 1)}
+    return Dots("Each model on all tasks, on the rows that all of its runs answered", scores) if names[1:] else None

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from earmark.benchmarks.base import Evaluation
 from earmark.evaluation.comparison import essence, is_answered
+from earmark.perturbations import PERTURBATIONS
 from earmark.reports.contents import Section, task_summaries
 from earmark.reports.excerpts import texts_of
 from earmark.reports.grid import caveats
 from earmark.reports.scoreboard import alarm
 from earmark.reports.sounds import Sounds
 from earmark.verdicts import Verdict, scored
-from earmark.views import OUTCOMES
+from earmark.views import OUTCOMES, Reading, shown_score
 
 # A row is the places of these in `texts`, then its points, then a dict of whatever else it has.
 _TEXTS = ("uid", "task", "outcome", "read", "gold", "reason", "promptHeading", "prompt", "reply")
@@ -27,6 +29,22 @@ class _Numbering(dict[Any, int]):
 def _comparable(run: Evaluation | None) -> dict[str, float]:
     """The points of the rows that a comparison may pair."""
     return {v.uid: v.points for v in scored(run.verdicts) if is_answered(v)} if run else {}
+
+
+def _input_note(run: Evaluation) -> str | None:
+    """The clips are the data's own, which is not what the model heard if the run changed them."""
+    setup = run.result["setup"]
+    if (setup["audio"] or {}).get("no_audio"):
+        return f"{run.name} did not get this audio."
+    kinds = (spec.partition(":")[0] for spec in setup["perturbations"])
+    is_changed = setup["audio"] or any(kind not in PERTURBATIONS or PERTURBATIONS[kind].changes_audio for kind in kinds)
+    return f"The input plays as the data has it, not as {run.name} got it." if is_changed else None
+
+
+def _by_stand_in(said: Reading, points: float, measure: str) -> Reading:
+    """A run that is shown by a stand-in has the rows that add up to that figure."""
+    reason = f"This is by the {measure}." + f" {said.reason}" * (said.outcome == "unscored")
+    return replace(said, outcome="right" if points else "wrong", read=None, reason=reason)
 
 
 class RowData:
@@ -52,11 +70,12 @@ class RowData:
         }
 
     def _run(self, number: int, run: Evaluation, section: Section) -> dict[str, Any]:
-        setup, config = run.result["setup"], f" [{run.benchmark.config}]" * (len(section.configs) > 1)
+        setup, name = run.result["setup"], section.name_of(run)
+        config = next(each for each in section.configs if each.label == run.benchmark.label)
         return {
-            "name": run.name + config,
+            "name": name,
             "config": run.benchmark.config,
-            "measuredName": next(c for c in section.configs if c.label == run.benchmark.label).name_of(run) + config,
+            "measuredName": config.name_of(replace(run, name=name)),
             "isSample": run.result["sample"],
             "isPerturbed": bool(setup["perturbations"]),
             "needsStandIn": run.result["score"] is None,
@@ -64,7 +83,7 @@ class RowData:
             "marks": caveats(run.result),
             "alarm": alarm(run),
             "system": (setup["prompt"] or {}).get("system"),
-            "isInputAltered": bool(setup["perturbations"] or setup["audio"]),
+            "inputNote": _input_note(run),
             "tasks": {
                 task: {key: summary.get(key) for key in ("score", "ci95", "chance", "n")}
                 for task, summary in task_summaries(run).items()
@@ -75,9 +94,11 @@ class RowData:
     def _rows(self, number: int, run: Evaluation, section: Section) -> Iterator[list[Any]]:
         benchmark, points = run.benchmark, _comparable(run)
         stand_ins = _comparable(benchmark.by_stand_in(run))
-        has_unpair_tests = len(section.pairs) < section.possible_pairs
+        shown, has_untested_pairs = shown_score(benchmark, run.result), len(section.pairs) < section.possible_pairs
         for verdict in run.verdicts:
             said, timeline = benchmark.in_plain_words(verdict), benchmark.timeline(verdict)
+            if shown.is_stand_in and verdict.uid in stand_ins:
+                said = _by_stand_in(said, stand_ins[verdict.uid], shown.name)
             texts = (
                 verdict.uid,
                 benchmark.task_label(verdict.task),
@@ -92,7 +113,7 @@ class RowData:
                 "tracks": timeline and timeline.tracks,
                 "audio": self.sounds.of_rows.get((number, verdict.uid)),
                 "standInPoints": stand_ins.get(verdict.uid),
-                "identity": self._identity(run, verdict) if has_unpair_tests and is_answered(verdict) else None,
+                "identity": self._identity(run, verdict) if has_untested_pairs and is_answered(verdict) else None,
             }
             present = {key: value for key, value in more.items() if value is not None}
             yield [*map(self.texts.__getitem__, texts), points.get(verdict.uid), *filter(None, [present])]

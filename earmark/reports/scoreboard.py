@@ -22,6 +22,7 @@ class Entry:
     run: Evaluation
     figure: Figure | None
     marks: list[str]  # the caveats that are not said of its whole row
+    few_rows: int | None  # its count of rows, if another run of its column has more
 
     @property
     def alarm(self) -> str:
@@ -73,6 +74,7 @@ def scoreboard(sections: Sequence[Section]) -> Scoreboard:
     families = [found for section in sections for found in section.robustness if not found.refusal]
     names = {id(run): found.name for found in families for run in found.runs}
     runs = [run for section in sections for config in section.configs for run in config.runs]
+    few_rows = {id(run): each.few_rows(run) for section in sections for each in section.configs for run in each.runs}
     renamed = [replace(run, name=names.get(id(run), run.name)) for run in runs]
     original = {id(copy): run for copy, run in zip(renamed, runs, strict=True)}
     grid = overview_grid(renamed, False, False)
@@ -93,7 +95,8 @@ def scoreboard(sections: Sequence[Section]) -> Scoreboard:
                 entries.append(None)
                 continue
             shown.add(id(run))
-            entries.append(Entry(original[id(run)], figure, [mark for mark in caveats(run.result) if mark not in own]))
+            marks = [mark for mark in caveats(run.result) if mark not in own]
+            entries.append(Entry(original[id(run)], figure, marks, few_rows[id(original[id(run)])]))
         lines.append(Line(name, [mark for mark in own if mark not in everywhere], entries))
     headings = [
         Heading(

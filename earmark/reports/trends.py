@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from earmark.benchmarks.base import Evaluation
+from earmark.errors import counted, name_some
 from earmark.evaluation.comparison import on_one_figure
 from earmark.reports.curves import NOISE_AXIS, checkpoint_of
 from earmark.reports.systems import without
@@ -48,12 +49,20 @@ class Trend:
     def label(level: float) -> str:
         return "clean" if math.isinf(level) else f"{level:,.10g}"
 
+    @property
+    def note(self) -> str:
+        """Names the points that stand on fewer rows than others, as they may move a line for that reason alone."""
+        runs = {run.name: run.result["n"] for points in self.lines.values() for run in points.values()}
+        most = max(runs.values())
+        short = name_some((f"{name} on {count:,}" for name, count in runs.items() if count < most), 6)
+        return f"Not every point is on the same {counted(most, 'row')}: {short}." * bool(short)
+
     def table(self) -> Table:
         rows: list[list[Cell]] = [
             [name, *(points[x].result["score"] if x in points else None for x in self.places)]
             for name, points in self.lines.items()
         ]
-        return Table(self.title, ["Model", *map(self.label, self.places)], rows)
+        return Table(self.title, ["Model", *map(self.label, self.places)], rows, self.note)
 
 
 def _over_levels(runs: Sequence[Evaluation], kind: str, plain_level: float) -> Lines:

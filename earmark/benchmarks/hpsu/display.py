@@ -27,6 +27,7 @@ from earmark.views import (
 )
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
+_SOURCES = {"The HPSU paper": "https://arxiv.org/abs/2511.23178"}
 _HINTS = {"standard": "no hint", "positive": "a true hint", "negative": "a false hint"}
 
 
@@ -66,10 +67,10 @@ class HpsuDisplay(Display):
         if found := result.get("induction"):
             effects = {"All tasks": found["overall"], **found["by_task"]}
             scores = {
-                name: {hint: effect[kind]["score"] for kind, hint in _HINTS.items() if kind in effect}
+                name: {hint: score_of(effect, kind) for kind, hint in _HINTS.items()}  # so a hint keeps its colour
                 for name, effect in effects.items()
             }
-            *others, last = scores["All tasks"]
+            *others, last = (hint for kind, hint in _HINTS.items() if kind in found["overall"])
             yield Dots(f"Score with {', '.join(others)} and {last}, on {_shared_rows(found)}", scores)
 
     def error_tables(self, verdicts: Sequence[Verdict]) -> Iterator[Table]:
@@ -88,7 +89,7 @@ class HpsuDisplay(Display):
             ]
             boards.append(
                 Leaderboard(
-                    Table(f"HPSU, {name}", ["Model", "Mean", *records.TASKS], rows, note),
+                    Table(f"HPSU, {name}", ["Model", "Mean", *records.TASKS], rows, note, sources=_SOURCES),
                     partial(_place, language),
                 )
             )

@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 
 import pytest
@@ -8,12 +9,12 @@ from earmark.evaluation.comparison import compare_evaluations, comparison_table,
 from earmark.evaluation.sources import evaluate_paths
 from earmark.reports.contents import sections
 from earmark.reports.excerpts import texts_of
-from earmark.reports.page import write_report
+from earmark.reports.page import piece, write_report
 from earmark.reports.pairs import pair_tests
 from earmark.reports.scoreboard import scoreboard
 from earmark.reports.tables import markdown_table
 from earmark.reports.trends import trends_of
-from earmark.views import published_rows
+from earmark.views import Table, published_rows
 from tests.support.data import copy_sample, mmsu_folder, question, write_jsonl
 
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)> | **b** \\input{x} 100% _"
@@ -148,6 +149,35 @@ def test_an_imported_row_shows_no_prompt_that_the_model_never_got(tmp_path, stor
     data = {"data_dir": mmsu_folder(tmp_path / "data", 1)} if has_data else {}
     [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response="B", **stored)])], **data)
     assert texts_of(run, run.verdicts[0]) == (heading, prompt, "B")
+
+
+def test_each_imported_row_shows_its_own_stored_prompt(tmp_path):
+    rows = [question(n, response="B", input=f"Prompt {n}") for n in range(3)]
+    (tmp_path / "p.json").write_text(json.dumps(rows))
+    for path in (tmp_path / "p.json", write_jsonl(tmp_path / "p.jsonl", rows)):
+        [run] = evaluate_paths([path], data_dir=mmsu_folder(tmp_path / path.suffix[1:], 3))
+        assert [texts_of(run, verdict)[1] for verdict in run.verdicts] == ["Prompt 0", "Prompt 1", "Prompt 2"]
+
+
+def test_the_tables_set_runs_side_by_side_and_tell_where_their_rows_differ(tmp_path):
+    paths = [
+        write_jsonl(tmp_path / "all.jsonl", [question(n, response="B") for n in range(6)]),
+        write_jsonl(tmp_path / "some.jsonl", [question(0, response="A"), question(1, response=None, error="down")]),
+    ]
+    text = earmark.report(paths, tmp_path / "r.md").read_text()
+    assert "## MMSU by task" in text and "| Perception | 100.00 | 0.00 | 25.00 | 1 to 6 |" in text
+    assert "| 1 | incomplete, partial |" in text
+
+
+def test_a_message_has_its_code_set_as_code_and_stays_text():
+    html = piece("table", Table("T", ["A"], [], "Run `x <b>` with --judge-model, not <i>a--b</i> or `this."))
+    assert "Run <code>x &lt;b&gt;</code> with <code>--judge-model</code>, not &lt;i&gt;a--b&lt;/i&gt; or `this." in html
+
+
+def test_a_curve_names_the_points_that_are_on_fewer_rows(samples, changed):
+    run = next(run for run in samples if run.benchmark.name == "mmsu")
+    [trend] = trends_of([changed(run, "M"), changed(run, "M (noise:0)", {"perturbations": ["noise:0"]}, n=5)])
+    assert trend.table().note == "Not every point is on the same 18 rows: M (noise:0) on 5."
 
 
 def test_curves_are_found_over_noise_speed_and_checkpoints(samples, changed):

@@ -84,6 +84,7 @@ def test_it_opens_on_models_by_benchmarks(address, page):
     assert texts(page, ".board .number") == ["75.00", "50.00", "20.00", "90.00"]
     assert texts(page, ".board tfoot td") == ["25.00"] and texts(page, ".best .number") == ["75.00"]
     assert texts(page, ".board .alarm") == ["⚠ 80% unread"] and "marked partial" in text(page, ".warning")
+    assert texts(page, ".board .few") == ["on 10 rows"]
     page.get_by_label("Sort by MMSU").click()
     assert texts(page, ".board tbody th") == [LONG, "Good", "Fair", "Mute"]
 
@@ -98,7 +99,7 @@ def test_it_leads_from_a_benchmark_to_a_task_to_a_row_and_back(address, page):
         "20.00",
         "100.00",
         "25.00",
-        "20",
+        *("3", "to", "20"),
     ]
     follow(page, "age_prediction")
     assert (text(page, "h1"), text(page, ".count")) == ("age_prediction", "1 to 20 of 63 rows")
@@ -181,9 +182,7 @@ def test_any_two_runs_show_their_flips_side_by_side(address, files, page):
     follow(page, "age_prediction")
     assert text(page, ".count") == "1 to 15 of 15 rows"
     choose(page, b="4")
-    assert "Only the 10 rows graded in both runs can be paired. That leaves out 50: 50 not in B." in text(
-        page, ".verdict"
-    )
+    assert "Only the 10 rows graded in both runs can be compared. Left out: 50 not in B." in text(page, ".verdict")
 
 
 @pytest.mark.parametrize("pairs", [None, 0])
@@ -204,6 +203,66 @@ def test_flips_are_counted_as_compare_counts_them_on_every_benchmark(every_bench
         visit(page, f"compare?a={place}&b={place + half}")
         flipped = earmark.compare(a.path, b.path)["flipped"]
         assert [int(count.split()[0]) for count in texts(page, ".flips b")[:2]] == list(map(len, flipped.values()))
+
+
+def test_a_run_that_is_shown_by_timing_has_the_rows_of_that_figure(every_benchmark, samples, page):
+    number, run = next((n, run) for n, run in enumerate(samples, 1) if run.benchmark.config == "duplex")
+    scenarios = run.result["timing"]["by_scenario"].values()
+    misses = round(sum(own["n"] * (1 - own["score"] / 100) for own in scenarios))
+    page.goto(f"{every_benchmark}#run-{number}")
+    follow(page, "Wrong or unread rows")
+    assert run.result["unscored"] and texts(page, ".list [data-outcome]") == ["wrong"] * misses
+    assert "This is by the timing score" in text(page, ".detail")
+
+
+def test_dialogues_show_their_ratings_and_stand_side_by_side_without_them(tmp_path, page):
+    def rate(fields):
+        return {key: 3 if 3 in (values or ()) else "Fine." for key, values in fields.items()}
+
+    for name, how in (("plain", {}), ("rated", {"judge_model": rate})):
+        earmark.run(
+            "humdial", lambda: "That is hard.", tmp_path / name, config="emotion", sample=True, name=name, **how
+        )
+    page.goto(earmark.report(tmp_path, tmp_path / "r.html", audio_budget=0).as_uri() + "#rows?run=2")
+    assert texts(page, ".list th") == ["Row", "Task", "Outcome", "Rating", "Reply"]
+    assert texts(page, ".list td.outcome")[1::2] == ["3.00"] * 3 + ["1.00"] * 3  # the Chinese ones got English
+    visit(page, "compare")
+    assert "No row was graded in both runs. Left out: 6 unscored in A." in text(page, ".verdict")
+    assert (chosen(page, "flip"), text(page, ".count")) == (["all"], "1 to 6 of 6 rows")
+    assert texts(page, ".sides .reply") == ["That is hard."] * 2
+
+
+def test_only_a_run_that_changed_the_audio_says_so(tmp_path, page):
+    changes = {"a": {"perturb": ["shuffle"]}, "b": {"perturb": ["silence"]}, "c": {"no_audio": True}}
+    for name, how in changes.items():
+        earmark.run("mmsu", "random", tmp_path / name, sample=True, limit=1, name="M", **how)
+    page.goto(earmark.report(tmp_path, tmp_path / "r.html").as_uri())
+    said = []
+    for number in (1, 2, 3):
+        visit(page, f"rows?run={number}")
+        said.append(texts(page, ".detail .note"))
+    assert said == [
+        [],
+        ["The input plays as the data has it, not as M (silence) got it."],
+        ["M (no audio) did not get this audio."],
+    ]
+
+
+def test_the_lines_of_a_curve_stand_apart_and_have_their_figures(samples, changed, tmp_path, page):
+    run = next(run for run in samples if run.benchmark.name == "mmsu")
+    runs = [
+        changed(run, f"{name} (noise:{level})", {"perturbations": [f"noise:{level}"]}, score=40.0 + level)
+        for name in "AB"
+        for level in (10, 0)
+    ]
+    write_report(runs, tmp_path / "r.html", audio_megabytes=0, pairs=0)
+    page.goto((tmp_path / "r.html").as_uri())
+    assert [row.split() for row in texts(page, ".chart tbody tr")] == [[name, "50.00", "40.00"] for name in "AB"]
+    points = page.locator(".view:visible .curve path")
+    assert points.nth(0).bounding_box()["x"] + 4 < points.nth(2).bounding_box()["x"]
+    assert points.nth(0).get_attribute("d") != points.nth(2).get_attribute("d")
+    points.nth(3).click()
+    page.wait_for_selector("h1:visible:has-text('B (noise:0)')")
 
 
 def test_a_run_shows_its_own_prompts_its_judge_and_its_unreached_rows(tmp_path, page):

@@ -87,6 +87,14 @@ def test_the_tables_name_what_they_pair_and_on_which_rows(files, tmp_path, endin
     assert text.count("This pairs") == 1 and "None here is of the same model as kimi-negative." in text
 
 
+def test_a_comparison_always_names_its_configs(files, tmp_path):
+    paths = [path for name in "AB" for path in files(f"{name}/standard", f"{name}/negative", model=name)]
+    assert "A [standard] (A) and B [negative] (B)" in earmark.compare(paths[0], paths[3])["verdict"]
+    text = earmark.report(paths, tmp_path / "r.md").read_text()
+    titles = [line for line in text.splitlines() if line.startswith("##") and " against " in line]
+    assert len(set(titles)) == 6 and "## HPSU (negative): A (A) against B (B)" in titles
+
+
 @pytest.mark.extras
 def test_each_model_has_a_section_with_numbers_on_its_chart(files, tmp_path, page):
     paths = files("qwen_standard", "qwen_negative", "kimi_standard", "kimi_positive")
@@ -97,5 +105,10 @@ def test_each_model_has_a_section_with_numbers_on_its_chart(files, tmp_path, pag
     chart = page.locator(".robustness .chart").first
     assert "Score with no hint and a false hint, on the 3 rows that both runs answered" in chart.inner_text()
     assert chart.locator(".value").nth(1).locator("b").all_inner_texts() == ["100.00", "33.33"]
+    assert chart.locator(".legend i").last.get_attribute("class") == "dot c2"  # as beside a true hint
+    assert page.locator(".every-model .value b").all_inner_texts()[3:] == [
+        *("100.00", "–", "33.33"),
+        *("75.00", "75.00", "–"),
+    ]
     page.click("text=Rows that flip under negative")
     assert page.inner_text(".count:visible") == "1 to 2 of 2 rows"

@@ -1,16 +1,17 @@
 // Two runs, row by row. The paired tests come from `earmark compare`, as a template for each tested pair.
 const FLIPS = {
-  "": ["Rows that flipped", (pair) => pair.gain !== 0],
+  "": ["Rows that flipped", (pair) => Boolean(pair.gain)],
   a: ["A did better", (pair) => pair.gain < 0],
   b: ["B did better", (pair) => pair.gain > 0],
   same: ["Both did the same", (pair) => pair.gain === 0],
   all: ["All shared rows", () => true],
 };
+const gist = (row) => ratingOf(row) ?? row.read ?? row.reply;
 const sideColumn = (side) => ({
   name: side,
   title: `Run ${side.toUpperCase()}`,
-  text: (pair) => `${pair[side].outcome} ${pair[side].read ?? pair[side].reply}`,
-  cell: (pair) => [outcomeWord(pair[side]), " ", (pair[side].read ?? pair[side].reply).slice(0, SNIPPET)],
+  text: (pair) => `${pair[side].outcome} ${gist(pair[side])}`,
+  cell: (pair) => [outcomeWord(pair[side]), " ", gist(pair[side]).slice(0, SNIPPET)],
 });
 const PAIR_COLUMNS = [
   { name: "task", title: "Task", text: (pair) => pair.a.task, style: "optional" },
@@ -19,18 +20,19 @@ const PAIR_COLUMNS = [
   sideColumn("b"),
 ];
 
-// The rows that both runs were graded on, and for the others a count of each reason.
+// The rows that both runs answered, and why each of the others is left out. A row that lacks a grade has no `gain`.
 function pairUp(a, b) {
   const byStandIn = (a.needsStandIn || b.needsStandIn) && a.standIn && b.standIn;
   const points = (row) => (byStandIn ? row.more.standInPoints ?? null : row.points);
   const lack = (row, side) => (!row ? `not in ${side}` : points(row) === null && `${row.outcome} in ${side}`);
-  const shown = (row) => (byStandIn ? { ...row, outcome: points(row) ? "right" : "wrong", read: null, reason: `This is by the ${a.standIn}.` } : row);
+  const isAnswered = (row) => row && (points(row) !== null || row.outcome === "unscored");
+  const shown = (row) => (byStandIn && !row.run.needsStandIn && points(row) !== null ? { ...row, outcome: points(row) ? "right" : "wrong", read: null, reason: `This is by the ${a.standIn}.` } : row);
   const [pairs, reasons] = [[], []];
   for (const uid of new Set([...rowsById(a).keys(), ...rowsById(b).keys()])) {
     const [one, other] = [rowsById(a).get(uid), rowsById(b).get(uid)];
     const reason = lack(one, "A") || lack(other, "B");
     if (reason) reasons.push(reason);
-    else pairs.push({ a: shown(one), b: shown(other), gain: points(other) - points(one) });
+    if (isAnswered(one) && isAnswered(other)) pairs.push({ a: shown(one), b: shown(other), gain: reason ? null : points(other) - points(one) });
   }
   return { pairs, reasons };
 }
@@ -38,7 +40,7 @@ function pairUp(a, b) {
 // Why a pair that was not tested may not be compared at all; nothing if it may.
 function refusalOf(a, b, pairs) {
   if (a.isSample !== b.isSample) return "Only one of them ran on the sample.";
-  if (!pairs.length) return "They have no graded row in common.";
+  if (!pairs.length) return "They have no answered row in common.";
   const question = a.isPerturbed || b.isPerturbed ? 1 : 0;
   const changed = pairs.filter(({ a: { more: { identity: one } }, b: { more: { identity: other } } }) =>
     one[question] !== other[question] || (one[2] !== null && other[2] !== null && one[2] !== other[2]));
@@ -47,22 +49,25 @@ function refusalOf(a, b, pairs) {
 
 function untested(a, b, pairs) {
   const refusal = refusalOf(a, b, pairs);
-  const said = refusal ? `These runs cannot be compared. ${refusal}`
-    : "To stay quick, this report has no interval or p-value for this pair. Run `earmark compare` on the two runs, " +
-      `or write the report with --pairs ${a.section.possiblePairs}.`;
-  return { isRefused: Boolean(refusal), parts: [element("p", "warning", said), ""] };
+  const said = refusal ? [`These runs cannot be compared. ${refusal}`]
+    : ["To stay quick, this report has no interval or p-value for this pair. Run ", element("code", "", "earmark compare"),
+      " on the two runs, or write the report with ", element("code", "", `--pairs ${a.section.possiblePairs}`), "."];
+  return { isRefused: Boolean(refusal), parts: [element("p", "warning", ...said), ""] };
 }
 
 function coverage(pairs, reasons) {
   const why = [...tally(reasons, (reason) => reason)].map(([reason, count]) => `${thousands(count)} ${reason}`).join(", ");
-  return reasons.length
-    ? element("p", "warning", `Only the ${counted(pairs.length, "row")} graded in both runs can be paired. That leaves out ${thousands(reasons.length)}: ${why}.`)
-    : element("p", "note", `Both runs were graded on the same ${counted(pairs.length, "row")}.`);
+  const graded = pairs.filter((pair) => pair.gain !== null).length;
+  if (!reasons.length) return element("p", "note", `Both runs were graded on the same ${counted(graded, "row")}.`);
+  const kept = graded ? `Only the ${counted(graded, "row")} graded in both runs can be compared` : "No row was graded in both runs";
+  return element("p", "warning", `${kept}. Left out: ${why}.`);
 }
 
 function cautions(run, letter) {
-  const said = [...run.marks, run.alarm].filter(Boolean).join(", ");
-  return said ? [link(`#run-${run.number}`, `Run ${letter}`), ` is marked: ${said}. `] : [];
+  const address = `#run-${run.number}`;
+  const marks = [...run.marks.map((mark) => element("span", "badge", mark)), ...(run.alarm ? [link(address, `⚠ ${run.alarm}`)] : [])];
+  if (run.alarm) marks.at(-1).className = "badge alarm";
+  return marks.length ? [link(address, `Run ${letter}`), ...marks.flatMap((mark) => [" ", mark]), "\u2003"] : [];
 }
 
 function showVerdict(view, a, b) {
@@ -99,12 +104,13 @@ drawers.compare = (view, filters) => {
   view.querySelector(".comparable").hidden = !compared.pairs;
   if (!compared.pairs) return;
 
-  const flip = Object.hasOwn(FLIPS, filters.flip) ? filters.flip : "";
+  const usual = compared.pairs.some(FLIPS[""][1]) ? "" : "all";  // with no flips, the list would be empty
+  const flip = filters.flip && Object.hasOwn(FLIPS, filters.flip) ? filters.flip : usual;
   const mentions = mentioning(filters.text);
   const found = compared.pairs.filter((pair) => mentions(pair.a) || mentions(pair.b));
   const ofTask = found.filter((pair) => !filters.task || pair.a.task === filters.task);
   const size = (name) => ofTask.filter(FLIPS[name][1]).length;
-  offer(control("flip"), Object.entries(FLIPS).map(([name, [label]]) => [name, `${label} (${thousands(size(name))})`]), flip);
+  offer(control("flip"), Object.entries(FLIPS).filter(([name]) => name || !usual).map(([name, [label]]) => [name, `${label} (${thousands(size(name))})`]), flip);
   offer(control("task"), taskEntries(found.filter(FLIPS[flip][1]), (pair) => pair.a.task), filters.task);
   control("text").value = filters.text ?? "";
   for (const tile of view.querySelectorAll(".flips button")) {
@@ -112,7 +118,8 @@ drawers.compare = (view, filters) => {
     tile.ariaPressed = String(tile.value === flip);
     tile.onclick = () => change({ flip: tile.value === flip ? null : tile.value, page: null, row: null });
   }
-  showList(view, filters, { items: ofTask.filter(FLIPS[flip][1]), columns: PAIR_COLUMNS, keyOf: (pair) => ({ row: pair.a.uid }), detailOf: pairDetail });
+  const columns = PAIR_COLUMNS.filter(({ name }) => name !== "answer" || compared.pairs.some((pair) => pair.a.gold));
+  showList(view, filters, { items: ofTask.filter(FLIPS[flip][1]), columns, keyOf: (pair) => ({ row: pair.a.uid }), detailOf: pairDetail });
 };
 
 bindFilters(viewNamed("compare"), { benchmark: ["a", "b", "task"] });

@@ -5,6 +5,11 @@ function outcomeWord(row) {
   return word;
 }
 
+// A rated row's mean rating, on its benchmark's scale.
+function ratingOf({ outcome, points, run: { section: { scale: [low, high] } } }) {
+  return outcome === "rated" ? (low + points * (high - low)).toFixed(2) : null;
+}
+
 function facts(entries) {
   const present = Object.entries(entries).filter(([, value]) => value);
   return element("dl", "", ...present.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]));
@@ -14,7 +19,9 @@ const grading = (row) => ({ Outcome: outcomeWord(row), "Read as": row.read, Why:
 const passage = (heading, text) => (text ? [element("h3", "", heading), element("pre", "", text)] : []);
 const notesOn = (row) => (row.more.notes ?? []).map((note) => element("p", "warning", note));
 const asked = (row) => [...passage("System prompt", row.promptHeading && row.run.system), ...passage(row.promptHeading, row.prompt)];
-const replyOf = (row) => [element("h3", "", "Reply"), row.reply ? element("pre", "reply", row.reply) : element("p", "note", "There is no text.")];
+const hasNoReply = (row) => !row.reply && ["failed", "not reached", "missing"].includes(row.outcome);
+const replyOf = (row) => (hasNoReply(row) ? []
+  : [element("h3", "", "Reply"), row.reply ? element("pre", "reply", row.reply) : element("p", "note", "There is no text.")]);
 const clipsOf = (row) => Object.entries(row.more.audio ?? {});
 const players = (clips) => clips.flatMap(([label, clip]) => player(label, report().clips[clip]));
 const runLink = (run, prefix = "") => link(`#run-${run.number}`, prefix + run.name);
@@ -29,17 +36,15 @@ function timeline(row, beside = [row]) {
   return [element("h3", "", "Timeline"), bars(lanes, scale, " s")];
 }
 
-// The clips are the data's own, which is not what an altered run's model heard.
 function audioNotes(...rows) {
   if (!rows.some((row) => row.more.audio)) return [element("p", "note", "This row has no audio in this report.")];
-  return rows.map(({ run }) => run).filter((run) => run.isInputAltered).map((run) =>
-    element("p", "note", `The input plays as the data has it, not as ${run.name} got it.`));
+  return rows.filter(({ run }) => run.inputNote).map(({ run }) => element("p", "note", run.inputNote));
 }
 
 function otherRuns(row) {
   const others = row.run.section.runs.filter((run) => run !== row.run).map((run) => rowsById(run).get(row.uid)).filter(Boolean);
   const lines = others.map((other) => element("li", "", outcomeWord(other), " ",
-    link(address("compare", { a: row.run.number, b: other.run.number, flip: "all", row: row.uid }), other.run.name), other.read && `: ${other.read}`));
+    link(address("compare", { a: row.run.number, b: other.run.number, flip: "all", row: row.uid }), other.run.name), other.read && `: ${ratingOf(other) ?? other.read}`));
   return lines.length ? [element("h3", "", "Other runs on this row"), element("ul", "others", ...lines)] : [];
 }
 

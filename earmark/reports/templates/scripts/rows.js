@@ -5,6 +5,7 @@ const ROW_COLUMNS = [
   { name: "row", title: "Row", text: (row) => row.uid, style: "optional id", cell: (row) => [element("bdi", "", row.uid)] },
   { name: "task", title: "Task", text: (row) => row.task },
   { name: "outcome", title: "Outcome", text: (row) => row.outcome, style: "outcome", cell: (row) => [outcomeWord(row)] },
+  { name: "rating", title: "Rating", text: ratingOf, style: "outcome" },
   { name: "reply", title: "Reply", text: (row) => row.reply, style: "said" },
   { name: "answer", title: "True answer", text: (row) => row.gold, style: "optional" },
 ];
@@ -57,10 +58,15 @@ drawers.rows = (view, filters) => {
   showCrumbs(view, section && link(`#benchmark-${section.number}`, section.title), run && runLink(run));
   view.querySelector("h1").textContent = filters.task ?? (section ? `Rows of ${section.title}` : "Rows");
   view.querySelector(".task-scores").replaceChildren(...(section && filters.task ? taskScores(section, filters.task) : []));
-  const isConstant = { run: run || runs.length === 1, task: filters.task };
+  const isIdle = {
+    run: run || runs.length === 1,
+    task: filters.task,
+    rating: !ofTask.some((row) => row.outcome === "rated"),
+    answer: ofTask.length && !ofTask.some((row) => row.gold),
+  };
   showList(view, filters, {
     items: ofTask.filter(inOutcome),
-    columns: ROW_COLUMNS.filter(({ name }) => !isConstant[name]),
+    columns: ROW_COLUMNS.filter(({ name }) => !isIdle[name]),
     keyOf: (row) => ({ row: row.uid, of: row.run.number }),
     detailOf: rowDetail,
   });
