@@ -22,6 +22,12 @@ class Table:
     highlighted: frozenset[int] = frozenset()
     sources: Mapping[str, str] = field(default_factory=dict)  # where published figures come from: a name and its URL
 
+    @property
+    def cited_note(self) -> str:
+        """The note after the sources' names, for a format that has no links."""
+        cited = f"Source{'s' * (len(self.sources) > 1)}: {', '.join(self.sources)}." if self.sources else ""
+        return f"{cited} {self.note}".strip()
+
     def text_columns(self) -> list[bool]:
         """Text is aligned left and figures right."""
         return [any(isinstance(row[index], str) for row in self.rows) for index in range(len(self.columns))]

@@ -104,7 +104,8 @@ class WordRuleBenchmark(Benchmark):
             title,
             ["Model", "All", *(task.removeprefix("mix-").replace("-", " + ").capitalize() for task in tasks)],
             [[row["model"], *figures(row, ["overall", *tasks])] for row in rows],
-            f"{source} Earmark's rows are placed by the authors' word matching (`official`), not by `score`.",
+            f"{source} Earmark's results are placed by their official figure, which is the authors' word matching, "
+            "and not by their score.".lstrip(),
             sources=links or {},
         )
 

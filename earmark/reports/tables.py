@@ -13,7 +13,7 @@ from earmark.views import Table, cell_label
 def as_csv(tables: Sequence[Table]) -> bytes:
     rows: list[Sequence[Any]] = []
     for table in tables:
-        rows += [[table.title], table.columns, *table.rows, *([[table.note]] if table.note else []), []]
+        rows += [[table.title], table.columns, *table.rows, *([[table.cited_note]] if table.cited_note else []), []]
     return csv_bytes(rows)
 
 
@@ -28,7 +28,7 @@ def markdown_table(table: Table) -> str:
     rules = ["---" if is_text else "---:" for is_text in table.text_columns()]
     rows = [list(map(markdown_text, table.columns)), rules, *_cells(table, markdown_text, "**%s**")]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + (
-        f"\n{markdown_text(table.note)}\n" if table.note else ""
+        f"\n{markdown_text(table.cited_note)}\n" if table.cited_note else ""
     )
 
 
@@ -41,7 +41,7 @@ def as_markdown(tables: Sequence[Table]) -> bytes:
 def as_latex(tables: Sequence[Table]) -> bytes:
     lines: list[str] = []
     for table in tables:
-        caption = latex_text(f"{table.title}. {table.note}")
+        caption = latex_text(f"{table.title}. {table.cited_note}")
         alignment = "".join("l" if is_text else "r" for is_text in table.text_columns())
         lines += [
             r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}",

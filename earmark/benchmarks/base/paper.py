@@ -81,7 +81,7 @@ def from_board(board: Leaderboard, index: int, column: Column) -> Column:
         return _number(board.figures(result)[index])
 
     published = {str(row[0]): _number(row[index + 1]) for row in board.table.rows}
-    return replace(column, figure=figure, published=published, source=board.table.note)
+    return replace(column, figure=figure, published=published, source=board.table.cited_note)
 
 
 def _number(cell: object) -> float | None:

@@ -21,7 +21,7 @@ from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, require
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict
-from earmark.views import Leaderboard, Reading
+from earmark.views import Reading
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Evaluation
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _NOTHING_TO_SCORE = Message(
     "hpsc is training data, with nothing to run or score.", 'Open it with load_dataset("hpsu", "hpsc").'
 )
-_SOURCES = {"The HPSU paper": "https://arxiv.org/abs/2511.23178"}
+
 # The standard count is the paper's, second-hand. The others lie safely below an estimate of 16,000.
 _FEWEST_ROWS_OF_A_FULL_SET = {"standard": 20_366, "positive": 14_000, "negative": 14_000}
 
@@ -197,9 +197,6 @@ class HPSU(HpsuDisplay, Benchmark):
         if verdict.status == "read" and verdict.read is None:
             reading = replace(reading, read=plain.judged_answer(verdict))
         return replace(reading, notes=notes) if notes else reading
-
-    def leaderboards(self) -> list[Leaderboard]:
-        return [replace(board, table=replace(board.table, sources=_SOURCES)) for board in super().leaderboards()]
 
     def statistic(self, verdicts: Sequence[Verdict]) -> Statistic:
         from earmark.stats.resampling import GroupMean

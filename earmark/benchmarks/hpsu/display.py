@@ -27,7 +27,7 @@ from earmark.views import (
 )
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
-_SOURCES = {"The HPSU paper": "https://arxiv.org/abs/2511.23178"}
+_SOURCES = {"the HPSU paper (arXiv 2511.23178)": "https://arxiv.org/abs/2511.23178"}
 _HINTS = {"standard": "no hint", "positive": "a true hint", "negative": "a false hint"}
 
 
@@ -79,7 +79,7 @@ class HpsuDisplay(Display):
     def leaderboards(self) -> list[Leaderboard]:
         if self.config != "standard" or self.built_set:
             return []
-        note = "Source: arXiv 2511.23178, where a judge read every reply. The mean is our arithmetic on its figures."
+        note = "In the paper, a judge read every reply. The mean is our arithmetic on its figures."
         boards = []
         for language, name in _LANGUAGE_NAMES.items():
             published = [row for row in published_rows("hpsu_results") if row["language"] == language]

@@ -58,7 +58,7 @@ _FIGURES = {
     "first_response_delay": "First response delay (s)",
 }
 _SOURCES = {
-    "The HumDial Challenge": HumDial.homepage,
+    "ASLP-lab's HumDial-Challenge": HumDial.homepage,
     "HumDial-FDBench": "https://github.com/ASLP-lab/HumDial-FDBench",
 }
 
@@ -287,8 +287,8 @@ class Duplex(HumDial):
         rows: list[list[Cell]] = [[name, *figures(row, columns)] for name, row in published.items()]
         ranks = {name: int(row["rank"]) for name, row in published.items() if row["rank"]}
         note = (
-            "Source: ASLP-lab's HumDial-Challenge and HumDial-FDBench. Earmark's rows use the authors' rules with its "
-            "own judge prompt, and the published delays include computing time on RTX A6000 machines."
+            "Earmark's results use the authors' rules with its own judge prompt, and the published delays include "
+            "computing time on RTX A6000 machines."
         )
         table = Table("HumDial Track II", ["System", *(_FIGURES[key] for key in keys)], rows, note, sources=_SOURCES)
         return [Leaderboard(table, lambda result: [result["official"][key] for key in keys], ranks)]

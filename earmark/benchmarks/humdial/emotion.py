@@ -46,7 +46,7 @@ _STOCK_REPLIES = {
     "en": ("I see.", "Tell me more.", "That sounds hard."),
     "zh": ("我明白了。", "请再多说一些。", "听起来很不容易。"),
 }
-_SOURCES = {"The HumDial Challenge": HumDial.homepage}
+_SOURCES = {"ASLP-lab's HumDial-Challenge": HumDial.homepage}
 
 
 def _turn_label(turn: Mapping[str, Any]) -> str:
@@ -226,8 +226,8 @@ class Emotion(HumDial):
         columns = ("final_language", "task1_avg", "task2_avg", "task3_d1", "task3_d2_human", "task3_d3_human")
         titles = ["Team", "Final", "Task 1", "Task 2", "Text empathy", "Vocal empathy", "Naturalness"]
         note = (
-            "Source: ASLP-lab's HumDial-Challenge. There Qwen3-Omni rated the text and people rated the voice; "
-            "Earmark's rows use its own prompts and the raters named in each run's tables."
+            "In the challenge, Qwen3-Omni rated the text and people rated the voice; "
+            "Earmark's results use its own prompts and the raters named in each run's tables."
         )
 
         def board(language: str) -> Leaderboard:

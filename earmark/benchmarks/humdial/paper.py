@@ -64,7 +64,7 @@ class EmotionPaper(Paper):
         if not self.is_official:
             return super().overall()
         published = {row["team"]: float(row["final_overall"]) for row in published_rows("humdial_track1_results")}
-        source = self.benchmark.leaderboards()[0].table.note
+        source = self.benchmark.leaderboards()[0].table.cited_note
         figure, rows = entry("official", "final"), where(self._counts)
         return Column("Final", figure, emotion_totals.Totals, rows, published=published, source=source)
 

@@ -9,13 +9,13 @@ from earmark.loaders.mhb.tasks import TASKS
 from earmark.views import Cell, Leaderboard, Table, figures, published_rows
 
 _SOURCE = (
-    "Second-hand: these figures come from a machine-written digest of arXiv 2611.10693v2 "
-    "(nanless/audio-paper-digest-blog), not from the paper. The weighted column is our arithmetic on them. "
-    "Earmark's rows are placed by strict matching of the label (`official`), as the digest describes, not by `score`."
+    "Second-hand: these figures come from a machine-written digest of the paper, not from the paper itself. The "
+    "weighted column is our arithmetic on them. Earmark's results are placed by their official figure, which matches "
+    "the label strictly as the digest describes, and not by their score."
 )
 _LINKS = {
-    "The digest": "https://github.com/nanless/audio-paper-digest-blog",
-    "The MHB paper": "https://arxiv.org/abs/2611.10693",
+    "the digest in nanless/audio-paper-digest-blog": "https://github.com/nanless/audio-paper-digest-blog",
+    "the MHB paper (arXiv 2611.10693v2)": "https://arxiv.org/abs/2611.10693",
 }
 
 

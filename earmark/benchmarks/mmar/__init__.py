@@ -48,6 +48,6 @@ class MMAR(WordRuleBenchmark):
     def leaderboards(self) -> list[Leaderboard]:
         return self.published(
             "MMAR leaderboard",
-            "Source: the README of ddlBoJack/MMAR.",
-            {"The MMAR README": "https://github.com/ddlBoJack/MMAR"},
+            "",
+            {"the README of ddlBoJack/MMAR": "https://github.com/ddlBoJack/MMAR"},
         )

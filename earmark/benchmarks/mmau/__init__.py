@@ -52,7 +52,9 @@ class MMAU(WordRuleBenchmark):
     def leaderboards(self) -> list[Leaderboard]:
         return self.published(
             "MMAU test-mini leaderboard",
-            "Source: the v05.15.25 leaderboard of Sakshi113/mmau_homepage. Its authors first parsed the replies, "
-            "by a step that they have not published. The source also scores the full test set, in another order.",
-            {"The MMAU leaderboard": "https://sakshi113.github.io/mmau_homepage/#leaderboard-v15-parsed"},
+            "The source's authors first parsed the replies, by a step that they have not published. They also score "
+            "the full test set, in another order.",
+            {
+                "the v05.15.25 leaderboard of Sakshi113/mmau_homepage": "https://sakshi113.github.io/mmau_homepage/#leaderboard-v15-parsed"
+            },
         )

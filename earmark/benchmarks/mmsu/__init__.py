@@ -105,10 +105,10 @@ class MMSU(Benchmark):
             "MMSU leaderboard",
             ["Model", "All", *(name.replace("/", ": ") if "/" in name else f"{name}: all" for name in cells)],
             [[row["model"], *figures(row, columns)] for row in published_rows("mmsu_results")],
-            "Source: the README of dingdongwang/MMSU. The human row is second-hand, from notes on the paper: "
-            "15 students answered 1,000 of the questions. Earmark's rows are placed by the authors' rule (`official`), "
-            "which drops the replies that it cannot read, and not by `score`.",
-            sources={"The MMSU README": "https://github.com/dingdongwang/MMSU"},
+            "The human row is second-hand, from notes on the paper: 15 students answered 1,000 of the questions. "
+            "Earmark's results are placed by their official figure, which drops the replies that the authors' rule "
+            "cannot read, and not by their score.",
+            sources={"the README of dingdongwang/MMSU": "https://github.com/dingdongwang/MMSU"},
         )
 
         def place(result: Mapping[str, Any]) -> list[Cell]:

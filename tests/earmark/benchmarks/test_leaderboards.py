@@ -3,6 +3,7 @@ import pytest
 from earmark.benchmarks.base import Evaluation
 from earmark.benchmarks.registry import load_benchmark
 from earmark.reports.standings import placed
+from earmark.reports.tables import FORMATS
 
 PUBLISHED = [(name, None) for name in ("mmsu", "hpsu", "mhb", "mmau", "mmar", "humdial")] + [("humdial", "emotion")]
 FULL = {"sample": False, "failed": 0, "partial": False, "score": 1.0}
@@ -17,6 +18,16 @@ def test_every_published_table_links_to_its_source(name, config):
     tables = list(placed(load_benchmark(name, config), []))
     assert tables and all(table.sources and "http" not in table.note for table in tables)
     assert all(url.startswith("https://") for table in tables for url in table.sources.values())
+
+
+@pytest.mark.parametrize(("name", "config"), PUBLISHED)
+def test_a_source_is_named_once_in_every_format(name, config):
+    for table in placed(load_benchmark(name, config), []):
+        assert "Source:" not in table.note and "`" not in table.note
+        word = next(iter(table.sources)).split()[-1].partition("/")[0]
+        for written in FORMATS.values():
+            text = written([table]).decode().replace("\\", "")
+            assert text.count("Source") == 1 and word in text.partition("Source")[2]
 
 
 def test_the_duplex_ranks_are_the_challenges():
