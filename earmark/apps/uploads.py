@@ -143,7 +143,14 @@ def _graded(match: Match, ratings: Path | None, scratch: Path, hider: PathHider)
     result = hider.data({**graded.result, "warnings": list(map(for_visitor, said))})
     for verdict in graded.verdicts:
         verdict.reason = hider.text(verdict.reason)
-    return Scored(graded.benchmark, graded.verdicts, result, graded.name, is_run=bool(predictions.run))
+    return Scored(
+        graded.benchmark,
+        graded.verdicts,
+        result,
+        graded.name,
+        is_run=bool(predictions.run),
+        stored_prompts=graded.stored_prompts,
+    )
 
 
 def _named(upload: Path, path: Path, match: Match) -> str:

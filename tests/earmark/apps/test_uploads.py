@@ -347,6 +347,11 @@ def test_a_rating_sheet_is_found_under_the_names_that_people_give_it(tmp_path):
     assert "several rating sheets: ann/ratings.csv, bo/ratings.csv" in refused(both)
 
 
+def test_the_downloaded_report_shows_the_prompt_that_the_file_stores(tmp_path):
+    run = scored(write_jsonl(tmp_path / "p.jsonl", [question(response="B", prompt="Hark, and choose.")]))
+    assert b"Hark, and choose." in next(file.content for file in run.downloads if file.name == "p.report.html")
+
+
 def test_a_file_keeps_its_name(tmp_path):
     assert scored(write_jsonl(tmp_path / "qwen_run.jsonl", [question(response="B")])).name == "qwen_run"
 
