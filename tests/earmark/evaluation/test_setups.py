@@ -152,7 +152,7 @@ class TestAResultInPython:
         assert [(type(each), each) for each in copies] == [(dict, result)] * 4
 
     def test_its_repr_is_short(self, result):
-        assert repr(result) == "<Result MMSU, <i>: score=66.67 (30.00 to 90.32), n=6, partial, warnings=2>"
+        assert repr(result) == "<Result MMSU, <i>: score=66.67 (30.00 to 90.32), n=6, partial, warnings=3>"
 
     def test_its_html_keeps_text_as_text(self, result):
         assert '<td style="text-align:left">&lt;i&gt;</td>' in result._repr_html_()
