@@ -150,7 +150,7 @@ def plot_of(runs: Sequence[Path], out: Path, **given: Any) -> dict[str, Any]:
     settings = take(PlotSettings, given)
     settings.check(out)
     refuse_overwriting(runs, out)
-    evaluations = evaluate_paths(runs, **given)
+    evaluations: Sequence[Evaluation] = evaluate_paths(runs, **given)
     said = _write(evaluations, out, settings)
     if settings.choice.only and settings.kind != "curve":
         evaluations = shown_in(grids_of(evaluations, settings.choice), evaluations)

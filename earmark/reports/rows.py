@@ -78,6 +78,7 @@ class RowData:
             "measuredName": config.name_of(replace(run, name=name)),
             "isSample": run.result["sample"],
             "isPerturbed": bool(setup["perturbations"]),
+            "judge": self.identities[repr(sorted((setup["judge"] or {}).items()))],
             "needsStandIn": run.result["score"] is None,
             "standIn": (other := run.benchmark.by_stand_in(run)) and other.benchmark.score_name,
             "marks": caveats(run.result),

@@ -196,6 +196,16 @@ def test_a_comparison_that_is_absent_says_why(files, tmp_path, page, pairs):
     assert not page.is_visible(".comparable")
 
 
+@pytest.mark.parametrize("pairs", [None, 0])
+def test_a_comparison_tells_of_another_judge(tmp_path, page, pairs):
+    for name, how in (("a", {}), ("b", {"judge_model": lambda: "B"}), ("c", {})):
+        earmark.run("mmsu", lambda: "Hmm.", tmp_path / name, sample=True, limit=2, name=name, **how)
+    page.goto(earmark.report(tmp_path, tmp_path / "r.html", pairs=pairs).as_uri() + "#compare")
+    assert "a and b were not judged in the same way." in text(page, ".verdict")
+    choose(page, b="3")
+    assert "judged" not in text(page, ".verdict")
+
+
 def test_flips_are_counted_as_compare_counts_them_on_every_benchmark(every_benchmark, samples, page):
     page.goto(every_benchmark)
     half = len(samples) // 2

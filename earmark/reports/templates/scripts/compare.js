@@ -52,7 +52,8 @@ function untested(a, b, pairs) {
   const said = refusal ? [`These runs cannot be compared. ${refusal}`]
     : ["To stay quick, this report has no interval or p-value for this pair. Run ", element("code", "", "earmark compare"),
       " on the two runs, or write the report with ", element("code", "", `--pairs ${a.section.possiblePairs}`), "."];
-  return { isRefused: Boolean(refusal), parts: [element("p", "warning", ...said), ""] };
+  const judging = !refusal && a.judge !== b.judge && element("p", "warning", `${a.name} and ${b.name} were not judged in the same way.`);
+  return { isRefused: Boolean(refusal), parts: [element("div", "", element("p", "warning", ...said), judging), ""] };
 }
 
 function coverage(pairs, reasons) {
