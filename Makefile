@@ -14,7 +14,8 @@ TREE := build/tree
 install: $(VENV)/.core
 
 demo: $(VENV)/.core
-	"$(BIN)/earmark" demo
+	@"$(BIN)/earmark" demo
+	@printf '\nBefore you run `earmark` yourself, activate its environment:\n  . $(VENV)/bin/activate\n'
 
 test: $(VENV)/.core
 	$(PYTEST) -m "not extras"

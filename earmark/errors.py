@@ -168,7 +168,8 @@ def how_to_install(extra: str) -> str:
         return f'Run: pip install "earmark[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
     if "archive_info" in origin:
         return f'Run: pip install "earmark[{extra}] @ {origin["url"]}"'
-    return f'In the checkout, run: pip install ".[{extra}]"'
+    editable = "-e " if origin.get("dir_info", {}).get("editable") else ""  # or pip would swap it for a frozen copy
+    return f'In the checkout, run: pip install {editable}".[{extra}]"'
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

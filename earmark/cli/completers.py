@@ -45,6 +45,8 @@ def _parser(words: list[str]) -> ArgumentParser:
         parser.add_argument("--version", action="store_true", help="show Earmark's version")
         summaries["help"] = "Show a command's options and examples."
     parser.add_argument("command").completer = lambda **_: summaries  # type: ignore[attr-defined]
+    if words[:1] == ["help"]:
+        parser.add_argument("benchmark").completer = lambda **_: BENCHMARKS.names  # type: ignore[attr-defined]
     return parser
 
 

@@ -6,7 +6,8 @@ import shlex
 import sys
 import warnings
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Collection
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -45,7 +46,9 @@ def demo(out: str | Path = "earmark-demo") -> None:
         evaluations = _run(out)
         if has_figure := bool(find_spec("matplotlib")):
             write_plot(evaluations, out / FIGURE, width=6)  # the suite's own are sized for a paper's column
-    print_tables([score_table(evaluations)])
+    table = score_table(evaluations)
+    print_tables([replace(table, note="")])
+    say("\n" + wrapped(table.note))
     say("\n" + wrapped(f"Finding: {finding(evaluations)}"))
     say("\n" + wrapped(_loaded(dict.fromkeys(run.benchmark.name for run in evaluations))))
     _say_what_next(out, has_figure, is_changed=copy.read_bytes() != SUITE.read_bytes())
@@ -63,7 +66,7 @@ def _run(out: Path) -> list[Evaluation]:
     return evaluations
 
 
-def _loaded(names: Iterable[str]) -> str:
+def _loaded(names: Collection[str]) -> str:
     """Open each sample as a user of `datasets` would."""
     import datasets
 
@@ -79,7 +82,10 @@ def _loaded(names: Iterable[str]) -> str:
             datasets.enable_progress_bars()
     seconds = sum(len(row["audio"]["array"]) / row["audio"]["sampling_rate"] for sample in samples for row in sample)
     rows = sum(map(len, samples))
-    return f"load_dataset(NAME, sample=True) opens these {rows} rows, with {seconds:.0f} s of audio."
+    return (
+        f"The samples have {rows} rows and {seconds:.0f} s of audio. To open one in Python, call earmark.register() "
+        f'and then load_dataset("{next(iter(names))}", sample=True).'
+    )
 
 
 def _say_what_next(out: Path, has_figure: bool, is_changed: bool) -> None:

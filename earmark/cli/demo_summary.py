@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from earmark.benchmarks.base import Evaluation
-from earmark.cli.output import wrapped
 from earmark.errors import counted
 from earmark.evaluation.comparison import SIGNIFICANCE, compare_evaluations
 from earmark.reports.grid import by_benchmark
@@ -42,10 +41,11 @@ def score_table(evaluations: Sequence[Evaluation]) -> Table:
         columns.append([*column, shown.chance, shown.n])
     rows: list[list[Cell]] = [[*row] for row in zip([*names, "Chance", "Rows"], *columns, strict=True)]
     note = (
-        f"{'; '.join(measures)}. A dash means that the model cannot take that benchmark. {SYSTEM} is Whisper-tiny "
-        f"with SmolLM2, and {CONTROL} is the same without the audio; the replies of both were recorded earlier."
+        f"{'; '.join(measures)}. The Final is HumDial's score, which needs a judge. A dash means that the model cannot "
+        f"take that benchmark. {SYSTEM} is Whisper-tiny with SmolLM2, and {CONTROL} is the same without the audio; "
+        "the replies of both were recorded earlier."
     )
-    return Table("Model", ["Model", *headings], rows, "\n" + wrapped(note))
+    return Table("Model", ["Model", *headings], rows, note)
 
 
 def finding(evaluations: Sequence[Evaluation]) -> str:

@@ -14,7 +14,7 @@ _WIDEST_TERM = 22
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    about = f"{', '.join(SECTIONS)}, or one benchmark's name (default: everything)"
+    about = f"what to list: {', '.join(SECTIONS)}, or a benchmark's name (default: everything)"
     parser.add_argument("what", metavar="WHAT", nargs="?", help=about)
     flags.add_json(parser)
 
@@ -30,9 +30,9 @@ def main(what: str | None, as_json: bool) -> int:
             title, describe = _SHOWN[section]
             say("\n" * bool(number) + title)
             _define((_term(entry), [*describe(entry), *_origin(entry)]) for entry in found[section])
-        for advice in dict.fromkeys(entry["how_to_install"] for entry in found.get("models", ())):
-            if advice:
-                say(f"\nAn extra is missing. {advice}")
+        lacking = {entry["extra"]: entry["how_to_install"] for entry in found.get("models", ()) if entry["missing"]}
+        for number, (extra, advice) in enumerate(lacking.items()):
+            say("\n" * (not number) + f"The `{extra}` extra is missing. {advice}")
         if "benchmarks" in found:
             say("\nFor a benchmark's configs, tasks and options, run `earmark list BENCH`.")
     return finish(found)
@@ -91,7 +91,7 @@ def _benchmark_in_brief(entry: Entry) -> list[str]:
 
 
 def _model(entry: Entry) -> list[str]:
-    state = "which is installed" if entry["installed"] else f"which lacks {name_some(entry['missing'], 3)}"
+    state = "which is installed" if entry["installed"] else f"of which you lack {name_some(entry['missing'], 3)}"
     is_duplex_only = entry["roles"] == ["duplex"]
     return [
         entry["summary"] + " It is only for duplex benchmarks." * is_duplex_only,

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 from unicodedata import east_asian_width
@@ -19,12 +19,15 @@ EXIT_BAD_INPUT = 2
 EXIT_INCOMPLETE = 3
 EXIT_INTERRUPTED = 130
 
+_DASH = cell_label(None)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _inert(text: str, stream: Any) -> str:
     """Text from files and models must not steer the terminal, or fail to print in its encoding."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
+    if not _DASH.encode(encoding, "ignore"):  # as a question mark, "no figure" would read as "unknown"
+        text = text.replace(_DASH, "-")
     return _CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding)
 
 
@@ -53,10 +56,14 @@ def output_reserved() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
-def page_width() -> int:
+def _columns() -> int:
     from shutil import get_terminal_size
 
-    return min(max(get_terminal_size().columns, 60), 110) - 2
+    return get_terminal_size().columns
+
+
+def page_width() -> int:
+    return min(max(_columns(), 40), 110) - 2
 
 
 def wrapped(text: str, indent: str = "", first: str | None = None, width: int | None = None) -> str:
@@ -69,6 +76,11 @@ def wrapped(text: str, indent: str = "", first: str | None = None, width: int | 
     )  # fmt: skip
 
 
+def fitted(text: str, indent: str = "", first: str | None = None) -> str:
+    """Wrapped for a person. A pipe gets it as one line, which is easier to search."""
+    return wrapped(text, indent, first) if sys.stdout.isatty() else (indent if first is None else first) + text
+
+
 def print_json(value: Any) -> None:
     say(json.dumps(value, indent=2, allow_nan=False))
 
@@ -77,12 +89,31 @@ def _width(text: str) -> int:
     return len(text) + (0 if text.isascii() else sum(east_asian_width(char) in "WF" for char in text))
 
 
+def _widths(lines: Iterable[Sequence[str]]) -> list[int]:
+    return [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+
+def _headings(columns: Sequence[str], widths: Sequence[int]) -> list[Sequence[str]]:
+    """The lines of a table's head. In a window that is too narrow for it, the long headings are folded."""
+    if not sys.stdout.isatty():
+        return [columns]
+    for most in range(max(map(len, columns)) + 1, 0, -1):
+        folded = [
+            wrapped(name, width=max(most, width)).split("\n") for name, width in zip(columns, widths, strict=True)
+        ]
+        if sum(max(width, *map(_width, lines)) + 2 for lines, width in zip(folded, widths, strict=True)) <= _columns():
+            break
+    height = max(map(len, folded))
+    return [*zip(*([""] * (height - len(lines)) + lines for lines in folded), strict=True)]
+
+
 def print_tables(tables: Iterable[Table]) -> None:
     """Plain columns. Drawing them with rich would add a quarter to the time of `earmark score`."""
     for table in tables:
-        lines = [table.columns, *([" ".join(cell_label(cell).split()) for cell in row] for row in table.rows)]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
+        rows = [[" ".join(cell_label(cell).split()) for cell in row] for row in table.rows]
+        head = _headings(table.columns, _widths([[""] * len(table.columns), *rows]))
+        widths = _widths([*head, *rows])
+        lines = [*head, ["-" * width for width in widths], *rows]
         is_text = table.text_columns()
         say("" if table.title == table.columns[0] else f"\n{table.title}")
         for line in lines:
@@ -90,7 +121,7 @@ def print_tables(tables: Iterable[Table]) -> None:
             cells = (cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True))
             say("  ".join(cells).rstrip())
         if table.note:
-            say(table.note)
+            say(fitted(table.note))
 
 
 def print_costs(costs: Mapping[str, Any]) -> None:
@@ -117,7 +148,7 @@ def print_details(tables: Iterable[Table], is_asked: bool, what: str) -> None:
 
 
 def offer_details(what: str) -> None:
-    say(f"\nAdd --details for {what}, or --json for every figure.")
+    say("\n" + fitted(f"Add --details for {what}, or --json for every figure."))
 
 
 def show_result(
@@ -127,6 +158,6 @@ def show_result(
         print_json(result)
     else:
         for name, text in headline(benchmark, result).items():
-            say(f"{name + ':':<11}{text}")
+            say(fitted(text, " " * 11, first=f"{name}:".ljust(11)))
         print_details(benchmark.tables(result), details, what)
     return finish(result)

@@ -130,6 +130,11 @@ class Model(ABC):
         return None
 
     @classmethod
+    def refusal(cls, target: Any, role: Role) -> str | None:
+        """Why this target cannot take a role that others of its back end can. A suite skips such a pair."""
+        return None
+
+    @classmethod
     def run_stamp(cls, target: Any, settings: ModelSettings) -> str | None:
         """What the name leaves unsaid, such as a function's code. A run resumes only if it is unchanged."""
         return None

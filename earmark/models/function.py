@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from earmark.errors import CallError, EarmarkError, FatalCallError, InputError, SettingError, TransientCallError
 from earmark.loaders.clips import Clip
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request
+from earmark.models.base import Role
 from earmark.models.code import CodeStamp
 from earmark.support.storage import digest
 
@@ -41,6 +42,13 @@ def find_function(spec: ModelSpec) -> Callable[..., Any]:
     if not callable(function):
         raise InputError(f"python:{spec} is not callable.")
     return function
+
+
+def _needed(function: Callable[..., Any]) -> list[str]:
+    """The parameters that must be given."""
+    variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.default is p.empty and p.kind not in variadic]
 
 
 @contextmanager
@@ -139,6 +147,21 @@ class FunctionModel(Model):
         return f"python:{named.__module__}:{named.__qualname__}" if callable(given) else None
 
     @classmethod
+    def refusal(cls, target: Any, role: Role) -> str | None:
+        try:
+            function = find_function(target)
+            needed = _needed(function)
+        except (InputError, ValueError):  # opening it tells of that, and ends only its own run
+            return None
+        if role != "duplex":
+            is_system = inspect.isclass(function) and hasattr(function, "process")
+            return "it is a duplex system, which answers no questions" if is_system else None
+        unsupplied = [name for name in needed if name not in ("uid", "system_prompt")]
+        if len(unsupplied) > 1 or {"prompt", "prompts", "options"} & {*unsupplied}:
+            return f"it takes ({', '.join(needed)}), and a duplex system is given only a chunk of audio at a time"
+        return None
+
+    @classmethod
     def run_stamp(cls, target: Any, settings: ModelSettings) -> str | None:
         return CodeStamp(find_function(target)).value
 
@@ -166,8 +189,7 @@ class FunctionModel(Model):
     def __init__(self, function: Callable[..., Any], batch_size: int | None = None) -> None:
         self.function = function
         parameters = inspect.signature(function).parameters.values()
-        variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
-        needed = [p.name for p in parameters if p.default is p.empty and p.kind not in variadic]
+        needed = _needed(function)
         self.takes_batches = any(name in _PLURALS for name in needed)
         known = [*_ARGUMENTS, *(_PLURALS if self.takes_batches else ())]
         self.names = [parameter.name for parameter in parameters if parameter.name in known]

@@ -16,7 +16,7 @@ from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.settings import ScoreSettings
 from earmark.loaders.source import Source
 from earmark.models import Model, ModelSettings, ModelSpec
-from earmark.models.registry import back_end, refuse_unused
+from earmark.models.registry import back_end, refuse_unused, spec_name
 from earmark.perturbations import Perturbation, open_perturbations
 from earmark.runner.given import GivenRows, is_dataset
 from earmark.settings import changed, group, positive, setting, switch, take, whole
@@ -33,7 +33,7 @@ def _shard(value: Any) -> list[int]:
 @dataclass(frozen=True)
 class Selection:
     limit: int | None = setting(None, "run N rows, drawn evenly across tasks", positive, "N")
-    seed: int = setting(0, "for --limit, `random` and sampling", whole, "N")
+    seed: int = setting(0, "the seed for --limit, for the model `random` and for sampling", whole, "N")
     shard: list[int] | None = setting(None, "run every Nth row from the Ith, counting from 0", _shard, "I/N")
 
 
@@ -43,7 +43,9 @@ class Execution:
     max_calls: int | None = setting(None, "stop after N calls to the model; repeat the command to go on", positive, "N")
     keep_replies: bool = setting(False, "resume although the model's code or weights have changed", switch)
     ray: bool = setting(False, "spread the rows over a Ray cluster", switch)
-    workers: int | None = setting(None, "with --ray (default: one per GPU, else per CPU)", positive, "N")
+    workers: int | None = setting(
+        None, "copies of the model that --ray loads (default: one per GPU, else per CPU)", positive, "N"
+    )
 
     def __post_init__(self) -> None:
         if self.workers and not self.ray:
@@ -111,7 +113,10 @@ class RunSpec:
         shown = take(Presentation, given, options=asked)
         scoring = ScoreSettings.parse(given, shares_calls=True)
         declared.refuse_unknown(given)
-        if (kind := declared.back_end(model)[0]) is not Model:
+        kind, target = declared.back_end(model)
+        if kind is not Model:
+            if reason := kind.refusal(target, "duplex" if declared.scored_audio else "chat"):
+                raise UnsuitedError(f"{spec_name(model)} cannot take {declared.label}: {reason}.")
             refuse_unused(kind, model, model_settings, is_resume=RunFolder.at(Path(out).expanduser()) is not None)
         steps = open_perturbations(shown.perturb or (), declared, selection.seed, shown.noise_dir)
         _refuse_presentation(declared, shown, steps, rows)

@@ -16,8 +16,11 @@ models:
   # A system for HumDial. It speaks once the user is quiet, and stops at any sound.
   Turn taker:
     model: baseline
-  # Your own model could go here. `earmark list models` shows the other ways to name one.
+  # Your own model could go here: a function `answer(prompt, audio)` in a file mine.py beside this one, or a model
+  # at a server. `earmark list models` shows the other ways to name one.
   # Mine:
+  #   model: python:mine:answer
+  # Served:
   #   model: openai:qwen
   #   base_url: http://localhost:8000/v1
 

@@ -17,7 +17,7 @@ from earmark.models import Model, ModelSettings
 from earmark.runner.run import execute, opened
 from earmark.runner.spec import RunSpec
 from earmark.support.calls import for_each
-from earmark.views import cell_label
+from earmark.views import cell_label, shown_score
 
 
 @dataclass
@@ -60,6 +60,13 @@ class _SharedWeights:
     def close(self) -> None:
         self._model = None
         self._stack.close()
+
+
+def _outcome(job: Job) -> str:
+    if not job.evaluation:
+        return "could not finish"
+    shown = shown_score(job.evaluation.benchmark, job.evaluation.result)
+    return cell_label(shown.score) + (f" {shown.name}" if shown.is_stand_in else "")
 
 
 class _Display:
@@ -106,8 +113,7 @@ class _Display:
         if self._bars:
             self._bars.advance(self._whole)
         elif self.is_shown:
-            outcome = cell_label(job.evaluation.result["score"]) if job.evaluation else "could not finish"
-            print(f"[{next(self._ended)}/{self.total}] {job.label}: {outcome}", file=sys.stderr, flush=True)
+            print(f"[{next(self._ended)}/{self.total}] {job.label}: {_outcome(job)}", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         if self._bars:

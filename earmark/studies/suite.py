@@ -27,7 +27,9 @@ _TOTALLED = ("rows", "reused", "calls", "audio_hours", "estimated_tokens")
 class SuiteSettings:
     dry_run: bool = setting(False, "check the file and total what is left to do, and send nothing", switch)
     ray: bool | None = setting(None, "spread each run's rows over a Ray cluster", switch)
-    workers: int | None = setting(None, "with --ray (default: one per GPU, else per CPU)", positive, "N")
+    workers: int | None = setting(
+        None, "copies of the model that --ray loads (default: one per GPU, else per CPU)", positive, "N"
+    )
     progress: bool = setting(False, "show progress on standard error", switch, has_flag=False)
 
 
@@ -48,9 +50,7 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
     plan = plan_suite(SuiteFile(file), out.expanduser(), overrides)
     if not plan.jobs:
         raise InputError(f"{file} has no pair that can run. {plan.skipped[0]['reason']}")
-    warnings = list(
-        dict.fromkeys(f"Skipped {pair['model']} on {pair['benchmark']}: {pair['reason']}" for pair in plan.skipped)
-    )
+    warnings = _skipped(plan.skipped)
     others = {path.parent for path in out.expanduser().absolute().glob("*/*/run.json")} - {
         job.spec.out for job in plan.jobs
     }
@@ -68,6 +68,14 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
     files = _write_views(evaluations, out.expanduser(), warnings) if evaluations else []
     outcome = {"runs": [evaluation.result for evaluation in evaluations], "skipped": plan.skipped, "files": files}
     return outcome | shortcomings(plan.jobs, warnings), evaluations
+
+
+def _skipped(pairs: Sequence[dict[str, str]]) -> list[str]:
+    """A warning for each model and reason."""
+    benchmarks: dict[tuple[str, str], dict[str, None]] = {}
+    for pair in pairs:
+        benchmarks.setdefault((pair["model"], pair["reason"]), {})[pair["benchmark"]] = None
+    return [f"Skipped {model} on {name_some(names)}: {reason}" for (model, reason), names in benchmarks.items()]
 
 
 def shortcomings(jobs: Sequence[Job], warnings: Sequence[str] = ()) -> dict[str, Any]:

@@ -26,6 +26,7 @@ OFFERS = {
     "": " ".join([*COMMANDS, "help"]),
     "sc": "score",
     "help co": "compare completion convert",
+    "help run mm": "mmsu mmau mmar",
     "run ": " ".join(BENCHMARKS.built_in),
     "check j": "judge",
     "list m": "models mmsu mhb mmau mmar",

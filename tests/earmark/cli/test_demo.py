@@ -51,7 +51,7 @@ def test_one_table_with_chance_and_a_number_for_every_benchmark(first):
 def test_it_is_short_and_offline_and_says_what_to_open(first):
     out, outcome = first
     lines = outcome.out.splitlines()
-    assert outcome.err == "" and len(lines) <= 36 and max(map(len, lines)) <= 80
+    assert outcome.err == "" and len(lines) <= 38 and max(map(len, lines)) <= 80
     assert all(part in outcome.out for part in ("not the benchmarks", "Finding: ", "recorded", "load_dataset"))
     named = re.findall(r"^  earmark-demo/(\S+)", outcome.out, re.M)
     assert named == ["report.html", "scores.png", "table.tex", "suite.yaml"]
@@ -70,6 +70,23 @@ def test_the_command_that_it_suggests_gives_the_same_table(first, cli, tmp_path)
         for folder in (out, tmp_path / "mine")
     )
     assert all(row.items() < other.items() for row, other in zip(ours, theirs, strict=True))
+
+
+def test_the_function_that_the_suite_file_suggests_runs_wherever_it_can(first, tmp_path):
+    write(tmp_path / "suite.yaml", re.sub(r"# (Mine:\n  )# ", r"\1", (first[0] / "suite.yaml").read_text()))
+    write(tmp_path / "mine.py", "def answer(prompt, audio):\n    return 'A'\n")
+    outcome = commands.earmark("suite", tmp_path / "suite.yaml", "--out", tmp_path / "out")
+    assert outcome.status == 0, outcome.err
+    assert sorted(path.name for path in (tmp_path / "out" / "Mine").iterdir()) == ["hpsu", "mhb", "mmsu"]
+    assert "Skipped Mine on HumDial (duplex): python:mine:answer cannot take" in outcome.err
+    assert "Skipped Turn taker on MMSU, HPSU (standard), MHB (all): " in outcome.err
+    assert "Turn taker, HumDial (duplex): 50.00 timing score" in outcome.err
+
+
+def test_the_python_that_it_suggests_opens_a_sample(first):
+    said = re.search(r"call (\S+) and then (.+?\))\.", " ".join(first[1].out.split()))
+    code = f"import earmark; from datasets import load_dataset; {said[1]}; print(len({said[2]}['test']))"
+    assert commands.python(code, cwd=first[0]).out == "18\n"
 
 
 def test_it_repeats_beside_a_releases_runs_and_keeps_a_changed_suite(first, tmp_path, capsys):

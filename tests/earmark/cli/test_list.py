@@ -1,9 +1,12 @@
+import json
+
 import pytest
 
 import earmark
 from earmark.benchmarks.mmsu import MMSU
 from earmark.benchmarks.registry import BENCHMARKS
 from earmark.cli.catalogue import SECTIONS
+from earmark.errors import missing_extra
 from earmark.models.registry import BACK_ENDS
 from earmark.perturbations import PERTURBATIONS
 from tests.support import commands
@@ -63,7 +66,15 @@ def test_an_extra_that_lacks_a_package_is_named_with_its_remedy(cli, tmp_path, m
     models = by_name(earmark.catalogue("models")["models"])
     assert not models["moshi"]["installed"] and "not-installed-codec" in models["moshi"]["missing"]
     assert models["openai"]["installed"] and models["openai"]["extra"] is None
-    assert "[moshi]" in cli("list", "models").out
+    assert "The `moshi` extra is missing. " in (printed := cli("list", "models").out) and "[moshi]" in printed
+
+
+@pytest.mark.parametrize(("is_editable", "command"), [(True, 'install -e ".[plots]"'), (False, 'install ".[plots]"')])
+def test_adding_an_extra_keeps_an_install_editable(tmp_path, monkeypatch, is_editable, command):
+    installed = write(tmp_path / "earmark-0.dist-info" / "METADATA", "Name: earmark\nVersion: 0\n").parent
+    write(installed / "direct_url.json", json.dumps({"url": tmp_path.as_uri(), "dir_info": {"editable": is_editable}}))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert str(missing_extra("plots", "Drawing")).endswith(command)
 
 
 def test_plug_ins_are_listed_and_broken_ones_named(cli, plug_in):

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 import earmark
+from earmark.errors import UnsuitedError
 from earmark.models import Reply
 from earmark.models.registry import BACK_ENDS
 from tests.support import commands
@@ -151,6 +152,25 @@ def test_a_pair_that_cannot_run_is_skipped_with_its_reason(suite):
         "is not a model for" in outcome.json["skipped"][0]["reason"],
         "nothing but audio" in outcome.json["skipped"][1]["reason"],
     ] == [True] * 2
+
+
+class Quiet:
+    def process(self, chunk):
+        return None
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "model", "reason"),
+    [
+        ("humdial", lambda prompt, audio: "A", r"it takes \(prompt, audio\), and a duplex system is given only"),
+        ("humdial", lambda prompt: "A", r"it takes \(prompt\)"),
+        ("mmsu", Quiet, "it is a duplex system"),
+    ],
+)
+def test_a_function_of_the_wrong_kind_is_unsuited_before_any_call(tmp_path, benchmark, model, reason):
+    with pytest.raises(UnsuitedError, match=reason):
+        earmark.run(benchmark, model, tmp_path / "run", sample=True)
+    assert not (tmp_path / "run").exists()
 
 
 def test_different_endpoints_run_side_by_side_each_with_its_key(suite, endpoint, monkeypatch):
