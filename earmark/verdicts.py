@@ -26,22 +26,24 @@ class Verdict:
     or judge call failed) and `unscored` (nothing was set up that could grade it) stay out of every score.
     """
 
-    row: Row
-    task: str
-    status: Status = "read"
-    points: float = 0.0  # 0 to 1
-    chance: float = 0.0
-    read: str | None = None
-    gold: str | None = None
-    reason: str = ""
-    cluster: str | None = None  # rows that share a clip or a dialogue are resampled together
-    detail: dict[str, Any] = field(default_factory=dict)
+    row: Row  # the row that was graded, with the model's reply under `prediction`
+    task: str  # the task that the row counts towards
+    status: Status = "read"  # `read` if the reply was understood as an answer, or else one of the four above
+    points: float = 0.0  # what the row earned, from 0 to 1
+    chance: float = 0.0  # the points that a guess would earn on average
+    read: str | None = None  # the answer that was found in the reply
+    gold: str | None = None  # the true answer
+    reason: str = ""  # what decided it, such as the answer reader's rule or a failed call's error
+    cluster: str | None = None  # names the clip or dialogue; rows that share one are resampled together for intervals
+    detail: dict[str, Any] = field(default_factory=dict)  # anything more that the benchmark keeps, as JSON's values
 
     @property
     def uid(self) -> str:
+        """The row's id."""
         return str(self.row["uid"])
 
     def fail(self, reason: str) -> None:
+        """Mark the row `failed`, which leaves it out of the score."""
         self.status, self.points, self.read, self.reason = "failed", 0.0, None, reason
 
     def record(self) -> dict[str, Any]:

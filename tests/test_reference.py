@@ -1,6 +1,7 @@
 """The pages that `make reference` writes."""
 
 import re
+from dataclasses import fields
 
 import pytest
 
@@ -8,6 +9,7 @@ import earmark
 from earmark.cli import COMMANDS
 from tools.docs import environment
 from tools.docs.__main__ import DOCS, GENERATED
+from tools.docs.commands import choices_note
 from tools.docs.markdown import prose
 
 
@@ -31,6 +33,23 @@ def test_every_flag_in_a_commands_help_is_listed(cli, command):
 def test_every_public_name_is_described(name):
     assert getattr(earmark, name).__doc__
     assert f"### earmark.{name}\n" in text_of("python.md")
+
+
+@pytest.mark.parametrize("kind", [earmark.Option, earmark.Question, earmark.Verdict])
+def test_every_field_of_a_public_dataclass_is_explained(kind):
+    section = text_of("python.md").partition(f"### earmark.{kind.__name__}\n")[2].partition("\n#")[0]
+    assert {field.name for field in fields(kind)} - set(re.findall(r"^\| `(\w+)`", section, re.M)) == set()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_is_spelled_as_in_its_help(cli, command):
+    usage = cli(command, "--help").out.splitlines()[0].removeprefix("usage: ")
+    assert f"```text\n{usage}\n```" in text_of("cli.md")
+
+
+def test_choices_are_listed_once():
+    assert choices_note("your shell: bash or zsh", ["bash", "zsh"]) == ""
+    assert choices_note("the rule (default: first)", ["first", "last"], repr) == "Give `'first'` or `'last'`."
 
 
 def test_keywords_that_have_no_flag_are_listed():

@@ -43,6 +43,13 @@ def test_the_readme_is_the_front_page_and_leads_to_the_tutorial(visitor, site):
     assert "mine.py" in visitor.locator(".filename").all_inner_texts()
 
 
+@pytest.mark.parametrize("name", ["index", "tutorial", "troubleshooting", "extending"])
+def test_no_line_of_code_is_cut_off(visitor, site, name):
+    visitor.goto(f"{site}/{name}.html")
+    is_cut = visitor.locator("pre > code").evaluate_all("all => all.map(code => code.scrollWidth > code.clientWidth)")
+    assert is_cut and not any(is_cut)
+
+
 def test_search_finds_a_flag(visitor, site):
     visitor.goto(site)
     visitor.get_by_role("textbox", name="Search").press_sequentially("retry-wait")

@@ -34,7 +34,10 @@ class ChoicesRow(DataRow):
 
 
 class MultipleChoice(Benchmark):
-    """Subclass it with a `name` and a `folder` to ship such a set as a benchmark."""
+    """The benchmark `choices`, which reads a table of your own multiple-choice questions.
+
+    To ship such a set as a benchmark, subclass it with a `name`, and a `folder` that holds the table and its audio.
+    """
 
     name = "choices"
     folder: ClassVar[Path | None] = None

@@ -13,7 +13,7 @@ from earmark.evaluation.comparison import compare_paths, comparison_table
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
     parser.add_argument("first", metavar="RUN_A", help="a run folder or prediction file")
-    parser.add_argument("second", metavar="RUN_B", help="another, on the same data")
+    parser.add_argument("second", metavar="RUN_B", help="a second one, on the same data")
     flags.add_json(parser, "the difference in each task")
     flags.add_runs(parser)
 

@@ -9,7 +9,7 @@ SHELLS = ("bash", "zsh", "fish")
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("shell", metavar="SHELL", choices=SHELLS, help="bash, zsh or fish")
+    parser.add_argument("shell", metavar="SHELL", choices=SHELLS, help="your shell: bash, zsh or fish")
 
 
 def main(shell: str) -> int:

@@ -67,8 +67,8 @@ def hide(parser: ArgumentParser, names: Collection[str]) -> None:
 
 
 def add_benchmark(parser: ArgumentParser) -> None:
-    names = ", ".join(BENCHMARKS.built_in)
-    parser.add_argument("benchmark", metavar="BENCH", help=f"{names}; put it before --help to see only its own options")
+    about = f"the benchmark: {', '.join(BENCHMARKS.built_in)}; put it before --help to see only its own options"
+    parser.add_argument("benchmark", metavar="BENCH", help=about)
 
 
 def add_json(parser: ArgumentParser, details: str = "") -> None:
@@ -108,5 +108,5 @@ def add_scoring(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> No
 
 def add_runs(parser: ArgumentParser) -> None:
     """For commands that take runs of any benchmark."""
-    parser.add_argument("--benchmark", metavar="BENCH", help="for prediction files whose columns do not show it")
+    parser.add_argument("--benchmark", metavar="BENCH", help="the benchmark, if a file's columns do not show it")
     add_scoring(parser, None)

@@ -32,7 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     flags.add_benchmark(parser)
     parser.add_argument(FLAG, type=Path, required=True, help="the prediction file")
-    parser.add_argument("--api_key", help="default: OPENAI_API_KEY, which other users of the machine cannot see")
+    parser.add_argument("--api_key", help="the judge's key (default: OPENAI_API_KEY, which other users cannot see)")
     parser.add_argument("--base_url", help="the judge's endpoint")
     parser.add_argument("--model", default=_DEFAULT_JUDGE, help="the judge (default: %(default)s)")
     parser.add_argument(

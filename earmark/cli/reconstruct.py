@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None
         help="the folder with meta_data.jsonl (default: the Hub's)",
     )
     add("--revision", metavar="REV", help="a Hub revision in place of the default")
-    add = parser.add_argument_group("only where a message asks for them").add_argument
+    add = parser.add_argument_group("if a message asks for them").add_argument
     add("--component-order", metavar="ORDER", help="Iquique: such as ZNE, or `stored`")
     add("--index-base", type=int, choices=(0, 1), help="ShipsEar: the seg_index of a recording's first window")
     add("--segment-hop", type=int, choices=(1, 3), help="DeepShip: the seconds between numbered segments")

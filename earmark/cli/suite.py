@@ -11,9 +11,9 @@ from earmark.studies.suite import SuiteSettings, run_suite
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("file", metavar="FILE.yaml", type=Path, help="the models, benchmarks and conditions")
+    parser.add_argument("file", metavar="FILE.yaml", type=Path, help="the suite file, of models and benchmarks")
     parser.add_argument(
-        "--out", metavar="DIR", type=Path, required=True, help="for the runs, tables, figures and report"
+        "--out", metavar="DIR", type=Path, required=True, help="the folder for the runs, tables, figures and report"
     )
     flags.add_json(parser)
     flags.add_settings(parser, SuiteSettings)

@@ -26,7 +26,7 @@ from earmark.support.storage import digest
 @dataclass(frozen=True)
 class ListenSettings:
     limit: int | None = setting(None, "ask N rows, drawn evenly across tasks as a run draws them", positive, "N")
-    seed: int = setting(0, "for --limit and the order of the rows", whole, "N")
+    seed: int = setting(0, "the seed for --limit and for the order of the rows", whole, "N")
 
 
 def listen(benchmark: str, out: str | os.PathLike[str], **settings: Any) -> list[Path]:

@@ -58,14 +58,16 @@ def _name(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Models:
-    asr: Any = setting(None, "transcribes: hf:REPO or openai:NAME", anything, "SPEC")
-    text_model: Any = setting(None, "guesses from the words, fuses, and writes questions", anything, "SPEC")
-    audio_model: Any = setting(None, "describes what it hears", anything, "SPEC")
-    vision_model: Any = setting(None, "describes the frames of a video", anything, "SPEC")
-    asr_base_url: str | None = setting(None, "in place of --base-url, for --asr", metavar="URL")
-    text_base_url: str | None = setting(None, "the same for --text-model", metavar="URL")
-    audio_base_url: str | None = setting(None, "the same for --audio-model", metavar="URL")
-    vision_base_url: str | None = setting(None, "the same for --vision-model", metavar="URL")
+    asr: Any = setting(None, "the speech recogniser: hf:REPO or openai:NAME", anything, "SPEC")
+    text_model: Any = setting(
+        None, "the text model, which joins the descriptions and writes the questions", anything, "SPEC"
+    )
+    audio_model: Any = setting(None, "the audio model, which describes what it hears", anything, "SPEC")
+    vision_model: Any = setting(None, "the vision model, which describes a video's frames", anything, "SPEC")
+    asr_base_url: str | None = setting(None, "the endpoint of --asr (default: --base-url)", metavar="URL")
+    text_base_url: str | None = setting(None, "the endpoint of --text-model (default: --base-url)", metavar="URL")
+    audio_base_url: str | None = setting(None, "the endpoint of --audio-model (default: --base-url)", metavar="URL")
+    vision_base_url: str | None = setting(None, "the endpoint of --vision-model (default: --base-url)", metavar="URL")
     shared: ModelSettings = group(ModelSettings)
 
     def spec(self, role: str) -> Any:
@@ -104,7 +106,9 @@ class Models:
 
 @dataclass(frozen=True)
 class Recipe:
-    language: str | None = setting(None, "of the recordings for which no manifest gives one", language_code, "CODE")
+    language: str | None = setting(
+        None, "the language of recordings for which no manifest gives one", language_code, "CODE"
+    )
     clip_seconds: float = setting(15.0, "longer recordings are cut at pauses", _clip_length, "S")
     quality_threshold: float = setting(
         2.8, "clips under this DNSMOS score are denoised; 0 neither scores nor denoises", _opinion_score, "SCORE"
@@ -112,7 +116,7 @@ class Recipe:
     frames: int = setting(4, "pictures of each clip that the vision model sees", positive, "N")
     question_share: float = setting(0.2, "the share of the clips that become questions", _share, "SHARE")
     prompts: Path | None = setting(None, "a folder of files that replace Earmark's prompts", path, "DIR")
-    seed: int = setting(0, "for the split, the order of options and sampling", whole, "N")
+    seed: int = setting(0, "the seed of the split, of the options' order and of sampling", whole, "N")
     limit: int | None = setting(None, "use the first N recordings, as a trial", positive, "N")
     shard: list[int] | None = setting(None, "describe every Nth recording from the Ith, counting from 0", _shard, "I/N")
     ask_again: bool = setting(False, "repeat the calls whose replies were malformed or declined", switch)

@@ -31,10 +31,10 @@ class JudgeSettings:
     )
     judge_base_url: str | None = setting(None, "an OpenAI-compatible endpoint", metavar="URL")
     judge_api_key: str | None = setting(None, "the judge's key", has_flag=False, is_secret=True)
-    judge: str | None = setting(None, "which replies it sees (default: unread)", choices=("unread", "all"))
+    judge: str | None = setting(None, "which replies the judge sees (default: unread)", choices=("unread", "all"))
     judge_templates: Path | None = setting(None, "a folder of your own prompt templates", path, "DIR")
-    judge_generation: Mapping[str, Any] = setting({}, "more generation settings", json_object, "JSON")
-    judge_concurrency: int | None = setting(None, "its calls in flight, in place of --concurrency", positive, "N")
+    judge_generation: Mapping[str, Any] = setting({}, "more generation settings for the judge", json_object, "JSON")
+    judge_concurrency: int | None = setting(None, "the judge's calls at once (default: --concurrency)", positive, "N")
 
     def __post_init__(self) -> None:
         if self.judge_model is None and any(value != "unread" for _, value in changed(self)):

@@ -21,7 +21,7 @@ class ExportSettings:
     push: str | None = setting(
         None, "upload the dataset, without the tasks that may not be redistributed", metavar="REPO"
     )
-    public: bool = setting(False, "with --push (default: private)", switch)
+    public: bool = setting(False, "make the dataset that --push uploads public (default: private)", switch)
     scores: Path | None = setting(None, "in place of the dataset, add a run's scores to DIR/README.md", path, "RUN")
     submission: Path | None = setting(
         None, "in place of the dataset, write a run in the challenge's layout", path, "RUN"

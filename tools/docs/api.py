@@ -13,7 +13,7 @@ from earmark.benchmarks.registry import BENCHMARKS
 from earmark.cli import COMMANDS
 from earmark.errors import Message
 from tools.docs import results
-from tools.docs.commands import choices_of
+from tools.docs.commands import choices_note, choices_of
 from tools.docs.markdown import code, example, link, listed, page, prose, table
 from tools.docs.options import (
     Tables,
@@ -56,13 +56,15 @@ def _row(action: Action) -> tuple[str, str]:
         return code(action.dest), own
     said, choices = help_of(action), choices_of(action)
     notes = [
-        _in_python(said),
-        f"It is {listed((code(repr(each)) for each in action.choices or choices), 'or')}." if choices else "",
+        _in_python(re.sub(r"; (repeatable|repeat it for \w+)$", "", said)),
+        choices_note(said, [*(action.choices or choices)], repr) if len(choices) > 1 else "",
         "Give several as a list." if isinstance(action, _AppendAction) and action.default == SUPPRESS else "",
     ]
     # Help such as "run N rows" needs its placeholder.
     is_named = action.option_strings and action.metavar and re.search(rf"\b{re.escape(str(action.metavar))}\b", said)
     value = "=True" if action.nargs == 0 else f"={action.metavar}" if is_named else ""
+    if len(choices) == 1:
+        value = f"={choices[0]!r}"
     return code(action.dest + value), " ".join(filter(None, notes))
 
 
@@ -112,7 +114,7 @@ def _class(name: str) -> Iterator[str]:
     found = {member.name: member for base in ours for member in members(base)}.values()
     if kind is earmark.Benchmark:  # too many to read without the guide's order
         yield "[Extending Earmark](extending.md#every-hook-of-a-benchmark) explains each of its hooks."
-    elif described := [member for member in found if member.text]:
+    elif described := [member for member in found if member.text and not member.name.startswith("on_")]:  # a Trainer's
         rows = [(code(m.name + (m.form if m.form.startswith("(") else "")), prose(m.text)) for m in described]
         yield table(["Member", "Meaning"], rows)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, Action, ArgumentParser, _AppendAction
-from collections.abc import Iterator
+import re
+from argparse import SUPPRESS, Action, _AppendAction
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
+from typing import Any
 
 from earmark.benchmarks.registry import BENCHMARKS
 from earmark.cli import COMMANDS, GROUPS, output
@@ -17,7 +19,7 @@ This page lists every command and option. `earmark COMMAND --help` prints the sa
 `earmark --version` prints the version. An option that takes no value is off unless you give it. The same work can be \
 done [from Python](python.md), and the [glossary](glossary.md) defines the terms."""
 _STATUSES = {
-    0: "The command finished.",
+    0: "The command finished. There may still be warnings.",
     output.EXIT_BAD_INPUT: "A file or an option could not be used, or a check did not pass. The message says why.",
     output.EXIT_INCOMPLETE: "Some rows failed or were not reached. Repeat the command to finish them.",
     output.EXIT_INTERRUPTED: "You pressed Ctrl-C. Finished work is kept.",
@@ -26,9 +28,10 @@ _STATUSES = {
 
 def _spelling(action: Action) -> str:
     choices = choices_of(action)
-    value = choices[0] if len(choices) == 1 else "VALUE" if choices else str(action.metavar or "VALUE")
-    if not (action.option_strings or action.metavar):
-        value = action.dest.upper()
+    named = "" if str(action.metavar).startswith("{") else action.metavar
+    value = (
+        choices[0] if len(choices) == 1 else str(named or ("VALUE" if action.option_strings else action.dest.upper()))
+    )
     if not action.option_strings:
         return {"+": f"{value}...", "*": f"[{value}...]", "?": f"[{value}]"}.get(str(action.nargs), value)
     return action.option_strings[0] if action.nargs == 0 else f"{action.option_strings[0]} {value}"
@@ -40,12 +43,19 @@ def choices_of(action: Action) -> list[str]:
     return shown.strip("{}").split(",") if shown.startswith("{") else list(map(str, action.choices or ()))
 
 
+def choices_note(said: str, choices: Sequence[object], spelled: Callable[[Any], str] = str) -> str:
+    """A sentence that lists the choices, unless the help has named them all."""
+    if all(re.search(rf"\b{re.escape(str(choice))}\b", said) for choice in choices):
+        return ""
+    return f"Give {listed((code(spelled(choice)) for choice in choices), 'or')}."
+
+
 def _row(action: Action) -> tuple[str, str]:
     said, choices = help_of(action), choices_of(action)
     has_default = isinstance(action.default, (int, float, str)) and action.nargs != 0 and action.option_strings
     notes = [
         prose(said),
-        f"It is {listed(map(code, choices), 'or')}." if len(choices) > 1 else "",
+        choices_note(said, choices) if len(choices) > 1 else "",
         f"The default is `{action.default}`."
         if has_default and action.default != SUPPRESS and "default" not in said
         else "",
@@ -55,17 +65,11 @@ def _row(action: Action) -> tuple[str, str]:
     return code(_spelling(action)), " ".join(filter(None, notes))
 
 
-def _usage(name: str, parser: ArgumentParser) -> str:
-    needed = [_spelling(action) for action in parser._actions if action.required or not action.option_strings]
-    has_more = any(not action.required and action.dest != "help" for action in parser._get_optional_actions())
-    return " ".join([f"earmark {name}", *needed, *["[options]"] * has_more])
-
-
 def _command(name: str, tables: Tables) -> Iterator[str]:
     command, parser = COMMANDS[name], parser_of(name)
     yield f"### earmark {name}"
     yield prose(command.description)
-    yield f"```text\n{_usage(name, parser)}\n```"
+    yield f"```text\n{parser.usage}\n```"
     yield example("bash", "\n".join(f"# {does}\n{line}" for does, line in command.examples.items()))
     if benchmarks := [link(code(each), f"Options of {each}") for each in benchmarks_with_options(name)]:
         yield f"Some benchmarks add options of their own: {listed(benchmarks)}."
@@ -79,8 +83,6 @@ def _benchmark(name: str) -> Iterator[str]:
     if others:
         yield f"`--config` is {listed([f'{first} (the default)', *others], 'or')}."
     yield from own_tables(name, "Option", _row)
-    if not own_options(name):
-        yield "It has no options of its own."
     if declared.official_command:
         official = import_module(declared.official_command)
         yield (
@@ -105,7 +107,7 @@ def write() -> str:
         _INTRODUCTION,
         *blocks,
         "## Each benchmark's own options",
-        *(block for name in BENCHMARKS.built_in for block in _benchmark(name)),
+        *(block for name in BENCHMARKS.built_in if own_options(name) for block in _benchmark(name)),
         "## Exit status",
         table(["Status", "Meaning"], [(str(status), meaning) for status, meaning in _STATUSES.items()]),
         "## Environment variables",

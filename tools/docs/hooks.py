@@ -21,7 +21,6 @@ _CODE_OR_LINK = re.compile(
 )
 _NAMED_BLOCK = re.compile(r"^<!-- (?:file|contents): ([^\n]*) -->\n```(\w*)$", re.M)
 _OUTPUT_BLOCK = re.compile(r"^<!-- output -->\n```(\w*)$", re.M)
-_ONE_LINE_BLOCK = re.compile(r"^```text(?=\n.*\n```$)", re.M)
 _LANGUAGES = {".py": "python", ".j2": "jinja", ".json": "json", ".jsonl": "json", ".cff": "yaml", ".yaml": "yaml"}
 _NOT_SEARCHED = "---\nsearch:\n  exclude: true\n---\n"
 
@@ -93,5 +92,4 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **more: An
         return markdown
     site = Site(config)
     text = _NAMED_BLOCK.sub(r'```{ .\2 title="\1" }', site.relinked(site.origin_of(page.file.src_uri)))
-    text = _OUTPUT_BLOCK.sub(r"```{ .\1 .output .no-copy }", text)
-    return _ONE_LINE_BLOCK.sub("```{ .text .one-line .no-copy }", text)
+    return _OUTPUT_BLOCK.sub(r"```{ .\1 .output .no-copy }", text)

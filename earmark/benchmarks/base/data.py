@@ -30,11 +30,11 @@ class Part:
 
 @dataclass(frozen=True)
 class Question:
-    """A view of a row that offers options. A None option keeps its letter and is not shown."""
+    """A row as a multiple-choice question, which a benchmark's `question` returns."""
 
-    text: str
-    options: Sequence[str | None]
-    answer: str
+    text: str  # the question, without its options
+    options: Sequence[str | None]  # in the order of their letters; a None keeps its letter and is not shown
+    answer: str  # the text of the right option, not its letter
 
 
 class Data(ABC):

@@ -9,8 +9,6 @@ from typing import Any, Literal
 from earmark.settings import Setting, anything, number, switch, whole
 
 Stage = Literal["data", "run", "score"]
-# What setting an option means for a result: nothing; it goes into `setup`; it is also shown beside the run's name;
-# it also keeps the run from being ranked among published ones.
 Effect = Literal["none", "recorded", "labelled", "unranked"]
 
 
@@ -18,12 +16,14 @@ Effect = Literal["none", "recorded", "labelled", "unranked"]
 class Option:
     """A benchmark's own setting: `--some-name` on the command line and `some_name=` in Python."""
 
-    name: str
-    stage: Stage
-    help: str
-    kind: Callable[[str], Any] = str  # `bool` makes a flag
-    choices: tuple[str, ...] = ()
-    is_kept: bool = True  # whether a run remembers this scoring option; never for addresses or outputs
+    name: str  # its keyword in Python
+    stage: Stage  # when it applies: `data` as rows are loaded, `run` as the model is asked, or `score` in grading
+    help: str  # what `--help` says of it
+    kind: Callable[[str], Any] = str  # turns the user's text into the value; `bool` makes a flag that takes none
+    choices: tuple[str, ...] = ()  # the values that are allowed, if only some are
+    is_kept: bool = True  # whether a run remembers this scoring option; set it to False for an address or an output
+    # What giving it does to a result. `none` does nothing, and `recorded` puts it in `setup`. `labelled` also shows it
+    # beside the run's name, and `unranked` also keeps the run from being ranked among published ones.
     effect: Effect = "labelled"
 
     @property
