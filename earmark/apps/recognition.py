@@ -73,7 +73,7 @@ class Recogniser:
         if len(readings) == 1:
             return replace(self._with_data(readings[0]), known_by="recognised by its layout")
         if match := self._by_ids(readings):
-            return replace(match, known_by="recognised by its ids")
+            return replace(match, known_by="recognised by matching its rows to the data")
         if readings:
             raise fault or self._unrecognised(path, readings)
         raise fault or next((error for error in faults if not isinstance(error, NoLayout)), faults[0])

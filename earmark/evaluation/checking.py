@@ -6,13 +6,14 @@ import os
 from collections import Counter
 from typing import Any
 
-from earmark.benchmarks.base import Data
+from earmark.benchmarks.base import Scoring
 from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError
+from earmark.errors import InputError, warn
 from earmark.loaders.clips import clips_in
 from earmark.loaders.source import Source
 from earmark.results import Row
 from earmark.support.calls import for_each, progress_bar
+from earmark.verdicts import Verdict
 
 
 def check(benchmark: str, config: str | None = None, progress: bool = False, **settings: Any) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def check(benchmark: str, config: str | None = None, progress: bool = False, **s
     return _counts(declared, source, progress)
 
 
-def _counts(benchmark: Data, source: Source, progress: bool) -> dict[str, Any]:
+def _counts(benchmark: Scoring, source: Source, progress: bool) -> dict[str, Any]:
     rows = list(benchmark.listed_rows(source))
     found: dict[int, tuple[str, str, str | None]] = {}
     with progress_bar("Checking", len(rows), progress) as advance:
@@ -57,6 +58,11 @@ def _counts(benchmark: Data, source: Source, progress: bool) -> dict[str, Any]:
         }
         for task in {**expected, **dict(sorted(listed.items()))}
     }
+    # Without counts by task, all that is listed passes for expected, so a short list must be told.
+    if not (source.sample or whole) and (
+        short := benchmark.shortfall([Verdict(r, benchmark.task_of(r)) for r in rows])
+    ):
+        warn(f"These rows are only part of the benchmark: {short}.")
     totals = {key: sum(task[key] for task in tasks.values()) for key in ("expected", "listed", "present", "readable")}
     return {
         "benchmark": benchmark.name,

@@ -17,7 +17,7 @@ from earmark.views import shown_score
 
 CAVEATS = {
     "sample": "Earmark's bundled sample, not the benchmark",
-    "incomplete": "some rows failed and are left out",
+    "incomplete": "some rows failed or were never reached, and are left out",
     "partial": "only part of the benchmark",
     "altered": "not the standard setup",
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -128,6 +128,17 @@ def shown_in(grids: Sequence[Grid], evaluations: Sequence[Evaluation]) -> list[E
     return [run for run in evaluations if run.benchmark.name in names]
 
 
+def _dropped(runs: Iterable[Evaluation]) -> list[str]:
+    """A figure by the authors' rule can rest on a few of the replies, which a table's reader must be told."""
+    officials = ((run, run.result["official"] or {}) for run in runs)
+    counts = [
+        f"{run.name}, {own['dropped']:,} of {own['dropped'] + own['n']:,} on {run.benchmark.label}"
+        for run, own in officials
+        if own.get("dropped") and "n" in own
+    ]
+    return [f"The authors' rule leaves out the replies that it cannot read ({'; '.join(counts)})."] * bool(counts)
+
+
 def grids_of(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
     if not evaluations:
         raise InputError("There are no runs to show.")
@@ -137,6 +148,7 @@ def grids_of(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
         grid.notes += ["Runs are scored by the authors' rules."] * choice.is_official
         labels = {series.benchmark.label for series in grid.series}
         shown = by_benchmark([run for run in evaluations if run.benchmark.label in labels])
+        grid.notes += _dropped(run for runs in shown for run in runs.values()) if choice.is_official else []
         if parts := dict.fromkeys(part for runs in shown for each in differences(runs).values() for part in each):
             grid.notes.append(f"The runs' signatures differ (in {', '.join(parts)}).")
         quoted = [series for series in grid.series if any(system.kind != "run" for system in series.figures)]

@@ -204,7 +204,7 @@ class HPSU(HpsuDisplay, Benchmark):
         return GroupMean([verdict.points for verdict in verdicts], [verdict.task for verdict in verdicts])
 
     def shortfall(self, verdicts: Sequence[Verdict]) -> str | None:
-        if BuiltSet.of(verdicts):
+        if self.config not in _FEWEST_ROWS_OF_A_FULL_SET or BuiltSet.of(verdicts):
             return None
         cells = len({(verdict.task, verdict.row["language"]) for verdict in verdicts})
         rows, pairs = _FEWEST_ROWS_OF_A_FULL_SET[self.config], 32 if self.config == "standard" else 24

@@ -141,6 +141,8 @@ def _start(row: Row, task3_turn: str, raters: dict[str, str], people: Ratings | 
                 ratings[name] = people.rating(row["uid"], turn["turn_id"], name, SCALES[row["task"]])
         except BadRatingError as error:
             verdict.fail(str(error))
+        if not turn["audio"] and ratings.keys() & set(VOCAL):
+            verdict.detail["is_voice_unheard"] = True
     return verdict
 
 

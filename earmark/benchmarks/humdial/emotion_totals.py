@@ -90,7 +90,16 @@ def aggregate(verdicts: Sequence[Verdict]) -> Figures:
     skipped = [verdict.uid for verdict in verdicts if verdict.reason == "too few emotional turns"]
     wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
     unknown = [uid for verdict in verdicts for uid in verdict.detail.get("unknown_ratings", [])]
+    unheard = [verdict.uid for verdict in rated if verdict.detail.get("is_voice_unheard")]
     said = [
+        (
+            unheard,
+            Message(
+                f"People rated the voice of {counted(len(unheard), 'reply that has', 'replies that have')} no audio "
+                f"here: {name_some(unheard, 3)}.",
+                "If the system does not speak, leave the ratings of the voice blank.",
+            ),
+        ),
         (unknown, f"People's ratings of unknown dialogues are left out: {name_some(unknown, 3)}."),
         (
             absent,

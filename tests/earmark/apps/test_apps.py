@@ -72,7 +72,7 @@ def test_a_result_names_what_it_scored_and_downloads(app, scorer, tmp_path):
     assert score(scorer, write_jsonl(tmp_path / "mine.jsonl", replies())) == "75.00"
     assert facts(scorer) == {
         "File": "mine.jsonl",
-        "Benchmark": "MMSU, recognised by its ids",
+        "Benchmark": "MMSU, recognised by matching its rows to the data",
         "Config": "default",
         "Scored against": f"the published benchmark ({mmsu.REPO} at {mmsu.REVISION[:7]})",
     }

@@ -139,3 +139,15 @@ def test_a_rejected_dialogue_is_unread_and_earns_the_lowest_rating(tmp_path, jud
     result = earmark.run("humdial", picky, tmp_path, config="emotion", sample=True, judge_model=judge)
     assert (result["unread_by_kind"]["input_rejected"], result["missing"], result["unscored"]) == (6, 0, 0)
     assert result["by_task"]["task1"]["score"] == (judge and 1)
+
+
+@pytest.mark.parametrize("speaks", [True, False])
+def test_ratings_of_a_voice_that_is_not_there_are_warned_of(tmp_path, speaks):
+    def model(uid, history):
+        return talker(uid, history) if speaks else talker(uid, history)["text"]
+
+    sheet = tmp_path / "sheet.csv"
+    earmark.run("humdial", model, tmp_path / "run", config="emotion", sample=True, rating_sheet=sheet)
+    fill(sheet, vocal_empathy_congruence=2, audio_quality_naturalness=5)
+    result = earmark.score("humdial", tmp_path / "run", judge_model=text_judge, ratings=sheet)
+    assert any("voice of 2 replies that have no audio" in warning for warning in result["warnings"]) != speaks
