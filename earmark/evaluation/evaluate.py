@@ -165,7 +165,7 @@ def lacking(folders: Sequence[RunFolder], flags: Sequence[str]) -> str:
     judge = f" (the judge {used})" if used and "--judge-model" in flags else ""
     return Message(
         f"This run's result.json was scored with settings that this score lacks{judge}.",
-        f"Add {name_some(flags)} again; cached verdicts cost nothing.",
+        f"Add {name_some(flags)} again; cached rulings cost nothing.",
     )
 
 

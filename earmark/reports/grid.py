@@ -192,7 +192,9 @@ def overview_grid(evaluations: Sequence[Evaluation], is_official: bool, publishe
         others = _stand_ins(runs)
         if series.figures or not others:
             grid.series.append(series)
-            measures.setdefault(measure(benchmark), []).append(benchmark.title or benchmark.name)
+            has_own_measure = benchmark.score_name != benchmark.for_config(None).score_name
+            name = benchmark.label if has_own_measure else benchmark.title or benchmark.name
+            measures.setdefault(measure(benchmark), []).append(name)
         for other in others:
             grid.notes.append(_stand_in_note(other))
             grid.series.append(

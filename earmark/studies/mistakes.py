@@ -22,14 +22,11 @@ def mistakes(baseline: Evaluation, spec: RunSpec) -> Answer:
     unread = {kind: count for kind, count in result["unread_by_kind"].items() if count}
     wrong = sum(verdict.status == "read" and verdict.points < 1 for verdict in baseline.verdicts)
     kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in unread.items())
-    text = (
-        f"Of {counted(result['n'], 'row')}, {wrong:,} got a reply that was read and "
-        f"missed full marks, and {result['unread']:,} one that picks nothing"
-    )
+    text = f"Of {counted(result['n'], 'row')}, {wrong:,} got a reply that was read and missed full marks"
     answer = Answer(
         "What kinds of errors?",
         "see the text",
-        f"{text} ({kinds})." if kinds else f"{text}.",
+        f"{text}, and {result['unread']:,} got a reply that picks nothing ({kinds})." if kinds else f"{text}.",
         None,
         {"wrong": wrong, "unread_by_kind": result["unread_by_kind"]},
     )

@@ -201,7 +201,9 @@ class Emotion(HumDial):
                 yield Table(title, [title, "Score", "95% interval", "Dialogues", "Rated by"], rows)
 
     def charts(self, result: Figures, verdicts: Sequence[Verdict]) -> Iterator[Chart]:
-        yield Intervals("Score by dimension", plain.renamed(result["by_dimension"], plain.DIMENSION_NAMES), self.scale)
+        summaries = plain.renamed(result["by_dimension"], plain.DIMENSION_NAMES)
+        if any(summary["score"] is not None for summary in summaries.values()):
+            yield Intervals("Score by dimension", summaries, self.scale)
 
     def transcript(self, verdict: Verdict) -> tuple[str, str]:
         turns = emotion_rules.exchanges(verdict.row)[: verdict.detail.get("turn", len(verdict.row["turns"])) + 1]

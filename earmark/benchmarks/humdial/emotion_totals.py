@@ -115,7 +115,7 @@ def aggregate(verdicts: Sequence[Verdict]) -> Figures:
         ),
         (
             wrong_language,
-            f"The wrong language earns a rating of 1 in {counted(len(wrong_language), 'reply', 'replies')}: "
+            f"{counted(len(wrong_language), 'reply gets', 'replies get')} the lowest rating for the wrong language: "
             f"{name_some(wrong_language, 3)}.",
         ),
     ]

@@ -325,3 +325,13 @@ def test_runs_that_are_left_out_are_not_warned_of(cli, sample_folder, tmp_path, 
     warned = cli(command, sample_folder / "One", "--only", "mmsu", "--out", tmp_path / name).err
     assert "MMSU, One: This is Earmark's bundled sample" in warned
     assert "HumDial" not in warned
+
+
+def test_an_official_figure_says_how_many_replies_it_leaves_out(full, tmp_path):
+    write_table([full["Best"], full["Weak"]], tmp_path / "t.md", published=True)
+    assert "cannot read (Best, 500 of 5,000 on MMSU)." in (tmp_path / "t.md").read_text()
+
+
+def test_a_track_with_its_own_measure_is_named_in_the_note(samples, tmp_path):
+    write_table(samples, tmp_path / "t.md")
+    assert "HumDial (emotion): final score, from 1 to 5" in (tmp_path / "t.md").read_text()
