@@ -75,7 +75,7 @@ def cli(capsys):
     return run
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # while Playwright is open its event loop runs, and no test can call `asyncio.run`
 def chromium():
     from playwright.sync_api import sync_playwright
 

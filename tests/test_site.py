@@ -50,6 +50,12 @@ def test_no_line_of_code_is_cut_off(visitor, site, name):
     assert is_cut and not any(is_cut)
 
 
+def test_a_name_in_a_table_is_not_broken_in_two(visitor, site):
+    visitor.goto(f"{site}/extending.html")
+    name = visitor.locator("td code", has_text="earmark.perturbations.Perturbation")
+    assert name.evaluate("code => code.getClientRects().length") == 1
+
+
 def test_search_finds_a_flag(visitor, site):
     visitor.goto(site)
     visitor.get_by_role("textbox", name="Search").press_sequentially("retry-wait")

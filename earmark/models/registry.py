@@ -45,7 +45,8 @@ def back_end(spec: ModelSpec, role: Role | None = None) -> tuple[type[Model], An
         forms = [kind.form or name for name, kind in BACK_ENDS.loadable().items() if not role or role in kind.roles]
         shown = repr(spec) if isinstance(spec, str) else f"A {type(spec).__name__}"
         error = UnsuitedError if found else InputError
-        raise error(f"{shown} is not {_DOES[role] if found and role else 'a model'}. Use {name_some(forms, 20)}.")
+        cause = f"{shown} is not {_DOES[role] if found and role else 'a model'}."
+        raise error(cause, remedy=f"Use {name_some(forms, 20)}.")
     return found, target
 
 

@@ -51,6 +51,7 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
     if not plan.jobs:
         raise InputError(f"{file} has no pair that can run. {plan.skipped[0]['reason']}")
     warnings = _skipped(plan.skipped)
+    skipped = [{**pair, "reason": str(pair["reason"])} for pair in plan.skipped]
     others = {path.parent for path in out.expanduser().absolute().glob("*/*/run.json")} - {
         job.spec.out for job in plan.jobs
     }
@@ -62,19 +63,19 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
             )
         )
     if settings.dry_run:
-        return costs(plan.jobs, warnings) | {"skipped": plan.skipped}, []
+        return costs(plan.jobs, warnings) | {"skipped": skipped}, []
     carry_out(plan.jobs, settings.progress)
     evaluations = [job.evaluation for job in plan.jobs if job.evaluation]
     files = _write_views(evaluations, out.expanduser(), warnings) if evaluations else []
-    outcome = {"runs": [evaluation.result for evaluation in evaluations], "skipped": plan.skipped, "files": files}
+    outcome = {"runs": [evaluation.result for evaluation in evaluations], "skipped": skipped, "files": files}
     return outcome | shortcomings(plan.jobs, warnings), evaluations
 
 
 def _skipped(pairs: Sequence[dict[str, str]]) -> list[str]:
-    """A warning for each model and reason."""
+    """A warning for each model and cause. Skipping is what the user wants, so it gives no remedy."""
     benchmarks: dict[tuple[str, str], dict[str, None]] = {}
     for pair in pairs:
-        benchmarks.setdefault((pair["model"], pair["reason"]), {})[pair["benchmark"]] = None
+        benchmarks.setdefault((pair["model"], Message.of(pair["reason"]).cause), {})[pair["benchmark"]] = None
     return [f"Skipped {model} on {name_some(names)}: {reason}" for (model, reason), names in benchmarks.items()]
 
 

@@ -70,7 +70,7 @@ def plan_suite(file: SuiteFile, out: Path, overrides: dict[str, Any]) -> Plan:
                         "model": name,
                         "benchmark": benchmark.label,
                         "condition": condition.name,
-                        "reason": str(error.message),
+                        "reason": error.message,
                     }
                 )
                 continue

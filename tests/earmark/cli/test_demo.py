@@ -79,7 +79,10 @@ def test_the_function_that_the_suite_file_suggests_runs_wherever_it_can(first, t
     assert outcome.status == 0, outcome.err
     assert sorted(path.name for path in (tmp_path / "out" / "Mine").iterdir()) == ["hpsu", "mhb", "mmsu"]
     assert "Skipped Mine on HumDial (duplex): python:mine:answer cannot take" in outcome.err
-    assert "Skipped Turn taker on MMSU, HPSU (standard), MHB (all): " in outcome.err
+    assert (
+        "Skipped Turn taker on MMSU, HPSU (standard), MHB (all): 'baseline' is not a model for this benchmark.\n"
+        in outcome.err
+    )
     assert "Turn taker, HumDial (duplex): 50.00 timing score" in outcome.err
 
 
