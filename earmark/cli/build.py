@@ -5,7 +5,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
-from earmark.cli.output import finish, output_reserved, print_details, print_json, say
+from earmark.cli.output import finish, length_of_audio, output_reserved, print_details, print_json, say
 from earmark.construction.build import execute
 from earmark.construction.card import stage_table, task_table
 from earmark.construction.review import in_words
@@ -34,7 +34,7 @@ def main(as_json: bool, details: bool, **settings: Any) -> int:
     if outcome.get("dry_run"):
         say(
             f"Left for {counted(outcome['clips'], 'clip')}: about {counted(outcome['calls'], 'call')} with "
-            f"{outcome['audio_hours']:.3g} hours of audio, and {outcome['estimated_tokens']:,} tokens in. "
+            f"{length_of_audio(outcome['audio_hours'])}, and {outcome['estimated_tokens']:,} tokens in. "
             "Nothing was sent."
         )
     elif "questions" in outcome:

@@ -124,6 +124,12 @@ def print_tables(tables: Iterable[Table]) -> None:
             say(fitted(table.note))
 
 
+def length_of_audio(hours: float) -> str:
+    """In the largest unit that gives a figure of one or more."""
+    amount, unit = (hours, "hours") if hours >= 1 else (hours * 60, "min") if hours >= 1 / 60 else (hours * 3600, "s")
+    return f"{amount:,.1f} {unit} of audio"
+
+
 def print_costs(costs: Mapping[str, Any]) -> None:
     """A dry run of several runs."""
     keys = ("rows", "reused", "calls", "audio_hours", "estimated_tokens")

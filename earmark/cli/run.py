@@ -5,7 +5,7 @@ from typing import Any
 
 from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
-from earmark.cli.output import finish, output_reserved, print_json, say, show_result
+from earmark.cli.output import finish, length_of_audio, output_reserved, print_json, say, show_result
 from earmark.errors import counted
 from earmark.runner.run import dry_run, execute
 from earmark.runner.spec import RunSpec
@@ -36,7 +36,7 @@ def main(as_json: bool, details: bool, **settings: Any) -> int:
     else:
         say(f"{spec.benchmark.label}: {counted(outcome['rows'], 'row')}, of which {outcome['reused']:,} done already.")
         say(
-            f"Left: {counted(outcome['calls'], 'call')} with {outcome['audio_hours']:.3g} hours of audio, "
+            f"Left: {counted(outcome['calls'], 'call')} with {length_of_audio(outcome['audio_hours'])}, "
             f"and about {outcome['estimated_tokens']:,} tokens in. Nothing was sent."
         )
         if outcome["rows_for_judge_at_most"]:

@@ -28,8 +28,10 @@ def by_benchmark(data: Sequence[tuple[str, Path]]) -> dict[str, Path]:
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, so only this machine can connect")
-    parser.add_argument("--port", type=int, help="default: the first free one from 7860")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="the address to listen on (default: %(default)s, for this machine alone)"
+    )
+    parser.add_argument("--port", type=int, help="the port to listen on (default: the first free one from 7860)")
     add_data(parser, "a copy of a benchmark to score uploads against, in place of the Hub's; once per benchmark")
 
 

@@ -21,9 +21,10 @@ from earmark.version import __version__
 RESULT_FORMAT_VERSION = 1
 _SUSPICIOUS_DISAGREEMENT = 0.1
 _SUSPICIOUS_UNREAD = 0.1
+_LOOK = "To see them, give `earmark score` --rows FILE. Then tighten the prompt, or add --judge-model."
 _UNREAD = {
-    "no_option": ("name no option", "Look at them with --rows, then tighten the prompt or add --judge-model."),
-    "several": ("name several options", "Look at them with --rows, then tighten the prompt or add --judge-model."),
+    "no_option": ("name no option", _LOOK),
+    "several": ("name several options", _LOOK),
     "empty": ("are empty", "Check the model's chat template and stop tokens, and --max-tokens."),
     "cut_off": ("were cut off before an answer", "Run again with a higher --max-tokens."),
     "refused": ("decline, or say that there is no audio", "Check that the audio reaches the model."),
@@ -165,5 +166,5 @@ def _setup_warnings(setup: Setup, method: Method) -> Iterator[str]:
     if (rate := (method["account"] or {}).get("disagreement_rate") or 0) > _SUSPICIOUS_DISAGREEMENT:
         yield Message(
             f"The judge overruled the rules on {rate:.0%} of the replies that both read.",
-            "Check its rulings with --rows before trusting this score.",
+            "Before you trust this score, check its rulings: give `earmark score` --rows FILE.",
         )

@@ -121,7 +121,7 @@ def bars(grids: Sequence[Grid], width: float, is_official: bool) -> Canvas:
                     axes.barh(place, figure.value - low, thickness * 0.92, left=low, **_fill(index))
                     _error_bar(axes, figure, place)
                 else:  # a gap must not pass for a score of nothing
-                    axes.text(low + (high - low) / 100, place, "no figure", va="center", fontsize=5.5, color="#555555")
+                    axes.text(low + (high - low) / 100, place, "no score", va="center", fontsize=5.5, color="#555555")
             if (chance := chance_of(series.figures.values())) is not None:
                 axes.plot([chance, chance], [row - 0.46, row + 0.46], **_CHANCE)
         axes.set_yticks(range(len(group)), [_wrapped(series.heading, width * 0.36) for series in group])
