@@ -53,7 +53,8 @@ def write_export(benchmark: str, out: Path, progress: bool = False, **given: Any
         evaluations = evaluate_paths([asked.scores], benchmark, is_one_system=True, progress=progress, **given)
         if poorer := next((evaluation for evaluation in evaluations if evaluation.lacks), None):
             raise InputError(
-                f"{poorer.path} was graded with {name_some(poorer.lacks)}.", remedy="Add that, or --regrade."
+                f"{poorer.path} was graded with settings that are not given here.",
+                remedy=f"Add {name_some(poorer.lacks)}, or --regrade.",
             )
         written = dict.fromkeys(path for evaluation in evaluations for path in write_results(evaluation, out))
         warnings = dict.fromkeys(warning for evaluation in evaluations for warning in evaluation.result["warnings"])

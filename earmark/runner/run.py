@@ -178,9 +178,8 @@ def _scored(spec: RunSpec, folder: RunFolder, manifest: Manifest) -> Evaluation:
     evaluation.keep_in(folder)
     if evaluation.lacks and folder.verdicts.path.exists():
         raise InputError(
-            f"{folder.path} keeps verdicts made with {name_some(evaluation.lacks)}, and these settings would replace "
-            "them.",
-            remedy="Add that again, or add --regrade. Every reply is kept.",
+            f"{folder.path} keeps verdicts made with other settings, and these would replace them.",
+            remedy=f"Add {name_some(evaluation.lacks)} again, or add --regrade. Every reply is kept.",
         )
     return evaluation
 

@@ -161,7 +161,7 @@ def test_speed_moves_the_annotations_of_a_duplex_row(tmp_path):
         ("mmsu --perturb speed:0", "a factor from 0.25 to 4"),
         ("mmsu --perturb shuffle:3", "with no value"),
         ("mmsu --perturb noise:5 --no-audio", "no audio to perturb"),
-        ("mmsu --noise-dir .", "Add --perturb noise:DB"),
+        ("mmsu --noise-dir .", "Add `--perturb noise:DB`"),
         ("mhb --perturb shuffle", "not questions with options"),
         ("humdial --perturb other_audio", "heard in the input"),
     ],

@@ -159,7 +159,7 @@ def test_a_judge_that_cannot_be_carried_over_is_named(run, judge, tmp_path):
     for index in range(2):
         run(str(index), shard=f"{index}/2", **judge)
     (tmp_path / "0" / "verdicts.jsonl").unlink()
-    with pytest.raises(earmark.InputError, match="was graded with --judge-model"):
+    with pytest.raises(earmark.InputError, match="Add judge_model=, or regrade=True"):
         earmark.export("mmsu", tmp_path / "card", scores=tmp_path / "0")
     with pytest.warns(earmark.EarmarkWarning, match="Add --judge-model again"):
         earmark.merge([tmp_path / "0", tmp_path / "1"], tmp_path / "whole")

@@ -64,7 +64,7 @@ def test_another_models_adapter_is_refused(tmp_path):
 
 def test_a_folder_with_only_an_adapter_is_explained(tmp_path):
     write(tmp_path / "adapter_config.json", "{}")
-    with pytest.raises(earmark.InputError, match="add --adapter"):
+    with pytest.raises(earmark.InputError, match="add `adapter="):
         opened(tmp_path)
 
 
@@ -144,7 +144,7 @@ def with_own_code(tmp_path):
 
 def test_remote_code_is_neither_run_nor_asked_about(with_own_code, tmp_path, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda *_: "y")
-    with pytest.raises(FatalCallError, match="add --trust-remote-code"):
+    with pytest.raises(FatalCallError, match="add trust_remote_code=True"):
         opened(with_own_code)
     assert not (tmp_path / "ran").exists()
 
@@ -223,7 +223,7 @@ def test_the_same_weights_saved_again_resume(run, tmp_path):
 
 
 def test_an_unknown_generation_setting_stops_the_run(run):
-    with pytest.raises(FatalCallError, match=r"top_q.*Correct --generation"):
+    with pytest.raises(FatalCallError, match=r"top_q.*Correct generation="):
         run(f"hf:{tiny('qwen2_audio')}", generation={"top_q": 1})
 
 
