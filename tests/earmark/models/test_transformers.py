@@ -76,7 +76,7 @@ def test_a_cascade_into_an_endpoint_obeys_concurrency(endpoint, tmp_path):
 )
 def test_a_cascade_refuses_what_its_text_model_would_ignore(text_model, option, tmp_path):
     given = {option: 2 if option == "batch_size" else "x"}
-    with pytest.raises(earmark.InputError, match=f"does not take --{option.replace('_', '-')}"):
+    with pytest.raises(earmark.InputError, match=f"does not take {option}="):
         earmark.run("mmsu", f"cascade:lab/ears+{text_model}", tmp_path, sample=True, **given)
 
 
