@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 from earmark.models import spec_name
@@ -34,6 +35,13 @@ def libraries() -> dict[str, str]:
     return found
 
 
+def _from_here(path: Path) -> str:
+    """The command goes into a paper's methods, where a home folder would name its author."""
+    here = Path.cwd()
+    near = str(path.relative_to(here) if path.is_relative_to(here) else path)
+    return str(path) if near.startswith(("-", "~")) else near
+
+
 def _words(setting: Setting, value: Any) -> Iterator[str]:
     for each in value if setting.is_repeated else [without_secrets(value)]:
         yield setting.flag
@@ -41,6 +49,8 @@ def _words(setting: Setting, value: Any) -> Iterator[str]:
             yield json.dumps(each, ensure_ascii=False, default=str)
         elif isinstance(each, (list, tuple)):
             yield ("/" if setting.name == "shard" else ",").join(map(str, each))
+        elif isinstance(each, Path):
+            yield _from_here(each)
         elif each is not True:
             yield spec_name(each) if callable(each) else str(each)
 
@@ -59,4 +69,6 @@ def command(spec: RunSpec) -> str:
     for setting, value in (*changed(spec), *own):
         if setting.has_flag and not setting.is_secret:
             words += _words(setting, value)
-    return shlex.join([*words, "--out", str(spec.out)]) + "  # run from Python, on a Dataset" * bool(spec.given_rows)
+    return shlex.join([*words, "--out", _from_here(spec.out)]) + "  # run from Python, on a Dataset" * bool(
+        spec.given_rows
+    )

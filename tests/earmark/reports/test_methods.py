@@ -6,6 +6,7 @@ import earmark
 from earmark.evaluation.sources import evaluate_paths
 from earmark.reports.methods import write_methods
 from earmark.reports.signatures import differences
+from tests.support.data import mmsu_folder
 from tests.support.servers import Endpoint
 
 
@@ -96,3 +97,13 @@ def test_official_figures_are_not_described_by_earmarks_rule(full, changed, meth
 @pytest.mark.parametrize("words", ["the figure is the timing score", "The input was audio alone", "using detector"])
 def test_a_duplex_run_is_described_as_one(samples, methods, words):
     assert words in methods([run for run in samples if run.benchmark.config == "duplex"])
+
+
+def test_commands_name_no_folder_above_the_one_that_they_ran_in(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mmsu_folder(tmp_path / "data", 2)
+    cli("run", "mmsu", "--data", "data", "--model", "random", "--out", "runs/a")
+    cli("table", "runs", "--out", "t.md", "--methods", "m.md")
+    methods = (tmp_path / "m.md").read_text()
+    assert "--data data --out runs/a" in methods
+    assert str(tmp_path) not in methods
