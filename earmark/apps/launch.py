@@ -26,7 +26,7 @@ def _blocks(title: str) -> Any:
     return gr.Blocks(title=title, delete_cache=(_SWEEP_SECONDS, UPLOAD_LIFE_SECONDS), fill_width=True)
 
 
-def _checked(hosted: Mapping[str, Path] | None) -> dict[str, Path]:
+def _checked(hosted: Mapping[str, str | Path] | None) -> dict[str, Path]:
     """A folder that cannot be read is the host's to hear of, now, and not some visitor's."""
     folders = checked_folders(hosted)
     for name, folder in folders.items():
@@ -34,7 +34,7 @@ def _checked(hosted: Mapping[str, Path] | None) -> dict[str, Path]:
     return folders
 
 
-def leaderboard(hosted: Mapping[str, Path] | None = None) -> Any:
+def leaderboard(hosted: Mapping[str, str | Path] | None = None) -> Any:
     """`hosted` gives, by benchmark, a folder to score uploads against."""
     offered, folders = tracks(with_samples()), _checked(hosted)
     with _blocks("Earmark") as app:
@@ -51,7 +51,7 @@ def leaderboard(hosted: Mapping[str, Path] | None = None) -> Any:
     return app
 
 
-def metric_page(benchmark: str, hosted: Mapping[str, Path] | None = None) -> Any:
+def metric_page(benchmark: str, hosted: Mapping[str, str | Path] | None = None) -> Any:
     name, offered, folders = metric_name(benchmark), tracks([benchmark]), _checked(hosted)
     card = (files(f"earmark.metrics.{name}") / "README.md").read_text(encoding="utf-8")
     with _blocks(name) as app:

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from earmark.apps.wording import encodable
-from earmark.reports.page import embedded_script, embedded_style, piece
+from earmark.reports.layout import embedded_script, embedded_style, piece
 from earmark.reports.standings import placed
 
 _STATIC = Path(__file__).parent / "static"

@@ -39,8 +39,10 @@ def unpack(upload: Path, folder: Path, most_bytes: int) -> tuple[Path, Path | No
 
 
 def _within_limit(path: Path, most_bytes: int) -> Path:
-    if (content := path.read_bytes()).startswith(GZIP_MARK):
-        gunzip(content, path, most_bytes)  # a server allows less than the command does
+    with path.open("rb") as file:
+        is_packed = file.read(len(GZIP_MARK)) == GZIP_MARK
+    if is_packed:
+        gunzip(path.read_bytes(), path, most_bytes)  # a server allows less than the command does
     return path
 
 

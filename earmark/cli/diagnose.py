@@ -7,8 +7,8 @@ from typing import Any
 from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags, run
 from earmark.cli.output import finish, output_reserved, print_costs, print_details, print_json, say, wrapped
+from earmark.reports.diagnoses import probe_table
 from earmark.studies.diagnose import NOT_TAKEN, run_diagnosis
-from earmark.studies.page import probe_table
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
@@ -31,5 +31,5 @@ def main(out: str, as_json: bool, details: bool, **settings: Any) -> int:
             say(f"\n{answer.question}\n{wrapped(answer.text, '  ')}")
         say(f"\nFindings: {', '.join(finding['kind'] for finding in outcome['findings']) or 'none'}.")
         say(f"The evidence is in {Path(out, 'diagnosis.html')}")
-        print_details([probe_table(found)], details, "the score under each probe")
+        print_details([probe_table(found.baseline.result, outcome["probes"])], details, "the score under each probe")
     return finish(outcome)

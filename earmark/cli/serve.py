@@ -43,6 +43,5 @@ def main(host: str, port: int | None, data: list[tuple[str, Path]]) -> int:
 def serve(host: str = "127.0.0.1", port: int | None = None, data: Mapping[str, str | Path] | None = None) -> None:
     """Start the leaderboard app. `data` gives, by benchmark, a folder to score uploads against."""
     from earmark.apps.launch import launch, leaderboard
-    from earmark.exports.answer_keys import checked_folders
 
-    launch(leaderboard(checked_folders(data)), host, port)
+    launch(leaderboard(data), host, port)

@@ -20,7 +20,7 @@ from earmark.version import __version__
 
 RESULT_FORMAT_VERSION = 1
 _SUSPICIOUS_DISAGREEMENT = 0.1
-_SUSPICIOUS_UNREAD = 0.1
+SUSPICIOUS_UNREAD = 0.1
 _LOOK = "To see them, give `earmark score` --rows FILE. Then tighten the prompt, or add --judge-model."
 _UNREAD = {
     "no_option": ("name no option", _LOOK),
@@ -151,7 +151,7 @@ def _unread_warnings(unread: Mapping[str, Sequence[Verdict]], total: int) -> Ite
                 _UNREAD[kind][1],
             )
     replied = {kind: len(group) for kind, group in unread.items() if kind not in ("blocked", "input_rejected")}
-    if replied and (count := sum(map(len, unread.values()))) > _SUSPICIOUS_UNREAD * total:
+    if replied and (count := sum(map(len, unread.values()))) > SUSPICIOUS_UNREAD * total:
         cause, remedy = _UNREAD[max(replied, key=replied.__getitem__)]
         yield Message(
             f"{count / total:.0%} of the rows are unread and earn nothing, mostly as their replies {cause}.", remedy

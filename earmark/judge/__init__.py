@@ -8,6 +8,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -125,7 +126,7 @@ class Judge:
 
     def rule(self, cases: Sequence[Case]) -> list[Ruling | CallError]:
         """A ruling per case, or the error that kept it from one. Only rulings are cached."""
-        identities, uids = self._identities(), list[str]()
+        identities, uids = self._identities, list[str]()
         caches, own = [Cache("judge", identity) for identity in identities], digest(identities[:1])[:8]
         outcomes: dict[str, Ruling | CallError] = {}
         notes, asked, futility = Counter[str](), set[str](), defaultdict[str, Futility](Futility)
@@ -212,8 +213,9 @@ class Judge:
         sound = hashlib.sha256(case.audio.read()).hexdigest() if case.audio else None
         return Request(digest([prompt, sound]), (Turn("user", prompt, case.audio),), fields=case.fields)
 
+    @cached_property
     def _identities(self) -> list[list[Any]]:
-        """Of the caches where rulings are looked for. New ones go into the first."""
+        """Of the caches to look in; new rulings go into the first. Kept, as finding a model's weights asks the Hub."""
         if (stamp := self.back_end.cache_stamp(self._target)) is None:
             return []
         who = stamp or (self._model.endpoint if self._model and self.back_end.is_remote else None)

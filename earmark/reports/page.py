@@ -18,12 +18,9 @@ from earmark.reports.contents import all_tables, sections
 from earmark.reports.diagnoses import diagnoses_among
 from earmark.reports.grid import CAVEATS, caveats
 from earmark.reports.layout import (
-    embedded_script,
-    embedded_style,
     environment,
     page_script,
     page_style,
-    piece,
 )
 from earmark.reports.links import Links
 from earmark.reports.outputs import outcome, refuse_overwriting
@@ -34,22 +31,10 @@ from earmark.reports.signatures import signature_warnings
 from earmark.reports.sounds import Sounds
 from earmark.reports.tables import FORMATS
 from earmark.reports.trends import trends_of
-from earmark.settings import amount, number, setting, switch, take
+from earmark.settings import amount, count, setting, switch, take
 from earmark.support.storage import write_bytes
 from earmark.support.templates import fence
 from earmark.version import __version__
-
-__all__ = [
-    "PageSettings",
-    "embedded_script",
-    "embedded_style",
-    "environment",
-    "piece",
-    "render_page",
-    "report",
-    "report_on",
-    "write_report",
-]
 
 DEFAULT_AUDIO_MEGABYTES = 20.0
 _FOR_TEMPLATES = (
@@ -71,7 +56,7 @@ class PageSettings:
     pairs: int | None = setting(
         None,
         "how many pairs of a benchmark's runs get a paired test (default: three for each run)",
-        number("a whole number, 0 or more", int, lambda n: n >= 0),
+        count,
         "N",
     )
 

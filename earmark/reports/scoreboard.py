@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from earmark.benchmarks.base import Evaluation
+from earmark.evaluation.result import SUSPICIOUS_UNREAD
 from earmark.reports.best import mark_best
 from earmark.reports.contents import Section
 from earmark.reports.grid import CAVEATS, Figure, System, by_benchmark, caveats, chance_of, overview_grid
 
 # A result's warnings that begin so say only what its caveats do.
 _TOLD_BY_CAVEATS = ("This is Earmark's bundled sample", "This is the text-only", "The setup is altered", "Partial: ")
-_MANY_UNREAD = 0.1
 
 
 @dataclass
@@ -60,7 +60,7 @@ def alarm(run: Evaluation) -> str:
     if not (count := len(further_warnings(run))):
         return ""
     unread, rows = run.result["unread"], run.result["n"]
-    if rows and unread > _MANY_UNREAD * rows:
+    if rows and unread > SUSPICIOUS_UNREAD * rows:
         return f"{unread / rows:.0%} unread"
     return "warning" if count == 1 else f"{count} warnings"
 

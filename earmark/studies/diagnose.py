@@ -15,6 +15,7 @@ from earmark.evaluation.returned import Result, raise_warnings
 from earmark.evaluation.sources import PathLike
 from earmark.models import ModelSpec
 from earmark.perturbations.order import movable
+from earmark.reports.diagnoses import FORMAT_VERSION
 from earmark.runner.run import rows_of
 from earmark.runner.spec import RunSpec
 from earmark.settings import texts
@@ -26,7 +27,6 @@ from earmark.studies.suite import costs, shortcomings
 from earmark.support.storage import write_json
 from earmark.verdicts import Verdict, scored
 
-FORMAT_VERSION = 1
 NOT_TAKEN = ("no_audio", "shard", "failed", "rating_sheet")
 NOISE_LEVELS = (20, 10, 0)
 _CONTROLS = {"no_audio": "With no audio", "silence": "With silence", "other_audio": "With another row's audio"}

@@ -9,7 +9,8 @@ from earmark.evaluation.comparison import compare_evaluations, comparison_table,
 from earmark.evaluation.sources import evaluate_paths
 from earmark.reports.contents import sections
 from earmark.reports.excerpts import texts_of
-from earmark.reports.page import piece, write_report
+from earmark.reports.layout import piece
+from earmark.reports.page import write_report
 from earmark.reports.pairs import pair_tests
 from earmark.reports.scoreboard import scoreboard
 from earmark.reports.tables import markdown_table

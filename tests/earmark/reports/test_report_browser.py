@@ -5,7 +5,8 @@ import warnings
 import pytest
 
 import earmark
-from earmark.reports.page import embedded_script, embedded_style, piece, write_report
+from earmark.reports.layout import embedded_script, embedded_style, piece
+from earmark.reports.page import write_report
 from earmark.views import Table
 from tests.support.data import hpsu_record, mmsu_folder, question, write_jsonl
 
