@@ -39,6 +39,8 @@ class Request:
     # For a judge: the JSON object wanted, as each key's allowed values.
     fields: Mapping[str, Sequence[str | int]] | None = None
     wants_speech: bool = False  # the benchmark rates the reply's voice
+    task: str | None = None  # "transcribe" if the benchmark asks for the words that are said
+    language: str | None = None  # of the speech, as an ISO code
 
     @property
     def prompt(self) -> str:

@@ -7,17 +7,17 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from earmark.errors import CallError, EarmarkError, FatalCallError, InputError, SettingError, TransientCallError
+from earmark.errors import CallError, FatalCallError, InputError, SettingError
 from earmark.loaders.clips import Clip
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request
 from earmark.models.base import Role
 from earmark.models.code import CodeStamp
+from earmark.models.user_errors import users_errors
 from earmark.support.storage import digest
 
 if TYPE_CHECKING:
@@ -49,19 +49,6 @@ def _needed(function: Callable[..., Any]) -> list[str]:
     variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
     parameters = inspect.signature(function).parameters.values()
     return [p.name for p in parameters if p.default is p.empty and p.kind not in variadic]
-
-
-@contextmanager
-def users_errors() -> Iterator[None]:
-    """Whatever a user's code raises fails its row, and a lost connection is tried again."""
-    try:
-        yield
-    except EarmarkError:
-        raise
-    except (TimeoutError, ConnectionError) as error:
-        raise TransientCallError(f"{type(error).__name__}: {error}") from error
-    except (Exception, SystemExit) as error:
-        raise CallError(f"{type(error).__name__}: {error}") from error
 
 
 @cache

@@ -15,9 +15,10 @@ from earmark.loaders.clips import Clip
 from earmark.models import Model, Reply, Request
 from earmark.models.realtime.agent import Purpose
 from earmark.models.realtime.driver import Driver, recorded
-from earmark.models.realtime.own import STOP, OwnAgent, Voice, is_asynchronous, own_errors, rates_of, unclosed
 from earmark.models.realtime.pacing import MAX_LAG, TICK, Lag, chunk_length, chunks
 from earmark.models.realtime.playback import Speaker
+from earmark.models.realtime.python_agent import STOP, PythonAgent, Voice, is_asynchronous, rates_of, unclosed
+from earmark.models.user_errors import users_errors
 from earmark.settings import Calls
 
 __all__ = ["STOP", "DuplexSystem", "record"]
@@ -94,11 +95,11 @@ class DuplexSystem(Model):
         return [self._answer(request) for request in requests]
 
     def _answer(self, request: Request) -> Reply:
-        with own_errors():
+        with users_errors():
             system = self._make(request)
             if is_asynchronous(system):
                 return self._driver.record(
-                    OwnAgent(system), request.clips[0], self.live_chunk_seconds, self._lag(system)
+                    PythonAgent(system), request.clips[0], self.live_chunk_seconds, self._lag(system)
                 )
             try:
                 reply = self._stream(system, request.clips[0])

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Iterator, Mapping
-from contextlib import aclosing, contextmanager
+from collections.abc import Mapping
+from contextlib import aclosing
 from typing import Any
 
 import numpy as np
 
-from earmark.errors import CallError, FatalCallError, TransientCallError
+from earmark.errors import CallError, FatalCallError
 from earmark.loaders.audio import Samples
-from earmark.models.function import users_errors
 from earmark.models.realtime.agent import Agent
 from earmark.models.realtime.playback import Speaker, Utterance
 from earmark.models.samples import unit_samples
+from earmark.models.user_errors import users_errors
 
 STOP = "stop"
 RATE = 16_000
@@ -69,23 +69,11 @@ def is_asynchronous(system: Any) -> bool:
     return not hasattr(system, "process") and inspect.iscoroutinefunction(getattr(system, "send", None))
 
 
-@contextmanager
-def own_errors() -> Iterator[None]:
-    """As `users_errors`, and a dropped WebSocket is tried again too."""
-    with users_errors():
-        try:
-            yield
-        except Exception as error:
-            if any(kind.__name__ == "ConnectionClosed" for kind in type(error).__mro__):
-                raise TransientCallError(f"{type(error).__name__}: {error}") from error
-            raise
-
-
 def unclosed(error: BaseException) -> str:
     return f"came from a system whose close() raised {type(error).__name__}"
 
 
-class OwnAgent(Agent):
+class PythonAgent(Agent):
     """An object with `send` and `receive`, and perhaps `connect` and `close`."""
 
     def __init__(self, system: Any) -> None:
@@ -101,17 +89,17 @@ class OwnAgent(Agent):
             raise FatalCallError(
                 "A system with `async def send` needs `async def receive(self)` that yields its speech."
             )
-        with own_errors():
+        with users_errors():
             await self._call("connect")
         self.input_rate, self.output_rate = rates_of(self.system)
 
     async def send(self, chunk: Samples) -> None:
-        with own_errors():
+        with users_errors():
             await self.system.send(chunk)
 
     async def listen(self, speaker: Speaker) -> None:
         voice = Voice(speaker)
-        with own_errors():
+        with users_errors():
             async with aclosing(self.system.receive()) as everything:
                 async for said in everything:
                     voice.take(said)
