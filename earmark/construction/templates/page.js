@@ -129,7 +129,9 @@ function resume() {
 
 byId("name").value = recall("earmark-1:name") || "";
 byId("name").oninput = () => { remember("earmark-1:name", name()); resume(); };
-byId("name").onkeydown = (event) => event.key === "Enter" && event.target.blur();
+byId("name").onkeydown = (event) => {
+  if (event.key === "Enter") event.target.blur(); // a handler that returns false cancels the key
+};
 byId("save").onclick = save;
 byId("previous").onclick = () => go(at - 1);
 byId("next").onclick = () => go(at + 1);

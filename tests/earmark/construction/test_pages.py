@@ -7,7 +7,7 @@ import pytest
 import earmark
 from earmark.construction import pages
 from tests.support.building import obliging, read_sheet, stage_of, transcription, written_options
-from tests.support.data import sample_rows
+from tests.support.data import read_jsonl, sample_rows
 
 HOSTILE = "=cmd|</script><img src=x onerror=alert(1)>\"',好"
 
@@ -18,8 +18,10 @@ def data_of(path):
 
 def opened(page, path, name="Ann"):
     page.goto(path.as_uri())
-    page.fill("#name", name)
-    page.press("#name", "Enter")
+    page.click("#name")
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.type(name)
+    page.keyboard.press("Enter")
 
 
 def saved(page, folder):
@@ -91,6 +93,22 @@ def test_text_stays_text_on_the_page_and_in_its_sheet(build, endpoint, page, tmp
     page.click("#accept")
     assert (page.text_content("#transcript"), page.locator("img, b, i").count()) == (HOSTILE, 0)
     assert read_sheet(saved(page, tmp_path))[0]["transcript"] == "'" + HOSTILE
+
+
+@pytest.mark.extras
+@pytest.mark.parametrize("kind", ["review", "listen"])
+def test_a_name_can_be_typed_and_its_letters_answer_nothing(request, page, tmp_path, kind):
+    if kind == "review":
+        path = request.getfixturevalue("built") / "review.html"
+    else:
+        [path] = earmark.listen("mmsu", tmp_path / "page.html", sample=True)
+    opened(page, path, "Barbara Cad")
+    assert page.input_value("#name") == "Barbara Cad"
+    page.keyboard.press("a" if kind == "review" else data_of(path)["items"][0]["options"][0]["key"])
+    download = saved(page, tmp_path)
+    rows = read_sheet(download) if kind == "review" else read_jsonl(download)
+    answered = [row for row in rows if row.get("decision") or row.get("response")]
+    assert [row.get("reviewer") or row["model"].removeprefix("human:") for row in answered] == ["Barbara Cad"]
 
 
 def answer_rightly(page, path, rows):
