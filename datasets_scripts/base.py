@@ -16,7 +16,7 @@ from earmark.benchmarks.registry import benchmark_class, load_benchmark
 from earmark.datasets_scripts.audio_fallback import install_if_needed
 from earmark.errors import EarmarkError, InputError
 from earmark.loaders.clips import fetch_ahead, map_clips
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest
 
 _STOCK_ARGUMENTS = frozenset(inspect.signature(datasets.DatasetBuilder.__init__).parameters)

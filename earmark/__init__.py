@@ -37,14 +37,14 @@ if TYPE_CHECKING:
     from earmark.loaders.mhb.reconstruct import reconstruct as reconstruct
     from earmark.loaders.mhb.reconstruct import register_hook as register_hook
     from earmark.models import Model as Model
-    from earmark.reading.choice import explain_choice as explain_choice
-    from earmark.reading.choice import read_choice as read_choice
+    from earmark.scoring.extract.choice import explain_choice as explain_choice
+    from earmark.scoring.extract.choice import read_choice as read_choice
     from earmark.reports.page import report as report
     from earmark.reports.paper import table as table
     from earmark.reports.plots import plot as plot
-    from earmark.runner.merge import merge as merge
-    from earmark.runner.run import run as run
-    from earmark.runner.training import EvaluationCallback as EvaluationCallback
+    from earmark.runs.merge import merge as merge
+    from earmark.runs.execute import run as run
+    from earmark.runs.training import EvaluationCallback as EvaluationCallback
     from earmark.studies.diagnose import diagnose as diagnose
     from earmark.studies.suite import suite as suite
     from earmark.verdicts import Verdict as Verdict

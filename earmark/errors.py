@@ -2,42 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import warnings
 from collections.abc import Iterable
 
-# A flag with what follows it: `--failed wrong` in backticks, --data DIR, or the flag alone. Other text in backticks
-# is a command, which reads the same everywhere.
-_FLAG = re.compile(
-    r"`(?P<quoted>--[a-z][a-z-]*) (?P<value>[^`]+)`|`[^`]*`"
-    r"|(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?: (?P<placeholder>[A-Z]+)\b)?"
-)
-KEYWORDS = {"--data": "data_dir"}  # where the keyword is not the flag's own words
-SWITCHES = frozenset(
-    "--alias-inquisitive --ask-again --background-noise --count-compute-time --dry-run --format-constraint "  # noqa: SIM905
-    "--intervals --keep-replies --messages --metadata-only --no-audio --public --published --ray --regrade "
-    "--restricted-audio --sample --trust-remote-code".split()
-)
-
-
-def _as_keyword(found: re.Match[str]) -> str:
-    if not (flag := found["quoted"] or found["flag"]):
-        return found[0]
-    keyword = KEYWORDS.get(flag, flag[2:].replace("-", "_"))
-    if value := found["value"]:
-        is_literal = re.fullmatch(r"[0-9.]+|'.*'", value)
-        return f"`{keyword}={value if is_literal else repr(value)}`"
-    if flag in SWITCHES:
-        return found[0].replace(flag, f"{keyword}=True")
-    return f"{keyword}={found['placeholder'] or ''}"
-
 
 class Message(str):
-    """What is wrong, and apart from it what to do. As a string it is both, in the shell's words.
+    """What is wrong, and apart from it what to do. As a string it is both.
 
-    The cause names no flag, so any front end can show it. The remedy is written once, with flags: Python turns them
-    into keywords, and a page, whose visitor has neither, looks at `flags` and gives its own advice.
+    Only the remedy names flags, so a page whose visitor has none can show the cause alone.
     """
 
     cause: str
@@ -55,29 +28,21 @@ class Message(str):
             return said.message
         return said if isinstance(said, cls) else cls(str(said))
 
-    @property
-    def flags(self) -> list[str]:
-        """The flags that the remedy names."""
-        return [flag for found in _FLAG.finditer(self.remedy) if (flag := found["quoted"] or found["flag"])]
-
     def after(self, place: str) -> Message:
         """The same message with words before its cause, such as the file that it is about."""
         return Message(place + self.cause, self.remedy)
-
-    def in_python(self) -> str:
-        return str(Message(self.cause, _FLAG.sub(_as_keyword, self.remedy)))
 
 
 class EarmarkError(Exception):
     """Something the user can put right. The command line prints its `message` and exits with status 2.
 
-    `cause` says what is wrong and `remedy` what to do. `str(error)` gives both, with Python's keywords for flags.
+    `cause` says what is wrong and `remedy` what to do. `str(error)` gives both.
     """
 
     def __init__(self, cause: object = "", *details: object, remedy: str = "") -> None:
         said = Message.of(cause)
         self.message = Message(said.cause, remedy) if remedy else said
-        super().__init__(self.message.in_python(), *details)
+        super().__init__(str(self.message), *details)
 
     @property
     def cause(self) -> str:
@@ -94,9 +59,6 @@ class InputError(EarmarkError, ValueError):
 
 class SettingError(InputError):
     """Settings that cannot be used, or not together. Its cause names flags too, as only a shell or Python has them."""
-
-    def __str__(self) -> str:
-        return _FLAG.sub(_as_keyword, self.message)
 
 
 class UnsuitedError(SettingError):

@@ -1,77 +1,29 @@
-"""Settings as frozen dataclasses. A field's flag, Python keyword, help and validation all come from one line."""
+"""Settings as frozen dataclasses. A field gives a flag, a Python keyword and a suite key, and its type checks them."""
 
 from __future__ import annotations
 
 import json
-import math
-import numbers
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from earmark.errors import InputError, SettingError
+import msgspec
+from msgspec import Meta
+
+from earmark.errors import SettingError, name_some
 
 Group = TypeVar("Group")
-# Takes a flag's text or a Python value. Its ValueError says what would do, as in "a whole number above zero".
-Parser = Callable[[Any], Any]
+# What a benchmark's own setting does to a result: nothing; it is in `setup`; also in the run's name; also a mark.
+Effect = Literal["none", "recorded", "labelled", "altered"]
 
-
-def text(value: Any) -> str | None:
-    if not isinstance(value, str):
-        raise ValueError("text")
-    return value or None
-
-
-def texts(value: Any) -> tuple[str, ...] | None:
-    listed = [value] if isinstance(value, str) else value
-    if not (isinstance(listed, (list, tuple)) and all(isinstance(each, str) for each in listed)):
-        raise ValueError("text, or a list of texts")
-    return tuple(listed) or None
-
-
-def switch(value: Any) -> bool:
-    if isinstance(value, str) or value not in (True, False):
-        raise ValueError("True or False")
-    return bool(value)
-
-
-def anything(value: Any) -> Any:
-    return value
-
-
-def path(value: Any) -> Path:
-    if not isinstance(value, (str, os.PathLike)) or not os.fspath(value):
-        raise ValueError("a path")
-    return Path(value).expanduser().absolute()
-
-
-def json_object(value: Any) -> dict[str, Any]:
-    try:
-        return dict(json.loads(value) if isinstance(value, str) else value)
-    except (ValueError, TypeError):
-        raise ValueError("""a JSON object, such as '{"top_p": 0.9}'""") from None
-
-
-def number(wanted: str, kind: type = float, fits: Callable[[float], bool] = math.isfinite) -> Parser:
-    def parse(value: Any) -> Any:
-        try:
-            found = kind(value) if isinstance(value, (str, numbers.Real)) and not isinstance(value, bool) else None
-        except (ValueError, OverflowError):
-            found = None
-        if found is None or not fits(found) or not (isinstance(value, str) or found == value):
-            raise ValueError(wanted)
-        return found
-
-    return parse
-
-
-whole = number("a whole number", int)
-positive = number("a whole number above zero", int, lambda value: value > 0)
-count = number("a whole number, zero or more", int, lambda value: value >= 0)
-amount = number("a number, zero or more", float, lambda value: 0 <= value < math.inf)
-seconds = number("a number of seconds above zero", float, lambda value: 0 < value < 1e6)
+Positive = Annotated[int, Meta(gt=0)]
+Count = Annotated[int, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0, lt=1e9)]
+Seconds = Annotated[float, Meta(gt=0, lt=1e6)]
+Text = Annotated[str, Meta(min_length=1)]
 
 
 @dataclass(frozen=True)
@@ -79,15 +31,18 @@ class Setting:
     """One flag and Python keyword."""
 
     help: str
-    parse: Parser = text
     metavar: str | None = None
-    choices: tuple[str, ...] = ()
-    name: str = ""
+    read: Callable[[Any], Any] | None = None  # turns a flag's text into what the type takes; may raise ValueError
     spelling: str = ""  # of the flag, if that is not the keyword's
     has_flag: bool = True
     is_repeated: bool = False
     is_secret: bool = False
     defines_run: bool = False  # replies made under another value cannot join the same run
+    effect: Effect = "labelled"
+    is_outside: bool = False  # it names an address or a file, which a result folder may never supply
+    name: str = ""
+    type: Any = Any
+    default: Any = None
 
     @property
     def flag(self) -> str:
@@ -95,29 +50,54 @@ class Setting:
 
     @property
     def label(self) -> str:
-        """Its name in a `SettingError`, which gives Python the keyword."""
         return self.flag if self.has_flag else f"{self.name}="
 
     @property
-    def in_both_spellings(self) -> str:
-        """Its name in a warning, which reads the same in the shell and in Python."""
-        return f"{self.flag} ({self.name}= in Python)" if self.has_flag else self.label
+    def choices(self) -> tuple[str, ...]:
+        literals = (each for each in (self.type, *get_args(self.type)) if get_origin(each) is Literal)
+        return next(map(get_args, literals), ())
 
     def check(self, value: Any) -> Any:
         try:
-            if self.choices and value not in self.choices:
-                raise ValueError(f"one of: {', '.join(self.choices)}")
-            return self.parse(value)
-        except InputError:
-            raise
+            listed = [value] if self.is_repeated and isinstance(value, str) else value
+            return convert(self.read(listed) if self.read else listed, self.type)
         except ValueError as error:
             shown = "not usable" if self.is_secret else repr(value)[:200]
-            raise SettingError(f"{self.label} is {shown}.", remedy=f"Give {error}.") from None
+            wanted = f"Give one of: {', '.join(self.choices)}." if self.choices else f"{str(error).rstrip('.')}."
+            raise SettingError(f"{self.label} is {shown}.", remedy=wanted) from None
 
 
-def setting(default: Any, help: str, parse: Parser = text, metavar: str | None = None, **more: Any) -> Any:
+def convert(value: Any, kind: Any) -> Any:
+    """A flag's text or a Python value as this type. Raises ValueError."""
+    plain = value.item() if type(value).__module__ == "numpy" else value
+    try:
+        return msgspec.convert(plain, kind, strict=False, dec_hook=_path)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error).replace(" | null", "")) from None
+
+
+def _path(kind: type, value: Any) -> Path:
+    if not isinstance(value, (str, os.PathLike)) or not os.fspath(value):
+        raise ValueError("Expected a path")
+    return Path(value).expanduser().absolute()
+
+
+def as_json(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def as_list(value: Any) -> Any:
+    """Names separated by commas."""
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+def as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def setting(default: Any, help: str, metavar: str | None = None, **more: Any) -> Any:
     """A dataclass field that users can set. `more` are further fields of `Setting`."""
-    described = Setting(help, parse, metavar, **more)
+    described = Setting(help, metavar, default=default, **more)
     start: dict[str, Any] = {"default_factory": dict} if default == {} else {"default": default}
     return field(**start, repr=not described.is_secret, metadata={"setting": described})
 
@@ -127,54 +107,66 @@ def group(kind: type, title: str = "") -> Any:
     return field(default_factory=kind, metadata={"group": kind, "title": title})
 
 
+@cache
+def _own(kind: type) -> list[Setting]:
+    types = get_type_hints(kind, include_extras=True)
+    described = [member for member in fields(kind) if "setting" in member.metadata]
+    return [replace(each.metadata["setting"], name=each.name, type=types[each.name]) for each in described]
+
+
 def settings_of(kind: type, title: str = "") -> Iterator[tuple[str, Setting]]:
     """Every setting in a class and its groups, each with the title of its group."""
+    yield from ((title, each) for each in _own(kind))
     for member in fields(kind):
-        if "setting" in member.metadata:
-            described, default = member.metadata["setting"], member.default
-            usual = f" (default: {default:g})" if type(default) in (int, float) else ""
-            yield title, replace(described, name=member.name, help=described.help + usual)
-        elif "group" in member.metadata:
+        if "group" in member.metadata:
             yield from settings_of(member.metadata["group"], member.metadata["title"] or title)
 
 
-def take(kind: type[Group], given: dict[str, Any], **fixed: Any) -> Group:
-    """Remove a class's settings from `given`, check them, and build it. None means unset."""
-    values = dict(fixed)
-    for member in fields(kind):  # type: ignore[arg-type]
-        if member.name in fixed:
-            continue
-        if "group" in member.metadata:
-            values[member.name] = take(member.metadata["group"], given)
-        elif "setting" in member.metadata and (value := given.pop(member.name, None)) is not None:
-            values[member.name] = replace(member.metadata["setting"], name=member.name).check(value)
-    return kind(**{name: value for name, value in values.items() if value is not None})
+def checked(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a class's own settings that are given, converted. None means unset."""
+    return {each.name: each.check(given[each.name]) for each in _own(kind) if given.get(each.name) is not None}
+
+
+def parse(kind: type[Group], given: Mapping[str, Any], **fixed: Any) -> Group:
+    """Build a class and its groups from flat keywords. A keyword goes to every group that has it."""
+    members = fields(kind)  # type: ignore[arg-type]
+    inner = {m.name: parse(m.metadata["group"], given) for m in members if "group" in m.metadata and m.name not in fixed}
+    return kind(**{**inner, **checked(kind, given), **fixed})
+
+
+def refuse_unknown(given: Mapping[str, Any], taker: str, *kinds: type) -> None:
+    known = {each.name for kind in kinds for _, each in settings_of(kind)}
+    if unknown := [name for name, value in given.items() if name not in known and is_set(value)]:
+        raise SettingError(f"{taker} does not take {name_some(unknown)}.", remedy="Leave it out.")
 
 
 def changed(settings: Any) -> Iterator[tuple[Setting, Any]]:
     """The settings that are not at their defaults, with their values."""
+    for each in _own(type(settings)):
+        if (value := getattr(settings, each.name)) != each.default:
+            yield each, value
     for member in fields(settings):
-        value = getattr(settings, member.name)
         if "group" in member.metadata:
-            yield from changed(value)
-        elif (
-            "setting" in member.metadata and value != member.default and not (isinstance(value, Mapping) and not value)
-        ):
-            yield replace(member.metadata["setting"], name=member.name), value
+            yield from changed(getattr(settings, member.name))
 
 
 def is_set(value: Any) -> bool:
-    """An option that was left out is None, or False if it is a flag. Zero is a value."""
+    """A setting that was left out is None, or False if it is a switch. Zero is a value."""
     return value is not None and value is not False
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
 
 
 @dataclass(frozen=True)
 class Calls:
     """How calls are made to a model, a judge or a speech recogniser."""
 
-    concurrency: int | None = setting(
-        None, "calls in flight (default: 8 to a model's endpoint, 32 to a judge's)", positive, "N"
+    concurrency: Positive | None = setting(
+        None, "calls in flight (default: 8 to a model's endpoint, 32 to a judge's)", "N"
     )
-    timeout: float = setting(120.0, "the longest that one call to an endpoint may take", seconds, "SECONDS")
-    retries: int = setting(4, "further tries after a timeout, a 429 or a 5xx", count, "N")
-    retry_wait: float = setting(0.5, "the wait before the first retry, which then doubles", amount, "SECONDS")
+    timeout: Seconds = setting(120.0, "the longest that one call to an endpoint may take", "SECONDS")
+    retries: Count = setting(4, "further tries after a timeout, a 429 or a 5xx", "N")
+    retry_wait: Amount = setting(0.5, "the wait before the first retry, which then doubles", "SECONDS")

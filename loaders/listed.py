@@ -14,7 +14,7 @@ from earmark.loaders.clips import Clip
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
 from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, where
 from earmark.loaders.trees import Tree, safe_relative
-from earmark.results import Row
+from earmark.loaders import Row
 
 _LETTER_PREFIX = re.compile(r"\s*\(([A-J])\)\s*")
 

@@ -10,7 +10,7 @@ from earmark.errors import InputError
 from earmark.loaders.listed import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import cell_text, read_records
-from earmark.results import Row
+from earmark.loaders import Row
 
 REPO = "BoJack/MMAR"
 REVISION = "3bd051123480e80d273ae9e8e9f1653f49010ac7"

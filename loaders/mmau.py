@@ -11,7 +11,7 @@ from earmark.loaders.clips import ParquetClip
 from earmark.loaders.listed import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, nested, parquet_records, read_records, where
-from earmark.results import Row
+from earmark.loaders import Row
 
 REPO = "gamma-lab-umd/MMAU-test-mini"
 REVISION = "ccd9696c0111ea7060827598f310558df0b71b0a"

@@ -22,7 +22,7 @@ from earmark.loaders.tables import (
     where,
 )
 from earmark.loaders.trees import Tree
-from earmark.results import Row
+from earmark.loaders import Row
 
 REPO = "ddwang2000/MMSU"
 REVISION = "548e2283105825bf908a7db5c09c00dbcf42bd4c"

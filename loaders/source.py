@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from earmark.errors import InputError
 from earmark.loaders.trees import HubAccess, HubTree, LocalTree, Tree, find_root
-from earmark.settings import anything, path, setting, switch
+from earmark.settings import Text, setting
 from earmark.version import __file__ as _PACKAGE_FILE
 
 SAMPLES = Path(_PACKAGE_FILE).parent / "samples"
@@ -19,16 +19,16 @@ SAMPLES = Path(_PACKAGE_FILE).parent / "samples"
 class Source:
     """The Hub by default, a folder when `data_dir` is set, the bundled sample when `sample` is."""
 
-    data_dir: Path | None = setting(None, "a local copy of the benchmark", path, "DIR", spelling="--data")
-    sample: bool = setting(False, "the bundled sample, which is not the benchmark", switch)
-    revision: str | None = setting(None, "a Hub revision in place of the default", metavar="REV")
+    data_dir: Path | None = setting(None, "a local copy of the benchmark", "DIR", spelling="--data")
+    sample: bool = setting(False, "the bundled sample, which is not the benchmark")
+    revision: Text | None = setting(None, "a Hub revision in place of the default", "REV")
     options: Mapping[str, Any] = field(default_factory=dict)
     # The commit that each Hub repository resolved to, so that a branch cannot move during a run.
     commits: dict[str, str] = field(default_factory=dict, compare=False)
-    token: str | bool | None = setting(
-        None, "a Hub token (default: your login)", anything, has_flag=False, is_secret=True
-    )
-    cache_dir: Path | None = setting(None, "where downloads are kept (default: under HF_HOME)", path, "DIR")
+    token: str | bool | None = setting(None, "a Hub token (default: your login)", has_flag=False, is_secret=True)
+    cache_dir: Path | None = setting(None, "where downloads are kept (default: under HF_HOME)", "DIR")
+    # Scoring needs no audio, and a check wants even the rows whose files are not at hand.
+    purpose: Literal["run", "score", "check"] = "run"
 
     def __post_init__(self) -> None:
         if self.sample and self.data_dir is not None:
@@ -44,12 +44,6 @@ class Source:
     def is_default(self) -> bool:
         """Whether the user named no data at all."""
         return self.is_hub and not self.revision
-
-    def mark(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """Add `is_sample`, which follows a row into every prediction and result."""
-        for row in rows:
-            row["is_sample"] = self.sample
-            yield row
 
     def folder(self, benchmark: str) -> Path | None:
         return SAMPLES / benchmark if self.sample else self.data_dir

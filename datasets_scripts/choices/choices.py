@@ -13,7 +13,7 @@ import pyarrow
 from earmark.datasets_scripts.base import BenchmarkBuilder
 from earmark.loaders.choices.columns import flattened
 from earmark.loaders.clips import without_clips
-from earmark.results import Row
+from earmark.loaders import Row
 
 
 class InferredColumns(BenchmarkBuilder):

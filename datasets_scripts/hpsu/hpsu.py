@@ -10,7 +10,7 @@ from earmark.benchmarks.hpsu import HPSU
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 from earmark.loaders.hpsu import built
 from earmark.loaders.hpsu.records import COLUMNS, GRADES
-from earmark.results import Row
+from earmark.loaders import Row
 
 
 class Hpsu(BenchmarkBuilder):

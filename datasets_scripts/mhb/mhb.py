@@ -14,7 +14,7 @@ from earmark.datasets_scripts.mhb.signal import EarmarkSignal
 from earmark.errors import InputError
 from earmark.loaders.mhb.reconstruct import reconstruct
 from earmark.loaders.mhb.signals import is_sound
-from earmark.results import Row
+from earmark.loaders import Row
 
 
 class Mhb(BenchmarkBuilder):

@@ -19,7 +19,7 @@ from earmark.benchmarks.registry import load_benchmark, with_samples
 from earmark.errors import InputError
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, read_records
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.sheets import records_as_csv
 from earmark.support.storage import json_bytes
 
@@ -96,8 +96,8 @@ def _example(name: str, config: str) -> Download:
 
 def _submission(track: Benchmark) -> bytes:
     """A built-in baseline's replies to the sample, in the challenge's layout."""
-    from earmark.runner.run import execute
-    from earmark.runner.spec import RunSpec
+    from earmark.runs.execute import execute
+    from earmark.runs.spec import RunSpec
 
     with tempfile.TemporaryDirectory() as temporary:
         scratch, model = Path(temporary), track.baselines[-1 if track.scored_audio else 0]

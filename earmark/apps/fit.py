@@ -11,7 +11,7 @@ from earmark.evaluation.locating import Locator
 from earmark.evaluation.predictions import Predictions
 from earmark.evaluation.stored.shown import asks
 from earmark.loaders.tables import id_text, leaves
-from earmark.results import Row
+from earmark.loaders import Row
 
 _ROWS_LOOKED_AT = 300
 

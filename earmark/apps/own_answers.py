@@ -9,7 +9,7 @@ from earmark.apps.references import FITTING, HOSTED, PUBLISHED, Library, data_op
 from earmark.errors import InputError, Message, counted, name_some
 from earmark.evaluation.joining import join
 from earmark.results import Figures
-from earmark.views import standing
+from earmark.core.display import standing
 
 _ALTERED = "other rows than the benchmark's"
 

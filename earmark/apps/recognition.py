@@ -27,7 +27,7 @@ from earmark.evaluation.importers.recognition import refuse_stranger
 from earmark.evaluation.predictions import FileHints, Predictions
 from earmark.evaluation.stored.alone import is_self_contained
 from earmark.loaders.tables import is_true
-from earmark.results import Row
+from earmark.loaders import Row
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from earmark.errors import InputError, Message
 from earmark.evaluation.predictions import Predictions
 from earmark.exports.answer_keys import read_references
 from earmark.loaders.source import Source
-from earmark.results import Row
+from earmark.loaders import Row
 
 # The page's choices under "Score against", which are also the values of the API's `against`.
 FITTING = "Whatever fits my file"

@@ -29,7 +29,7 @@ from earmark.loaders.json_text import json_values
 from earmark.loaders.source import SAMPLES
 from earmark.loaders.tables import leaves, stream_records
 from earmark.support.storage import cache_home
-from earmark.views import shown_name
+from earmark.core.display import shown_name
 
 MAX_UPLOAD_MEGABYTES = 100
 UPLOAD_LIFE_SECONDS = 3600

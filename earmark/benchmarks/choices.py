@@ -17,7 +17,7 @@ from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, cell_text, fold_key, id_text, known_label, nested, require, where
 from earmark.results import DataRow, Figures, Row
 from earmark.verdicts import Verdict, breakdown
-from earmark.views import Chart, Intervals, Table, summary_table
+from earmark.core.display import Chart, Intervals, Table, summary_table
 
 _NO_VALUE = "(none)"
 _NAME_HELP = "what to call the set (default: the name of its table or folder)"

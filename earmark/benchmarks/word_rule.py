@@ -15,7 +15,7 @@ from earmark.loaders.prompts import lettered
 from earmark.loaders.tables import where
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict, accuracy, breakdown, group_by, percent
-from earmark.views import Cell, Leaderboard, Table, figures, published_rows
+from earmark.core.display import Cell, Leaderboard, Table, figures, published_rows
 
 _SUSPICIOUS_LOSS = 0.1
 

@@ -10,7 +10,7 @@ from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, output_reserved,
 from earmark.errors import counted, name_some
 from earmark.evaluation.checking import check
 from earmark.evaluation.judge_check import JudgeCheck
-from earmark.views import Table
+from earmark.core.display import Table
 
 _COUNTS = ("expected", "listed", "present", "readable")
 _PROBLEMS_SHOWN = 20

@@ -9,7 +9,7 @@ from earmark.errors import counted
 from earmark.evaluation.comparison import SIGNIFICANCE, compare_evaluations
 from earmark.reports.grid import by_benchmark
 from earmark.stats.paired import holm
-from earmark.views import Cell, ShownScore, Table, cell_label, shown_score
+from earmark.core.display import Cell, ShownScore, Table, cell_label, shown_score
 
 # The names of two models in the suite file.
 SYSTEM, CONTROL = "Cascade", "Text only"

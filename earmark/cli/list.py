@@ -8,7 +8,7 @@ from earmark.cli import flags
 from earmark.cli.catalogue import SECTIONS, Entry, listing
 from earmark.cli.output import finish, print_json, print_tables, say, wrapped
 from earmark.errors import name_some
-from earmark.views import Table
+from earmark.core.display import Table
 
 _WIDEST_TERM = 22
 

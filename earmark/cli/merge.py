@@ -8,7 +8,7 @@ from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import output_reserved, show_result
 from earmark.evaluation.settings import ScoreSettings
-from earmark.runner.merge import merge_shards
+from earmark.runs.merge import merge_shards
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:

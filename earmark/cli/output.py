@@ -13,7 +13,7 @@ from unicodedata import east_asian_width
 
 from earmark.benchmarks.base import Benchmark
 from earmark.results import Figures
-from earmark.views import Table, cell_label, headline
+from earmark.core.display import Table, cell_label, headline
 
 EXIT_BAD_INPUT = 2
 EXIT_INCOMPLETE = 3

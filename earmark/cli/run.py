@@ -7,8 +7,8 @@ from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import finish, length_of_audio, output_reserved, print_json, say, show_result
 from earmark.errors import counted
-from earmark.runner.run import dry_run, execute
-from earmark.runner.spec import RunSpec
+from earmark.runs.execute import dry_run, execute
+from earmark.runs.spec import RunSpec
 
 
 def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None, details: str = flags.BREAKDOWNS) -> None:

@@ -13,7 +13,7 @@ from earmark.construction import questions
 from earmark.construction.describe import FINDINGS, LAYERS
 from earmark.construction.engine import Engine
 from earmark.construction.prompting import Prompts
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.sheets import csv_bytes
 from earmark.support.storage import Journal, json_bytes, replacing
 

@@ -24,8 +24,8 @@ from earmark.loaders.hpsu import built
 from earmark.loaders.tables import fold_key
 from earmark.loaders.trees import is_litter
 from earmark.models.registry import back_end
-from earmark.results import Row
-from earmark.runner.cost import AUDIO_TOKENS_PER_SECOND
+from earmark.loaders import Row
+from earmark.runs.cost import AUDIO_TOKENS_PER_SECOND
 from earmark.support.storage import exclusive, write_json
 
 _BYTES_PER_TOKEN = 4

@@ -9,8 +9,8 @@ from earmark.errors import counted
 from earmark.loaders.hpsu.built import REVIEWED
 from earmark.reports.escaping import markdown_text
 from earmark.reports.tables import markdown_table
-from earmark.results import Row
-from earmark.views import Cell, Table
+from earmark.loaders import Row
+from earmark.core.display import Cell, Table
 
 
 def stage_table(manifest: Row) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 from earmark.construction.engine import SetAside, Stage
 from earmark.construction.prepare import HAN
 from earmark.construction.prompting import Prompts, json_object, prose
-from earmark.results import Row
+from earmark.loaders import Row
 
 LAYERS = ("core", "detail", "background")
 # What the fusion decides of a clip. Each list is in the order of its task's options in wording.yaml.

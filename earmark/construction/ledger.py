@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from earmark.results import Row
+from earmark.loaders import Row
 
 _PAGE = 64
 _SCHEMA = """

@@ -17,8 +17,8 @@ from earmark.errors import InputError, counted
 from earmark.evaluation.returned import raise_warnings
 from earmark.loaders.clips import clips_in
 from earmark.loaders.prompts import lettered
-from earmark.results import Row
-from earmark.runner.plan import select, survey
+from earmark.loaders import Row
+from earmark.runs.plan import select, survey
 from earmark.settings import positive, setting, take, whole
 from earmark.support.storage import digest
 

@@ -13,7 +13,7 @@ from earmark.construction.settings import BuildSpec
 from earmark.construction.workers import Failure, Worker
 from earmark.errors import EarmarkError, missing_extra
 from earmark.models.registry import back_end
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.calls import batched
 
 _JOBS_PER_CHUNK = 16

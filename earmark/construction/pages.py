@@ -15,7 +15,7 @@ from earmark.construction.acoustics import within_range
 from earmark.loaders.audio import load_mono, resample
 from earmark.loaders.clips import Clip
 from earmark.reports.layout import environment
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest, replacing
 from earmark.support.templates import fence
 

@@ -14,7 +14,7 @@ from earmark.construction.engine import SetAside
 from earmark.errors import InputError, name_some
 from earmark.loaders.text import read_text
 from earmark.loaders.trees import is_litter
-from earmark.reading.refusals import refusal_end
+from earmark.scoring.extract.refusals import refusal_end
 from earmark.results import Row, is_cut_off
 from earmark.support.templates import Template
 

@@ -21,7 +21,7 @@ from earmark.loaders.hpsu.files import HINTED_QUESTIONS, QUESTIONS
 from earmark.loaders.hpsu.hpsc import PAIRS
 from earmark.loaders.hpsu.records import MULTIPLE, TASKS
 from earmark.loaders.prompts import lettered
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import Journal, json_bytes, write_bytes, write_json
 from earmark.version import __version__
 

@@ -13,7 +13,7 @@ from earmark.loaders.hpsu.built import MANIFEST
 from earmark.loaders.manifests import TABLE_SUFFIXES
 from earmark.loaders.tables import Record, cell_text, fold_key, id_text, stream_records
 from earmark.loaders.trees import is_litter
-from earmark.results import Row
+from earmark.loaders import Row
 
 MEDIA_SUFFIXES = (
     ".wav", ".flac", ".mp3", ".ogg", ".opus", ".aif", ".aiff", ".m4a", ".aac", ".wma", ".amr", ".caf", ".sph",

@@ -13,7 +13,7 @@ from earmark.loaders.tables import fold_key
 from earmark.models import ModelSettings
 from earmark.models.registry import back_end, spec_name
 from earmark.models.settings import GENERATION
-from earmark.runner.spec import Execution, Selection
+from earmark.runs.spec import Execution, Selection
 from earmark.settings import (
     Calls,
     anything,

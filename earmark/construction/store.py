@@ -10,7 +10,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest, json_bytes, write_bytes
 
 FORMAT_VERSION = 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from earmark.loaders.hpsu.records import CATEGORIES, GRADED, MULTIPLE, SINGLE, YES_NO
 from earmark.loaders.tables import fold_key
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest
 
 

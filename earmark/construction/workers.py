@@ -21,7 +21,7 @@ from earmark.loaders.clips import FileClip
 from earmark.models import Request, Turn
 from earmark.models.duplex.speech import RATE, Detector, merged, open_detector
 from earmark.models.registry import back_end
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.budget import Budget
 from earmark.support.calls import Caller, batched, for_each
 from earmark.support.limits import MAX_REPLY_CHARS

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from earmark.results import Row
+from earmark.loaders import Row
 
 _SHORTEST_TAIL = 8  # of an id that has lost its prefix, so that `03` does not pass for `task_03`
 

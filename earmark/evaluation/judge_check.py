@@ -14,9 +14,9 @@ from earmark.evaluation.settings import JudgeSettings, ScoreSettings
 from earmark.settings import Calls, anything, group, is_set, setting, take
 
 if TYPE_CHECKING:
-    from earmark.judge import Judge
-    from earmark.judge.clear_cases import ClearCase
-    from earmark.judge.rulings import Ruling
+    from earmark.scoring.judge import Judge
+    from earmark.scoring.judge.clear_cases import ClearCase
+    from earmark.scoring.judge.rulings import Ruling
 
 FORMAT_VERSION = 1
 _VOICE = "humdial_voice"
@@ -43,7 +43,7 @@ class JudgeCheck:
 
 def check_judge(progress: bool = False, **given: Any) -> dict[str, Any]:
     from earmark.benchmarks.registry import load_benchmark
-    from earmark.judge.clear_cases import clear_cases
+    from earmark.scoring.judge.clear_cases import clear_cases
 
     if callable(given.get("judge")):
         given["judge_model"] = given.pop("judge")
@@ -89,7 +89,7 @@ def _named(grading: Grading) -> Judge:
 
 def _chosen(asked: JudgeCheck) -> tuple[list[str], list[str]]:
     """The prompts to check, and those that have to be left out."""
-    from earmark.judge.clear_cases import prompt_names
+    from earmark.scoring.judge.clear_cases import prompt_names
 
     names = prompt_names()
     if strange := [start for start in asked.prompts or () if not any(name.startswith(start) for name in names)]:

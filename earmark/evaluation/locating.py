@@ -15,7 +15,7 @@ from earmark.evaluation.predictions import Predictions
 from earmark.evaluation.stored.fields import layout_of
 from earmark.evaluation.stored.shown import asks, gold_against
 from earmark.loaders.tables import Record, cell_text, fold_key, id_text, leaves
-from earmark.results import Row
+from earmark.loaders import Row
 
 _CONFIRMING, _CONTRADICTING = 0.95, 0.7  # shares of the rows whose question, or gold answer, is the data's
 _FEWEST_TELLING_ANSWERS = 3

@@ -15,7 +15,7 @@ from earmark.loaders.json_text import read_json
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record
 from earmark.loaders.trees import safe_relative
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import json_bytes, write_bytes
 
 FORMAT_VERSION = 1

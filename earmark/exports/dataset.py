@@ -24,10 +24,10 @@ from earmark.loaders.json_text import read_json
 from earmark.loaders.text import read_text
 from earmark.loaders.trees import safe_relative
 from earmark.reports.tables import markdown_table
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest, replacing, write_bytes, write_json
 from earmark.version import __version__
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 FORMAT_VERSION = 1
 MANIFEST = "earmark_export.json"

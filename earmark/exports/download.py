@@ -16,7 +16,7 @@ from earmark.loaders.clips import TreeClip, clips_in
 from earmark.loaders.mirror import RECORD, Mirror, MirrorTree
 from earmark.loaders.source import Source
 from earmark.loaders.trees import LocalTree
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.calls import for_each, progress_bar
 from earmark.support.storage import write_bytes
 

@@ -8,7 +8,7 @@ from typing import Any
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import InputError
 from earmark.exports.yaml_edits import Document
-from earmark.views import standing
+from earmark.core.display import standing
 
 
 def _dataset(evaluation: Evaluation) -> dict[str, str]:

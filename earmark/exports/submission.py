@@ -11,7 +11,7 @@ from pathlib import Path
 from earmark.errors import InputError
 from earmark.evaluation.predictions import Predictions
 from earmark.loaders.json_text import read_json
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest, inside, write_json
 
 FORMAT_VERSION = 1

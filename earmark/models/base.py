@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn
 
+from earmark.core.reply import Reply
+from earmark.core.request import Request
 from earmark.errors import InputError
-from earmark.loaders.clips import Clip
 from earmark.models.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -19,60 +19,6 @@ ModelSpec = str | Callable[..., Any]
 # It answers questions and conversations; gives verdicts; talks while it listens; times the words in speech;
 # looks at a turn's images.
 Role = Literal["chat", "judge", "duplex", "asr", "vision"]
-
-
-@dataclass(frozen=True)
-class Turn:
-    role: Literal["system", "user", "assistant"]
-    text: str
-    audio: Clip | None = None
-    images: tuple[bytes, ...] = ()  # JPEG files, for a back end with the role `vision`
-
-
-@dataclass(frozen=True)
-class Request:
-    """A conversation that ends with the user's turn. It never holds the gold answer."""
-
-    uid: str
-    turns: tuple[Turn, ...]
-    valid_replies: Sequence[str] = ()
-    # For a judge: the JSON object wanted, as each key's allowed values.
-    fields: Mapping[str, Sequence[str | int]] | None = None
-    wants_speech: bool = False  # the benchmark rates the reply's voice
-    task: str | None = None  # "transcribe" if the benchmark asks for the words that are said
-    language: str | None = None  # of the speech, as an ISO code
-
-    @property
-    def prompt(self) -> str:
-        return self.turns[-1].text
-
-    @property
-    def clips(self) -> list[Clip]:
-        return [turn.audio for turn in self.turns if turn.audio]
-
-
-@dataclass
-class Reply:
-    text: str | None
-    audio: bytes | None = None  # a WAV file
-    usage: dict[str, Any] = field(default_factory=dict)
-    finish_reason: str | None = None
-    transcript: str | None = None  # what a cascade heard
-    reasoning: str | None = None  # stored, and never read for the answer
-    words: list[Word] | None = None  # a duplex system's own transcript, on the timeline of `audio`
-    # What the result must warn of, each worded to follow a count of rows: "had audio cut to its first 30 s".
-    notes: list[str] = field(default_factory=list)
-
-    def facts(self) -> dict[str, Any]:
-        """What a run stores beside the text."""
-        known = {
-            "usage": self.usage,
-            "finish_reason": self.finish_reason,
-            "transcript": self.transcript,
-            "reasoning": self.reasoning,
-            "reply_notes": self.notes,
-        }
-        return {key: value for key, value in known.items() if value}
 
 
 class WordTimer(ABC):
@@ -138,18 +84,13 @@ class Model(ABC):
 
     @classmethod
     def run_stamp(cls, target: Any, settings: ModelSettings) -> str | None:
-        """What the name leaves unsaid, such as a function's code. A run resumes only if it is unchanged."""
+        """What the name leaves unsaid, such as a checkpoint's weights. A run resumes only if it is unchanged."""
         return None
 
     @classmethod
-    def unchecked(cls, target: Any) -> list[str]:
-        """The names of any state that `run_stamp` leaves out. A run that reuses replies warns of them."""
-        return []
-
-    @classmethod
-    def cache_stamp(cls, target: Any) -> str | None:
-        """What a judge's cache is tied to: empty if the name and endpoint say it all, and None to cache nothing."""
-        return ""
+    def is_opaque(cls, target: Any) -> bool:
+        """Whether it can change unseen, as a function can. Its answers are then reused only under a version."""
+        return False
 
     @abstractmethod
     def answer(self, requests: Sequence[Request]) -> list[Reply]:

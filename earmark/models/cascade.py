@@ -51,9 +51,9 @@ class Cascade(Model):
         return digest(stamps) if any(stamps) else None
 
     @classmethod
-    def unchecked(cls, target: Any) -> list[str]:
+    def is_opaque(cls, target: Any) -> bool:
         kind, its_target = back_end(cls._parts(target, ModelSettings())[1])
-        return kind.unchecked(its_target)
+        return kind.is_opaque(its_target)
 
     @classmethod
     def _parts(cls, target: str, settings: ModelSettings) -> tuple[str, ModelSpec, ModelSettings]:

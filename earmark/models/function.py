@@ -16,9 +16,7 @@ from earmark.errors import CallError, FatalCallError, InputError, SettingError
 from earmark.loaders.clips import Clip
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request
 from earmark.models.base import Role
-from earmark.models.code import CodeStamp
 from earmark.models.user_errors import users_errors
-from earmark.support.storage import digest
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -149,29 +147,8 @@ class FunctionModel(Model):
         return None
 
     @classmethod
-    def run_stamp(cls, target: Any, settings: ModelSettings) -> str | None:
-        return CodeStamp(find_function(target)).value
-
-    @classmethod
-    def unchecked(cls, target: Any) -> list[str]:
-        return list(CodeStamp(find_function(target)).unchecked)
-
-    @classmethod
-    def cache_stamp(cls, target: Any) -> str | None:
-        """A hash of the files that define a named function, so that an edit empties its cache.
-
-        None for a callable passed as an object: its name and code do not say what state it holds.
-        """
-        if not isinstance(target, str):
-            return None
-        function, named = find_function(target), target.rpartition(":")[0].removesuffix(".py")
-        is_plain = inspect.isfunction(function) and not function.__closure__
-        try:
-            if is_plain or function.__module__ == named:
-                return digest(inspect.getsource(sys.modules[function.__module__]))
-            return digest([inspect.getsource(sys.modules[named]), CodeStamp(function).value])
-        except (OSError, TypeError, KeyError, AttributeError):
-            return None
+    def is_opaque(cls, target: Any) -> bool:
+        return True
 
     def __init__(self, function: Callable[..., Any], batch_size: int | None = None) -> None:
         self.function = function

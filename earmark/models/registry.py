@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from earmark.errors import InputError, SettingError, UnsuitedError, name_some, warn
+from earmark.errors import InputError, SettingError, UnsuitedError, name_some
 from earmark.models.base import Model, ModelSpec, Role
-from earmark.models.settings import GENERATION, ModelSettings
+from earmark.models.settings import ModelSettings
 from earmark.settings import changed
 from earmark.support.registries import Registry
 
@@ -72,19 +72,14 @@ def spec_name(spec: ModelSpec) -> str:
     return spec if isinstance(spec, str) else str(back_end(spec)[0].name_of(spec))
 
 
-def refuse_unused(kind: type[Model], spec: ModelSpec, settings: ModelSettings, is_resume: bool = False) -> None:
-    """Refuse a setting that the back end would not obey.
-
-    Earmark 0.1 took such settings, so its runs only get a warning. Their generation settings are part of the run.
-    """
+def refuse_unused(kind: type[Model], spec: ModelSpec, settings: ModelSettings) -> None:
+    """Refuse a setting that the back end would not obey."""
     unused = [setting for setting, _ in changed(settings) if setting.name not in kind.takes]
     if settings.generation.keys() <= {setting.name for setting in unused}:  # it holds only its shorthands
         unused = [setting for setting in unused if setting.name != "generation"]
-    said = f"{spec_name(spec)} does not take"
-    if not is_resume and any(setting.name not in GENERATION for setting in unused):
-        raise SettingError(f"{said} {name_some(setting.label for setting in unused)}.", remedy="Leave it out.")
     if unused:
-        warn(f"{said} {name_some(setting.in_both_spellings for setting in unused)}, so that changes nothing.")
+        named = name_some(setting.label for setting in unused)
+        raise SettingError(f"{spec_name(spec)} does not take {named}.", remedy="Leave it out.")
 
 
 def open_model(spec: ModelSpec, settings: ModelSettings) -> Model:

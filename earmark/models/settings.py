@@ -2,60 +2,52 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
-from earmark.settings import Calls, amount, anything, json_object, positive, seconds, setting, switch, text
+from earmark.settings import Amount, Calls, Positive, Seconds, Text, as_json, as_text, setting
 
-AUDIO_FORMATS = ("input_audio", "data_url", "audio_url")
-DTYPES = ("auto", "bfloat16", "float16", "float32")
+AudioFormat = Literal["input_audio", "data_url", "audio_url"]
+AUDIO_FORMATS = get_args(AudioFormat)
 GENERATION = frozenset({"generation", "max_tokens", "temperature"})
-
-
-def _place(value: Any) -> str | None:
-    return text(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    base_url: str | None = setting(None, "the endpoint's address", metavar="URL")
+    base_url: Text | None = setting(None, "the endpoint's address", "URL")
     # None takes the key from the environment, and an empty one sends none.
     api_key: str | None = setting(None, "the endpoint's key", has_flag=False, is_secret=True)
-    audio_format: str | None = setting(None, "how an endpoint is sent audio", choices=AUDIO_FORMATS)
-    generation: Mapping[str, Any] = setting({}, "more generation settings; null omits one", json_object, "JSON")
+    audio_format: AudioFormat | None = setting(None, "how an endpoint is sent audio")
+    generation: Mapping[str, Any] = setting({}, "more generation settings; null omits one", "JSON", read=as_json)
     timeout: float = Calls.timeout
-    batch_size: int | None = setting(None, "rows per call to a local model (default: 8)", positive, "N")
-    device: str | None = setting(None, "where a local model runs (default: the GPUs, if any)")
-    model_revision: str | None = setting(
-        None, "a local model's branch, tag or commit on the Hub", metavar="REVISION", defines_run=True
+    batch_size: Positive | None = setting(None, "rows per call to a local model (default: 8)", "N")
+    device: Text | None = setting(None, "where a local model runs (default: the GPUs, if any)")
+    model_revision: Text | None = setting(
+        None, "a local model's branch, tag or commit on the Hub", "REVISION", defines_run=True
     )
-    dtype: str | None = setting(
-        None, "a local model's precision (default: float32 on a CPU, else its own)", choices=DTYPES, defines_run=True
+    dtype: Literal["auto", "bfloat16", "float16", "float32"] | None = setting(
+        None, "a local model's precision (default: float32 on a CPU, else its own)", defines_run=True
     )
-    adapter: str | None = setting(
-        None, "a PEFT adapter for a local model: a folder or a repository", _place, "REPO", defines_run=True
+    adapter: Text | None = setting(
+        None, "a PEFT adapter for a local model: a folder or a repository", "REPO", read=as_text, defines_run=True
     )
-    trust_remote_code: bool = setting(False, "run the Python code in a local model's repository", switch)
-    processor: Any = setting(None, "the processor or tokenizer of a loaded model", anything, has_flag=False)
-    voice: str | None = setting(None, "the voice of a model that speaks", metavar="NAME", defines_run=True)
+    trust_remote_code: bool = setting(False, "run the Python code in a local model's repository")
+    processor: Any = setting(None, "the processor or tokenizer of a loaded model", has_flag=False)
+    voice: Text | None = setting(None, "the voice of a model that speaks", "NAME", defines_run=True)
     turn_detection: Mapping[str, Any] | None = setting(
-        None, "a live agent's turn-detection settings, in its protocol's names", json_object, "JSON", defines_run=True
+        None, "a live agent's turn-detection settings, in its protocol's names", "JSON", read=as_json, defines_run=True
     )
-    realtime_dialect: str | None = setting(
-        None,
-        "a Realtime server's dialect (default: detected)",
-        choices=("current", "beta", "qwen"),
-        defines_run=True,
+    realtime_dialect: Literal["current", "beta", "qwen"] | None = setting(
+        None, "a Realtime server's dialect (default: detected)", defines_run=True
     )
-    max_lag: float | None = setting(
-        None, "how late a live agent's audio may go out before its row fails (default: 0.1)", seconds, "SECONDS"
+    max_lag: Seconds | None = setting(
+        None, "how late a live agent's audio may go out before its row fails (default: 0.1)", "SECONDS"
     )
     seed: int = 0
     # Shorthands, which back ends find in `generation`.
-    max_tokens: int | None = setting(None, "the most tokens in a reply", positive, "N")
-    temperature: float | None = setting(None, "the sampling temperature (default: 0)", amount, "T")
+    max_tokens: Positive | None = setting(None, "the most tokens in a reply", "N")
+    temperature: Amount | None = setting(None, "the sampling temperature (default: 0)", "T")
 
     def __post_init__(self) -> None:
         short = {key: value for key in ("max_tokens", "temperature") if (value := getattr(self, key)) is not None}

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from earmark.benchmarks.base import Benchmark
 from earmark.errors import InputError, UnsuitedError, name_some
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.registries import Registry
 from earmark.support.storage import digest
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from earmark.benchmarks.base import Data
 from earmark.perturbations import Perturbation
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.settings import whole
 
 # "None of the above" speaks of the options before it, and "Both A and B" of their letters.

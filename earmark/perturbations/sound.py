@@ -13,7 +13,7 @@ from earmark.errors import InputError
 from earmark.loaders.audio import Samples, load_mono, resample, wav_bytes
 from earmark.loaders.clips import Clip, FileClip, audio_sha, map_clips
 from earmark.perturbations import Perturbation
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.settings import number
 
 _NOISE_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aiff", ".aif")

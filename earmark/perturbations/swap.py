@@ -10,7 +10,7 @@ from earmark.errors import InputError, UnsuitedError
 from earmark.loaders.audio import fit_to_send
 from earmark.loaders.clips import Clip
 from earmark.perturbations import Perturbation
-from earmark.results import Row
+from earmark.loaders import Row
 
 
 class OtherAudio(Perturbation):

@@ -15,7 +15,7 @@ from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
 from earmark.reports.trends import Trend, trends_of
 from earmark.results import Figures
-from earmark.views import Cell, Intervals, Table, headline, interval_label, score_of, shown_score, standing
+from earmark.core.display import Cell, Intervals, Table, headline, interval_label, score_of, shown_score, standing
 
 
 def overview(evaluations: Sequence[Evaluation]) -> Table:

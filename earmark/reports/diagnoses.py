@@ -10,7 +10,7 @@ from typing import Any
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import InputError
 from earmark.loaders.json_text import read_json
-from earmark.views import Cell, Table, interval_label, shown_score
+from earmark.core.display import Cell, Table, interval_label, shown_score
 
 FORMAT_VERSION = 1
 

@@ -13,7 +13,7 @@ from earmark.benchmarks.base.paper import Column, Layout, is_yardstick
 from earmark.stats.paired import value
 from earmark.stats.resampling import clipped, cluster_codes, interval
 from earmark.verdicts import Verdict
-from earmark.views import shown_score
+from earmark.core.display import shown_score
 
 CAVEATS = {
     "sample": "Earmark's bundled sample, not the benchmark",

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from earmark.views import cell_label, headline, interval_label, shown_score, standing
+from earmark.core.display import cell_label, headline, interval_label, shown_score, standing
 
 TEMPLATES = Path(__file__).parent / "templates"
 _CODE = re.compile(r"(`[^`\n]+`|(?<!\S)--[a-z][a-z-]*)")

@@ -15,7 +15,7 @@ from earmark.reports.systems import model_of, without
 from earmark.stats.paired import PERMUTATIONS
 from earmark.stats.resampling import RESAMPLES
 from earmark.support.storage import write_bytes
-from earmark.views import interval_label, shown_score
+from earmark.core.display import interval_label, shown_score
 
 _STATISTICS = (
     "The 95% interval of an accuracy in Earmark's results is Wilson's, widened where rows share a clip. That of "

@@ -12,7 +12,7 @@ from earmark.errors import InputError, name_some
 from earmark.evaluation.authors import author_of
 from earmark.evaluation.comparison import compare_evaluations, judging_warnings
 from earmark.reports.signatures import differences
-from earmark.views import shown_score
+from earmark.core.display import shown_score
 
 PAIRS_PER_RUN = 3
 

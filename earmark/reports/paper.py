@@ -22,7 +22,7 @@ from earmark.reports.systems import new_names, renamed
 from earmark.reports.typeset import FORMATS, Style, as_table
 from earmark.settings import group, number, path, setting, switch, take, text
 from earmark.support.storage import write_bytes
-from earmark.views import Table
+from earmark.core.display import Table
 
 
 def names(value: Any) -> tuple[str, ...]:

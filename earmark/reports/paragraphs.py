@@ -13,7 +13,7 @@ from earmark.evaluation.folder import RunFolder
 from earmark.reports.grid import CAVEATS, caveats, measure
 from earmark.reports.signatures import signature_warnings
 from earmark.reports.systems import decodes
-from earmark.views import shown_score
+from earmark.core.display import shown_score
 
 Runs = Mapping[str, Evaluation]
 

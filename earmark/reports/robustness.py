@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import InputError
 from earmark.evaluation.authors import author_name, author_of
-from earmark.views import Chart, Dots, Table
+from earmark.core.display import Chart, Dots, Table
 
 
 @dataclass

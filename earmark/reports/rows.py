@@ -15,7 +15,7 @@ from earmark.reports.grid import caveats
 from earmark.reports.scoreboard import alarm
 from earmark.reports.sounds import Sounds
 from earmark.verdicts import Verdict, scored
-from earmark.views import OUTCOMES, Reading, shown_score
+from earmark.core.display import OUTCOMES, Reading, shown_score
 
 # A row is the places of these in `texts`, then its points, then a dict of whatever else it has.
 _TEXTS = ("uid", "task", "outcome", "read", "gold", "reason", "promptHeading", "prompt", "reply")

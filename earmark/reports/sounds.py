@@ -12,7 +12,7 @@ from earmark.benchmarks.base import Evaluation
 from earmark.errors import InputError, Message
 from earmark.loaders.audio import encoded, load_mono, resample, wav_bytes
 from earmark.loaders.clips import BytesClip, Clip
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.verdicts import group_by
 
 _LONGEST_CLIP_SECONDS = 60

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from earmark.benchmarks.base import Benchmark, Evaluation
 from earmark.benchmarks.base.paper import is_yardstick
-from earmark.views import Cell, Leaderboard, Table, standing
+from earmark.core.display import Cell, Leaderboard, Table, standing
 
 # A row, and whether it is a run's.
 Entry = tuple[list[Cell], bool]

@@ -10,7 +10,7 @@ from typing import Any
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import EarmarkError, SettingError, name_some
 from earmark.models.registry import back_end
-from earmark.views import shown_name
+from earmark.core.display import shown_name
 
 
 def model_of(run: Evaluation) -> str:

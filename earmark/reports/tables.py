@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.reports.escaping import latex_file, latex_text, markdown_text
 from earmark.support.sheets import csv_bytes
-from earmark.views import Table, cell_label
+from earmark.core.display import Table, cell_label
 
 
 def as_csv(tables: Sequence[Table]) -> bytes:

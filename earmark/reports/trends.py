@@ -12,7 +12,7 @@ from earmark.errors import counted, name_some
 from earmark.evaluation.comparison import on_one_figure
 from earmark.reports.curves import NOISE_AXIS, checkpoint_of
 from earmark.reports.systems import without
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 Lines = dict[str, dict[float, Evaluation]]
 

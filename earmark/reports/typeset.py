@@ -13,7 +13,7 @@ from earmark.evaluation.comparison import SIGNIFICANCE
 from earmark.reports.escaping import latex_file, latex_text, markdown_text, one_line
 from earmark.reports.grid import CAVEATS, Figure, Grid, Series, System
 from earmark.support.sheets import csv_bytes
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 _MARKS = {**CAVEATS, "untested": "could not be tested against the best"}
 _HEADINGS = {"yardstick": "Published reference points", "published": "Published models", "run": "Our runs"}

@@ -16,12 +16,12 @@ from earmark.evaluation.sources import PathLike
 from earmark.models import ModelSpec
 from earmark.perturbations.order import movable
 from earmark.reports.diagnoses import FORMAT_VERSION
-from earmark.runner.run import rows_of
-from earmark.runner.spec import RunSpec
+from earmark.runs.execute import rows_of
+from earmark.runs.spec import RunSpec
 from earmark.settings import texts
 from earmark.studies import answers
-from earmark.studies.answers import Answer, Diagnosis, Probe
-from earmark.studies.lanes import Job, carry_out
+from earmark.studies.findings import Answer, Diagnosis, Probe
+from earmark.studies.scheduler import Job, carry_out
 from earmark.studies.mistakes import mistakes
 from earmark.studies.suite import costs, shortcomings
 from earmark.support.storage import write_json

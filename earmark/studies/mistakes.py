@@ -8,10 +8,10 @@ from pathlib import Path
 
 from earmark.benchmarks.base import Evaluation
 from earmark.errors import CallError, counted
-from earmark.runner.spec import RunSpec
-from earmark.studies.answers import Answer
+from earmark.runs.spec import RunSpec
+from earmark.studies.findings import Answer
 from earmark.verdicts import scored
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 _SAMPLED = 50
 _CAUSES = ("perception", "reasoning", "knowledge", "unclear")
@@ -38,7 +38,7 @@ def mistakes(baseline: Evaluation, spec: RunSpec) -> Answer:
 
 def _add_causes(answer: Answer, baseline: Evaluation, spec: RunSpec) -> None:
     """The judge sorts a seeded sample of the wrong replies."""
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
     wrong = sorted(
         (v for v in scored(baseline.verdicts) if v.status == "read" and v.points < 1 and v.gold), key=lambda v: v.uid

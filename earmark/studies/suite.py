@@ -13,9 +13,9 @@ from earmark.benchmarks.base import Evaluation
 from earmark.errors import EarmarkError, EarmarkWarning, InputError, Message, name_some, warn
 from earmark.evaluation.returned import Result, raise_warnings
 from earmark.evaluation.sources import PathLike
-from earmark.runner.run import dry_run
+from earmark.runs.execute import dry_run
 from earmark.settings import positive, setting, switch, take
-from earmark.studies.lanes import Job, carry_out
+from earmark.studies.scheduler import Job, carry_out
 from earmark.studies.suite_file import SuiteFile
 from earmark.studies.suite_plan import plan_suite
 

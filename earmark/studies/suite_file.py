@@ -14,7 +14,7 @@ import yaml
 from earmark.benchmarks.registry import BENCHMARKS
 from earmark.errors import InputError
 from earmark.loaders.text import read_text
-from earmark.runner.spec import RunSpec
+from earmark.runs.spec import RunSpec
 from earmark.settings import Setting, anything, json_object, path, settings_of, switch, texts
 
 _OF_THE_COMMAND = {

@@ -15,9 +15,9 @@ from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.registry import load_benchmark
 from earmark.errors import EarmarkError, UnsuitedError
 from earmark.models import Model, ModelSettings
-from earmark.runner.spec import RunSpec
+from earmark.runs.spec import RunSpec
 from earmark.settings import settings_of, texts
-from earmark.studies.lanes import Job
+from earmark.studies.scheduler import Job
 from earmark.studies.suite_file import Entry, SuiteFile, Value
 
 _OF_RUNS = {setting.name for _, setting in settings_of(RunSpec)}

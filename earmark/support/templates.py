@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, TemplateError
@@ -34,3 +35,6 @@ class Template:
             return self._template.render(fields)
         except (TemplateError, TypeError) as error:
             raise InputError(f"{self.name}: {error}. The fields are: {', '.join(fields)}.") from None
+
+
+compiled = lru_cache(maxsize=16)(Template)

@@ -10,15 +10,16 @@ from typing import Any
 from earmark.errors import InputError, SettingError, name_some
 from earmark.loaders.prompts import LETTERS
 from earmark.loaders.tables import Record, fold_key
-from earmark.results import Answer
 
 OPTION_COLUMNS = tuple(f"option_{letter.lower()}" for letter in LETTERS)
 FIELDS = ("id", "task", "audio", "question", "options", "answer", *OPTION_COLUMNS)
 COLUMNS = ("id", "task", "question", "options", "answer", "audio_file", *OPTION_COLUMNS, "set_name", "extra_columns")
 # Earmark gives these a meaning in a row or a prediction.
 TAKEN = frozenset(
-    {*COLUMNS, *Answer.__annotations__, "uid", "prompt", "audio", "is_sample", "absent", "unbuilt", "config", "model"}
+    {*COLUMNS, "uid", "prompt", "audio", "is_sample", "absent", "unbuilt", "config", "model", "prediction", "error"}
+    | {"is_outage", "missing", "unread_kind", "unread_cause", "finish_reason", "usage", "reply_notes", "audio_sha"}
 )
+_TAKEN_FOLDED = frozenset(map(fold_key, TAKEN))
 _OTHER_NAMES = {"audio": ("file_name", "audio_file_name"), "options": ("choices",)}
 
 Renaming = dict[str, list[str]]  # for each field, the table's column; for `options`, there may be one per option
@@ -86,10 +87,10 @@ def plain(value: Any) -> Any:
 
 def flattened(extras: Mapping[str, Any]) -> dict[str, Any]:
     """Extra columns under names that can stand beside Earmark's own: `error` becomes `extra_error`."""
-    taken, flat = {fold_key(name) for name in TAKEN}, {}
+    flat = {}
     for name, value in extras.items():
         shown = name
-        while fold_key(shown) in taken or (shown != name and shown in extras):
+        while fold_key(shown) in _TAKEN_FOLDED or (shown != name and shown in extras):
             shown = f"extra_{shown}"
         flat[shown] = value
     return flat

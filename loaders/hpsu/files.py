@@ -14,7 +14,7 @@ from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import Source
 from earmark.loaders.tables import fold_key, read_records, require
 from earmark.loaders.trees import LocalTree, Tree, find_root, safe_relative
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import cache_home, digest, write_bytes
 
 COMMIT = "7d45dee7b8c00bc0f55b8fc514c18678843a5561"

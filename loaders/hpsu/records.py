@@ -10,7 +10,7 @@ from earmark.errors import InputError
 from earmark.loaders.hpsu.built import marks
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
 from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, where
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.storage import digest
 
 SINGLE, GRADED, MULTIPLE, YES_NO = RULES = ("SC_notype_eval", "SC_type_eval", "MC_eval", "JB_eval")

@@ -7,7 +7,7 @@ import pytest
 
 import earmark
 from earmark.errors import CallError
-from earmark.judge.rulings import parse_ruling
+from earmark.scoring.judge.rulings import parse_ruling
 from tests.support import providers
 from tests.support.data import hpsu_record, mhb_record, question, write, write_jsonl
 from tests.support.providers import answer, choice

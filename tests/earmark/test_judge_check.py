@@ -5,8 +5,8 @@ import pytest
 import earmark
 from earmark.benchmarks.hpsu.rules import OUTCOMES
 from earmark.benchmarks.humdial.ratings import DIMENSIONS
-from earmark.judge import PROMPTS, Judge
-from earmark.judge.clear_cases import clear_cases, prompt_names
+from earmark.scoring.judge import PROMPTS, Judge
+from earmark.scoring.judge.clear_cases import clear_cases, prompt_names
 from earmark.loaders.humdial.scenarios import BEHAVIOURS
 from tests.earmark.benchmarks import test_humdial_duplex as duplex
 from tests.support.servers import Raw

@@ -10,7 +10,7 @@ import earmark
 from earmark.benchmarks.hpsu import HPSU
 from earmark.benchmarks.registry import BENCHMARKS
 from earmark.cli import COMMANDS
-from earmark.judge import Case
+from earmark.scoring.judge import Case
 from earmark.loaders.clips import BytesClip
 from earmark.verdicts import start_verdict
 from tests.support.data import mmsu_folder, question, read_jsonl, tone, write, write_jsonl

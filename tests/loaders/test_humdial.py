@@ -10,7 +10,7 @@ from earmark.loaders.audio import load_mono
 from earmark.loaders.humdial import duplex, emotion
 from earmark.loaders.humdial.scenarios import DEV_COUNTS, scenario_in
 from earmark.loaders.source import SAMPLES, Source
-from earmark.views import headline
+from earmark.core.display import headline
 from tests.support.data import sample_rows, tone, write, write_jsonl
 
 SEGMENTS = [

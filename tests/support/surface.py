@@ -20,14 +20,14 @@ IMPORTS = {
     "earmark.errors": "CallError EarmarkError EarmarkWarning FatalCallError InputError TransientCallError "
     "missing_extra name_some",
     "earmark.evaluation": "Evaluation",
-    "earmark.judge": "Case Judge Judge.name Judge.rule Judge.settle",
+    "earmark.scoring.judge": "Case Judge Judge.name Judge.rule Judge.settle",
     "earmark.loaders.clips": "BytesClip Clip FileClip ZipClip clips_in map_clips without_clips",
     "earmark.loaders.source": "SAMPLES Source",
     "earmark.metrics.base": "BenchmarkMetric BenchmarkMetric.compute",
     "earmark.models": "Model ModelSettings ModelSpec Reply Request Turn open_model spec_name",
     "earmark.resampling": "GroupMean Statistic bootstrap cluster_codes interval",
     "earmark.verdicts": "Status Summary Verdict accuracy breakdown group_by mean percent scored start_verdict wilson",
-    "earmark.views": "Cell Chart Dots Intervals Leaderboard Matrix Stacks Table Timeline cell_label figures headline "
+    "earmark.core.display": "Cell Chart Dots Intervals Leaderboard Matrix Stacks Table Timeline cell_label figures headline "
     "interval_label score_of standing summary_table",
 }
 BENCHMARKS = ("mmsu", "hpsu", "humdial", "mhb", "choices")

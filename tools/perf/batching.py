@@ -4,7 +4,7 @@ import time
 
 from earmark.loaders.clips import BytesClip
 from earmark.models import ModelSettings, Request, Turn, open_model
-from earmark.runner.batching import by_length
+from earmark.runs.batching import by_length
 from earmark.support.calls import batched
 from tests.support.data import tone
 from tools.perf.measure import Finding

@@ -6,7 +6,7 @@ import os
 from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.hpsu.records import TASKS
 from earmark.models.duplex.baseline import canned_reply
-from earmark.views import published_rows
+from earmark.core.display import published_rows
 from tests.support.data import hpsu_plain, hpsu_record, question, sample_rows, tone, write, write_jsonl
 
 _REPLIES = ["B"] * 4 + [

@@ -15,8 +15,8 @@ from typing import Any
 from earmark.evaluation.folder import RunFolder
 from earmark.models import Model, ModelSettings, Reply, Request, open_model
 from earmark.models.recorded import RECORDED, marks_of
-from earmark.runner.run import execute
-from earmark.runner.spec import RunSpec
+from earmark.runs.execute import execute
+from earmark.runs.spec import RunSpec
 from earmark.support.storage import json_bytes, write_bytes
 
 MODEL = "cascade:openai/whisper-tiny+HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -21,7 +21,7 @@ from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, require
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict
-from earmark.views import Reading
+from earmark.core.display import Reading
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Evaluation

@@ -13,7 +13,7 @@ from earmark.errors import counted
 from earmark.loaders.hpsu import records
 from earmark.results import Figures
 from earmark.verdicts import Verdict, mean
-from earmark.views import (
+from earmark.core.display import (
     Cell,
     Chart,
     Dots,

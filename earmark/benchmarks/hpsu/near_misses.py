@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from earmark.loaders.hpsu.records import GRADED, GRADES
 from earmark.verdicts import Verdict, group_by
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 
 def near_misses(verdicts: Sequence[Verdict]) -> Iterator[Table]:

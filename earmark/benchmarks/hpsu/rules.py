@@ -21,16 +21,16 @@ from earmark.loaders.hpsu.records import (
 )
 from earmark.loaders.prompts import lettered
 from earmark.loaders.tables import where
-from earmark.reading.choice import explain_choice, named_option
-from earmark.reading.prose import read_whole
-from earmark.reading.sets import read_choices
-from earmark.reading.unwrap import unwrap
-from earmark.reading.yes_no import read_yes_no
+from earmark.scoring.extract.choice import explain_choice, named_option
+from earmark.scoring.extract.prose import read_whole
+from earmark.scoring.extract.sets import read_choices
+from earmark.scoring.extract.unwrap import unwrap
+from earmark.scoring.extract.yes_no import read_yes_no
 from earmark.results import Row, is_cut_off
 from earmark.verdicts import Verdict, start_verdict
 
 if TYPE_CHECKING:
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
 # Each rule's outcomes, under the official scorer's names.
 OUTCOMES = {
@@ -166,7 +166,7 @@ def _pick_yes_no(row: Row, reply: str) -> tuple[int | None, str]:
 
 
 def _case(verdict: Verdict) -> Case:
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
     row = verdict.row
     facts = {

@@ -27,7 +27,7 @@ from earmark.results import Figures, Row
 from earmark.stats.resampling import GroupMean, Statistic
 from earmark.support.storage import inside, write_bytes
 from earmark.verdicts import Verdict, group_by
-from earmark.views import (
+from earmark.core.display import (
     Cell,
     Chart,
     Intervals,

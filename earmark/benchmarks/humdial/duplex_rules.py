@@ -17,12 +17,12 @@ from earmark.loaders.humdial.scenarios import BEHAVIOURS, DIRECTED, EVERY_SCENAR
 from earmark.loaders.humdial.words import as_transcript
 from earmark.models.duplex.speech import RATE, Span, merged, open_detector
 from earmark.models.duplex.transcription import Transcriber
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.support.calls import for_each, progress_bar
 from earmark.verdicts import Verdict, start_verdict
 
 if TYPE_CHECKING:
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
 _RECOGNISER = "`--asr hf:openai/whisper-small`"
 _WITHOUT_JUDGE = "Without the judge, the result has the timing score and the delays."
@@ -152,7 +152,7 @@ def _award(verdict: Verdict, label: str, reason: str) -> None:
 
 
 def _behaviour_case(verdict: Verdict, heard: Heard, listener: Listener) -> Case | None:
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
     row, is_directed = verdict.row, verdict.task == DIRECTED
     clean = listener.hear(row, "clean_audio")

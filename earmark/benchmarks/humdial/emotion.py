@@ -25,7 +25,7 @@ from earmark.results import Figures, Row
 from earmark.stats.resampling import Statistic
 from earmark.support.storage import inside, json_bytes, write_bytes
 from earmark.verdicts import Verdict, mean
-from earmark.views import (
+from earmark.core.display import (
     Cell,
     Chart,
     Intervals,

@@ -21,11 +21,11 @@ from earmark.benchmarks.humdial.ratings import (
 from earmark.errors import InputError
 from earmark.loaders.clips import FileClip
 from earmark.loaders.humdial import language_of
-from earmark.results import Row
+from earmark.loaders import Row
 from earmark.verdicts import Verdict, mean, start_verdict
 
 if TYPE_CHECKING:
-    from earmark.judge import Case, Judge
+    from earmark.scoring.judge import Case, Judge
 
 LOWEST = 1.0
 PEOPLE = "people"
@@ -147,7 +147,7 @@ def _start(row: Row, task3_turn: str, raters: dict[str, str], people: Ratings | 
 
 
 def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
-    from earmark.judge import Case
+    from earmark.scoring.judge import Case
 
     detail = verdict.detail
     wanted = [name for name in detail["raters"] if name not in detail["ratings"] and (name in VOCAL) == is_vocal]

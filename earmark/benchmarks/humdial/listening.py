@@ -18,7 +18,7 @@ from earmark.loaders.json_text import read_json
 from earmark.loaders.trees import safe_relative
 from earmark.models.duplex.speech import RATE, Detector, Span, by_fixed_threshold, has_sound, is_steady, merged
 from earmark.models.duplex.transcription import Transcriber
-from earmark.results import Row
+from earmark.loaders import Row
 
 OUTPUTS = ("audio", "clean_audio")
 _LENGTH_TOLERANCE = 0.25

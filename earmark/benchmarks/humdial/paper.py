@@ -15,7 +15,7 @@ from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial.scenarios import INTERRUPTIONS, SCENARIOS
 from earmark.stats.resampling import GroupMean, Statistic
 from earmark.verdicts import Verdict
-from earmark.views import published_rows
+from earmark.core.display import published_rows
 
 # In the order of the leaderboard's figures.
 _DUPLEX = ("final", "interruption", "rejection", "delay_score", "total_delay")

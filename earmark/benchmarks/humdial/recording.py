@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from earmark.benchmarks.humdial.listening import OUTPUTS, beside
 from earmark.loaders.humdial.words import as_transcript
 from earmark.models import Request, Turn
-from earmark.results import Row
+from earmark.loaders import Row
 
 if TYPE_CHECKING:
     from earmark.benchmarks.base import Session

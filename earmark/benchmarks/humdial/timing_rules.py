@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 
 from earmark.loaders.humdial.scenarios import DIRECTED, EVERY_SCENARIO, INTERRUPTIONS
 from earmark.models.duplex.speech import Span
-from earmark.results import Row
+from earmark.loaders import Row
 
 Action = Literal["answered", "went_on", "stopped", "silent", "waited", "early", "mute"]
 

@@ -15,7 +15,7 @@ from earmark.loaders.humdial.scenarios import EVERY_SCENARIO, INTERRUPTIONS
 from earmark.results import Figures
 from earmark.stats.resampling import Array, as_figure, clipped, cluster_codes, interval, ratio
 from earmark.verdicts import Summary, Verdict, accuracy, group_by, mean, wilson
-from earmark.views import Cell, Table, interval_label
+from earmark.core.display import Cell, Table, interval_label
 
 NAME = "timing score (Earmark's own, not the Final)"
 _IGNORED = ("went_on", "silent", "mute")

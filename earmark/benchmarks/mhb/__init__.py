@@ -21,7 +21,7 @@ from earmark.loaders.tables import Record
 from earmark.results import Figures, Row
 from earmark.stats.resampling import Statistic
 from earmark.verdicts import Verdict
-from earmark.views import Chart, Leaderboard, Matrix, Table, interval_label, summary_table
+from earmark.core.display import Chart, Leaderboard, Matrix, Table, interval_label, summary_table
 
 # The dataset card's suggested wording, kept exactly so that results stay comparable.
 FORMAT_CONSTRAINT = "Output ONLY the classification result. Do not output any other text, explanation, or punctuation."

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from earmark.verdicts import Verdict, scored
-from earmark.views import Cell, Table
+from earmark.core.display import Cell, Table
 
 _SECONDS = (1, 5, 30)
 _HERTZ = (100, 8_000, 48_001)

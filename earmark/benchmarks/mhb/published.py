@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from earmark.loaders.mhb.tasks import TASKS
-from earmark.views import Cell, Leaderboard, Table, figures, published_rows
+from earmark.core.display import Cell, Leaderboard, Table, figures, published_rows
 
 _SOURCE = (
     "Second-hand: these figures come from a machine-written digest of the paper, not from the paper itself. The "

@@ -13,7 +13,7 @@ from earmark.benchmarks.base import Grading
 from earmark.benchmarks.base.picks import judge_picks
 from earmark.benchmarks.mhb.chance import expected_macro_f1
 from earmark.loaders.mhb.metadata import source_facts
-from earmark.reading.labels import read_label
+from earmark.scoring.extract.labels import read_label
 from earmark.results import Figures, Row, is_cut_off
 from earmark.stats.resampling import Array, clipped, cluster_codes, interval, ratio
 from earmark.verdicts import Summary, Verdict, group_by, mean, scored, start_verdict

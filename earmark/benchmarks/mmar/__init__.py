@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from earmark.benchmarks.word_rule import WordRuleBenchmark
 from earmark.loaders import mmar as loader
 from earmark.loaders.source import Source
-from earmark.results import Row
-from earmark.views import Leaderboard
+from earmark.loaders import Row
+from earmark.core.display import Leaderboard
 
 
 class MMAR(WordRuleBenchmark):

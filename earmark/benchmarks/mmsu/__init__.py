@@ -16,7 +16,7 @@ from earmark.loaders import mmsu as loader
 from earmark.loaders.source import Source
 from earmark.results import Figures, Row
 from earmark.verdicts import Verdict, percent
-from earmark.views import Cell, Chart, Intervals, Leaderboard, Table, figures, published_rows
+from earmark.core.display import Cell, Chart, Intervals, Leaderboard, Table, figures, published_rows
 
 _FIELDS = ("Semantics", "Phonology", "Paralinguistics")
 

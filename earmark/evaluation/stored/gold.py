@@ -12,7 +12,7 @@ from earmark.evaluation.stored.fields import layout_of
 from earmark.evaluation.stored.lettering import Options, squeezed, without_label
 from earmark.loaders.prompts import LETTERS
 from earmark.loaders.tables import cell_text
-from earmark.results import Row
+from earmark.loaders import Row
 
 _LETTER = re.compile(r"\s*(?:option |choice[ _])?[(\[]?([a-j])[)\].]?\s*", re.IGNORECASE)
 _INDEX = re.compile(r"\s*(\d{1,2})(?:\.0+)?(?:[eE]\+?0+)?\s*")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
-from earmark.reading.patterns import Lazy
+from earmark.scoring.extract.patterns import Lazy
 
 Options = Sequence[str | None]
 

@@ -11,9 +11,9 @@ from earmark.evaluation.stored.fields import gold_like, layout_of, listed_option
 from earmark.evaluation.stored.gold import STRAYS, StoredGold
 from earmark.evaluation.stored.unnamed import spread
 from earmark.loaders.tables import Record
-from earmark.reading.choice import read_choice
-from earmark.reading.patterns import Lazy
-from earmark.results import Row
+from earmark.scoring.extract.choice import read_choice
+from earmark.scoring.extract.patterns import Lazy
+from earmark.loaders import Row
 
 _CHECKED, _FEWEST = 200, 2
 _MAY_BE_A_REPLY = Lazy(r"^(?!.*(?:judge|gold|true|correct|expect|target)).*(?:pred|generat|respon|output|reply|hypoth)")

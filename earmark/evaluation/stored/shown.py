@@ -19,8 +19,8 @@ from earmark.evaluation.stored.fields import (
 from earmark.evaluation.stored.gold import StoredGold, question_of
 from earmark.evaluation.stored.lettering import Options, order_of, squeezed, trimmed
 from earmark.loaders.tables import Record, cell_text, where
-from earmark.reading.patterns import Lazy
-from earmark.results import Row
+from earmark.scoring.extract.patterns import Lazy
+from earmark.loaders import Row
 
 Pair = tuple[Row, Record]
 _LETTER_OR_SCORE = Lazy(r"[A-J]|-?\d+\.\d+(?:e-?\d+)?")

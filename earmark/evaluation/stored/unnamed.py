@@ -17,7 +17,7 @@ from earmark.evaluation.stored.fields import (
 )
 from earmark.evaluation.stored.lettering import Options, options_in, order_of, trimmed, unlabelled
 from earmark.loaders.tables import Record, leaves
-from earmark.reading.patterns import Lazy
+from earmark.scoring.extract.patterns import Lazy
 
 _CHECKED = 40
 _LISTS_OPTIONS = Lazy(r"choice|option|opts|candidate|alternative|answers", ignore_case=True)

@@ -69,10 +69,6 @@ class LocalModel(Model):
             stamps.append(processor_stamp(settings.processor))
         return digest(stamps) if any(stamps) else None
 
-    @classmethod
-    def cache_stamp(cls, target: Any) -> str | None:
-        return "" if isinstance(target, str) else None
-
 
 def _unwrapped(model: Any) -> Any:
     """The model inside `torch.compile` or a data-parallel wrapper."""

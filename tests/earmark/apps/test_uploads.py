@@ -20,7 +20,7 @@ from earmark.errors import InputError, Message
 from earmark.loaders import mmar, mmsu
 from earmark.loaders.source import SAMPLES
 from earmark.reports.standings import placed
-from earmark.views import standing
+from earmark.core.display import standing
 from tests.earmark.apps.visiting import MMSU_SHARD, PartsHub, mmar_rows, mmsu_shard, replies
 from tests.support.data import question, tone, write, write_jsonl
 

@@ -7,7 +7,7 @@ import pytest
 import earmark
 from earmark.benchmarks.registry import load_benchmark
 from earmark.loaders.source import Source
-from earmark.runner.plan import survey
+from earmark.runs.plan import survey
 from tests.support.data import read_jsonl, tone, write, write_jsonl
 
 HEADER = "audio,question,option_a,option_b,answer"

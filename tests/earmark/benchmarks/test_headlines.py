@@ -3,7 +3,7 @@ import json
 import pytest
 
 import earmark
-from earmark.views import headline
+from earmark.core.display import headline
 from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 from tests.support import replies
 from tests.support.data import mmsu_folder

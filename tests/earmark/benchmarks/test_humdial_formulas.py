@@ -5,7 +5,7 @@ import pytest
 import earmark
 from earmark.benchmarks.humdial import formulas
 from earmark.benchmarks.humdial.actions import score_actions
-from earmark.views import published_rows
+from earmark.core.display import published_rows
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from earmark.models import Model, Reply
 from earmark.models.duplex.speech import open_detector
 from earmark.reports.contents import overview
 from earmark.reports.standings import placed
-from earmark.views import headline, standing
+from earmark.core.display import headline, standing
 from tests.earmark.benchmarks.test_humdial_duplex import RATE, ROWS, judge, outputs, perfect
 from tests.support.data import read_jsonl, write
 

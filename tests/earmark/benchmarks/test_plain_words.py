@@ -20,7 +20,7 @@ from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import BEHAVIOURS, EVERY_SCENARIO
 from earmark.results import UNREAD_KINDS
-from earmark.views import Matrix, Reading
+from earmark.core.display import Matrix, Reading
 from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 from tests.support import data, replies
 from tests.support.data import hpsu_record, question, sample_rows, write_jsonl

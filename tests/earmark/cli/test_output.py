@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from earmark.cli.output import print_tables
-from earmark.views import Table
+from earmark.core.display import Table
 
 LONG = "HumDial (duplex), timing score (Earmark's own, not the Final)"
 NOTE = "A note that is longer than the window is wide, so that it has to be wrapped."

@@ -66,7 +66,7 @@ def test_an_altered_setup_is_labelled_wherever_the_run_is_shown(run, cli, tmp_pa
     ],
 )
 def test_altered_audio_or_options_are_never_ranked(run, settings, is_rankable):
-    from earmark.views import standing
+    from earmark.core.display import standing
 
     assert (standing({**run("a", **settings), "partial": False}) == "") is is_rankable
 

@@ -168,6 +168,6 @@ def test_an_evaluation_that_fails_does_not_stop_the_training(loaded, data, tmp_p
 
 
 def test_an_unforeseen_error_does_not_stop_the_training(loaded, data, tmp_path, monkeypatch):
-    monkeypatch.setattr("earmark.runner.training.execute", lambda spec: 1 / 0)
+    monkeypatch.setattr("earmark.runs.training.execute", lambda spec: 1 / 0)
     with pytest.warns(earmark.EarmarkWarning, match="was not evaluated: ZeroDivisionError"):
         assert train(loaded, tmp_path / "out", [earmark.EvaluationCallback("mmsu", data_dir=data)], steps=1)

@@ -5,7 +5,7 @@ import pytest
 
 import earmark
 from earmark.evaluation.sources import evaluate_paths
-from earmark.views import published_rows
+from earmark.core.display import published_rows
 from tests.support.data import question, write_jsonl
 
 # Of every 100 rows: how many are answered rightly by a letter, and how many in words that the authors' rule drops.

@@ -15,7 +15,7 @@ from earmark.reports.pairs import pair_tests
 from earmark.reports.scoreboard import scoreboard
 from earmark.reports.tables import markdown_table
 from earmark.reports.trends import trends_of
-from earmark.views import Table, published_rows
+from earmark.core.display import Table, published_rows
 from tests.support.data import copy_sample, mmsu_folder, question, write_jsonl
 
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)> | **b** \\input{x} 100% _"

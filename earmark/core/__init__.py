@@ -1,0 +1,1 @@
+"""The types that every other package speaks in: Benchmark, Example, Reply, Verdict, Metric and Result."""

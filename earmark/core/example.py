@@ -1,0 +1,46 @@
+"""One thing to ask a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from earmark.loaders import Row
+from earmark.loaders.choices.columns import flattened
+from earmark.loaders.clips import Clip
+
+
+@dataclass(slots=True)
+class Example:
+    """A row of a benchmark's data, in the terms that graders and metrics share."""
+
+    row: Row  # the data's own columns, which a run stores beside the reply
+    task: str = "all"  # the task that it counts towards
+    question: str = ""  # without its options
+    options: Sequence[str | None] = ()  # in the order of their letters; a None keeps its letter and is not shown
+    reference: str | None = None  # the true answer, as text
+    cluster: str | None = None  # names its clip or dialogue; examples that share one are resampled together
+    labels: Mapping[str, Any] = field(default_factory=dict)  # what breakdowns and metrics need, as JSON's values
+
+    @property
+    def id(self) -> str:
+        uid: str = self.row["uid"]
+        return uid
+
+    @property
+    def prompt(self) -> str:
+        return self.row.get("prompt") or ""
+
+    @property
+    def audio(self) -> Clip | None:
+        return self.row.get("audio")
+
+    def columns(self) -> dict[str, Any]:
+        """The row, with the other columns of a user's own table beside Earmark's."""
+        return {**flattened(self.row.get("extra_columns") or {}), **self.row}
+
+    @property
+    def content(self) -> str:
+        """What two runs must share for this to be the same question."""
+        return "\x1f".join(map(str, (self.id, self.question, *self.options, self.reference)))

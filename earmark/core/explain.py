@@ -1,0 +1,121 @@
+"""Verdicts in plain words. The short names that verdicts store never change, so the words are looked up by them."""
+
+from __future__ import annotations
+
+from earmark.errors import counted
+from earmark.results import Figures
+from earmark.verdicts import Verdict, cause_of_failure, was_not_reached
+from earmark.core.display import Outcome
+
+# The answer reader's rules, and the reasons that every benchmark can give.
+RULES = {
+    "letter": "The reply is an option's letter.",
+    "letters": "The reply is a list of the options' letters.",
+    "option text": "The reply is an option's text.",
+    "exact label": "The reply is exactly one of the labels.",
+    "stated answer": "The reply states its answer outright.",
+    "corrected answer": "The reply states one answer and then corrects it, so the later one counts.",
+    "opening": "The reply opens with this answer.",
+    "first sentence": "The reply gives this answer in its first sentence.",
+    "conclusion": "The reply concludes with this answer.",
+    "only letter named": "This is the only option that the reply names by its letter.",
+    "only option named": "This is the only option that the reply names without ruling it out.",
+    "only label named": "This is the only label that the reply names without ruling it out.",
+    "only option approved": "The reply goes through the options and accepts only this one.",
+    "options named": "These are the options that the reply names without ruling them out.",
+    "near option text": "The reply is close to this option's wording, and to no other's.",
+    "empty": "The reply is empty.",
+    "declined": "The reply declines to choose.",
+    "cut off": "The reply stops before it commits to an answer.",
+    "no option named": "The reply names none of the options.",
+    "no label named": "The reply settles on none of the labels.",
+    "stated answer is no option": "The reply states an answer that is not among the options.",
+    "names something not offered": "The reply lists something that is not among the options.",
+    "letter not offered": "The reply gives a letter that no option has.",
+    "letter and text disagree": "The reply's letter points to one option and its words to another.",
+    "several options": "The reply names several options and settles on none.",
+    "several labels": "The reply names several labels and settles on none.",
+    "hedges between options": "The reply offers alternatives and settles on none.",
+    "only in passing": "The reply mentions an option only in passing.",
+    "only denied options": "The reply names options only to rule them out.",
+    "only denied labels": "The reply names labels only to rule them out.",
+    "no prediction for this row": "The predictions have no reply for this row.",
+}
+# The part of a reply that the reader looked at. It stands before a rule, or alone if it held nothing to read.
+WRAPPERS = {
+    "answer tag": "Only the text in the answer tag was read.",
+    "boxed": "Only the text in \\boxed{} was read.",
+    "json": "Only the answer field of the JSON was read.",
+    "reasoning only": "The reply is all reasoning, with no answer after it.",
+    "unfinished reasoning": "The reply stops in the middle of its reasoning.",
+}
+UNREAD = {
+    "no_option": "The reply picks no answer.",
+    "several": "The reply gives more than one answer.",
+    "empty": "There is no answer in the reply.",
+    "cut_off": "The reply was cut off before it gave an answer.",
+    "refused": "The model declined, or said that it heard no audio.",
+    "blocked": "The provider's filter blocked the request or the reply.",
+    "input_rejected": "The model would not take this clip.",
+}
+NOT_AN_OPTION = "The true answer is not among the options, so no pick can be right."
+
+
+def outcome(verdict: Verdict) -> Outcome:
+    if cause_of_failure(verdict) is not None:
+        return "not reached" if was_not_reached(verdict) else "failed"
+    if verdict.status != "read":
+        return verdict.status
+    if verdict.gold is None:
+        return "rated"
+    return "right" if verdict.points == 1 else "partly right" if verdict.points else "wrong"
+
+
+def rule_in_words(rule: str) -> str | None:
+    """None for a reason that is not the reader's, such as a plug-in's own."""
+    wrapper, _, inner = rule.partition(": ")
+    if wrapper in WRAPPERS and (not inner or inner in RULES):
+        return f"{WRAPPERS[wrapper]} {RULES[inner]}" if inner else f"{WRAPPERS[wrapper]} No answer was found."
+    return RULES.get(rule)
+
+
+def reason_in_words(verdict: Verdict, how: str | None) -> str:
+    """Why a row has its outcome. `how` is the benchmark's own account of the grading, if it has one."""
+    if (cause := cause_of_failure(verdict)) is not None:
+        return _failure(verdict, cause)
+    kind = verdict.detail.get("unread_kind") if verdict.status == "unread" else None
+    if kind in UNREAD and verdict.row.get("unread_kind"):
+        return UNREAD[kind] + (f" The cause given was: {_ended(verdict.reason)}" if verdict.reason != kind else "")
+    if verdict.detail.get("judged"):
+        how = how or f"The judge read the reply and found {'no' if verdict.read is None else 'this'} answer in it."
+        if explanation := str(verdict.detail.get("explanation") or "").strip():
+            how += f" The judge's reason: {explanation}"
+    how = how or rule_in_words(verdict.reason) or verdict.reason
+    # A rule's name tells of the other kinds, but it may not show that a reply was cut off or declined.
+    if kind in UNREAD and (not how or (kind in ("cut_off", "refused") and not _tells_of_kind(verdict.reason))):
+        return f"{UNREAD[kind]} {how}".strip()
+    return how
+
+
+def differences(result: Figures) -> str:
+    """The end of an official figure's label: on how many rows the authors' rule and Earmark's part ways, if any."""
+    count = result["differs_from_official"]
+    return f"; Earmark treats {counted(count, 'row')} differently" if count else ""
+
+
+def _tells_of_kind(rule: str) -> bool:
+    return rule.endswith(("cut off", "declined", "unfinished reasoning"))
+
+
+def _failure(verdict: Verdict, cause: str) -> str:
+    effect = "It is left out of the score." if verdict.status == "failed" else "It was set to count as wrong."
+    own = cause.removeprefix("judge: ")
+    if was_not_reached(verdict):
+        why = own.partition(", as ")[2]
+        who = "run" if own == cause else "judge"
+        return f"The {who} never reached this row{_ended(f', as {why}' if why else '')} {effect}"
+    return f"{'This row failed' if own == cause else 'The judge failed on this row'}: {_ended(own)} {effect}"
+
+
+def _ended(text: str) -> str:
+    return text.rstrip(". ") + "."

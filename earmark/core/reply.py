@@ -1,0 +1,115 @@
+"""What came back for an example, or why nothing did."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from earmark.errors import InputError
+from earmark.support.limits import MAX_REPLY_CHARS
+
+if TYPE_CHECKING:
+    from earmark.loaders.humdial.words import Word
+
+State = Literal["answered", "blocked", "input_rejected", "failed", "not_reached", "missing"]
+# A stored record has these beside the example's own columns and the reply's.
+RECORD_KEYS = frozenset(
+    {"error", "is_outage", "missing", "unread_kind", "unread_cause", "audio_sha"}
+    | {"usage", "finish_reason", "transcript", "reasoning", "reply_notes"}
+)
+_NO_ERROR = ("", "0", "0.0", "false", "no", "nan", "null", "none", "na", "n/a", "<na>", "-", "ok", "{}", "[]")
+
+
+@dataclass(slots=True)
+class Reply:
+    """A back end fills in the text and what it knows of the call. A run or an importer adds the rest."""
+
+    text: str | None
+    audio: bytes | None = None  # a WAV file
+    usage: dict[str, Any] = field(default_factory=dict)
+    finish_reason: str | None = None
+    transcript: str | None = None  # what a cascade heard
+    reasoning: str | None = None  # stored, and never read for the answer
+    words: list[Word] | None = None  # a duplex system's own transcript, on the timeline of `audio`
+    # What the result must warn of, each worded to follow a count of rows: "had audio cut to its first 30 s".
+    notes: list[str] = field(default_factory=list)
+    outputs: dict[str, Any] | None = None  # in place of the text: a dialogue's turns, or a duplex system's files
+    state: State = "answered"
+    cause: str = ""  # of any other state
+    is_outage: bool = False  # it failed in a way that passes, such as a timeout or a 503
+    audio_sha: str | None = None  # of the data's audio, before any change to it
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.finish_reason == "length"
+
+    @property
+    def is_declined(self) -> bool:
+        return self.state in ("blocked", "input_rejected")
+
+    @property
+    def was_given(self) -> bool:
+        """Whether the system had its say, if only to decline."""
+        return self.state == "answered" or self.is_declined
+
+    @property
+    def prediction(self) -> Any:
+        return self.text if self.outputs is None else self.outputs
+
+    def facts(self) -> dict[str, Any]:
+        """What is stored beside the text, under `RECORD_KEYS`."""
+        known = {
+            "usage": self.usage,
+            "finish_reason": self.finish_reason,
+            "transcript": self.transcript,
+            "reasoning": self.reasoning,
+            "reply_notes": self.notes,
+            "error": self.state in ("failed", "not_reached") and self.cause,
+            "is_outage": self.is_outage,
+            "missing": self.state == "missing",
+            "unread_kind": self.is_declined and self.state,
+            "unread_cause": self.is_declined and self.cause,
+            "audio_sha": self.audio_sha,
+        }
+        return {key: value for key, value in known.items() if value}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], text: str | None, outputs: dict[str, Any] | None = None) -> Reply:
+        """The inverse of `facts`. Another tool's record may hold anything under these names."""
+        reply = cls(text, outputs=outputs)
+        if RECORD_KEYS.isdisjoint(record):
+            return reply
+        if is_failed(record):
+            return cls(None, state="failed", cause=str(record["error"]), is_outage=record.get("is_outage") is True)
+        if record.get("unread_kind") in ("blocked", "input_rejected"):
+            reply.state, reply.cause = record["unread_kind"], str(record.get("unread_cause") or "")
+        elif record.get("missing") is True:
+            reply.state = "missing"
+        usage, notes = record.get("usage"), record.get("reply_notes")
+        reply.usage = usage if isinstance(usage, dict) else {}
+        reply.notes = list(map(str, notes)) if isinstance(notes, list) else []
+        reply.finish_reason, reply.audio_sha = record.get("finish_reason") or None, record.get("audio_sha") or None
+        reply.transcript, reply.reasoning = record.get("transcript"), record.get("reasoning")
+        return reply
+
+
+def is_failed(record: Mapping[str, Any]) -> bool:
+    """Whether a record is a failed call, whatever stands in for its reply. A table writes "no error" in many ways."""
+    error = record.get("error")
+    if isinstance(error, Mapping):  # a typed table fills an absent object with nulls
+        return any(error.values())
+    return bool(error) and str(error).strip().lower() not in _NO_ERROR
+
+
+def reply_text(value: Any, place: str) -> str | None:
+    """A stored reply as text."""
+    if isinstance(value, list) and len(value) == 1:  # as `batch_decode` returns it
+        value = value[0]
+    if value is None or value != value:  # NaN is how tables spell an empty cell
+        return None
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, (dict, list)) else str(value)
+    if len(text) > MAX_REPLY_CHARS:
+        raise InputError(f"{place}: the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}.")
+    return text

@@ -1,0 +1,70 @@
+"""`--dry-run`: what is left of a run, counted by rehearsing it against a model that only measures its requests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from earmark.models import Model, Reply, Request, spec_name
+from earmark.loaders import Row
+from earmark.runs.session import Session
+from earmark.runs.spec import Execution, RunSpec
+
+# Audio models spend from about 6 to 32 tokens a second; Qwen's spend 25.
+AUDIO_TOKENS_PER_SECOND = 25
+_BYTES_PER_TEXT_TOKEN = 4
+
+
+class _Meter(Model):
+    calls, seconds, text_bytes = 0, 0.0, 0
+
+    def answer(self, requests: Sequence[Request]) -> list[Reply]:
+        from earmark.loaders.audio import audio_info
+
+        self.seconds += sum(
+            audio_info(clip.read(), clip.name).seconds for request in requests for clip in request.clips
+        )
+        self.text_bytes += sum(
+            len(turn.text.encode(errors="replace")) for request in requests for turn in request.turns
+        )
+        self.calls += len(requests)
+        return [Reply("") for _ in requests]
+
+    def threads(self, asked: int | None) -> int:
+        return 1
+
+
+class _Rehearsal(Session):
+    """Writes nothing."""
+
+    def save_audio(self, name: str, content: bytes) -> str:
+        return name
+
+    def keep(self, key: str, fields: Row) -> Row:
+        return fields
+
+
+def estimate(spec: RunSpec, rows: Iterable[Row], planned: int) -> dict[str, Any]:
+    meter, errors, left = _Meter(), [], 0
+    session = _Rehearsal(replace(spec, execution=Execution()), meter)
+    for row in rows:
+        left += 1
+        errors += [f"{row['uid']}: {record['error']}" for record in session.records([row]) if record.get("error")]
+    has_judge = spec.scoring.judging.judge_model is not None
+    return {
+        "benchmark": spec.benchmark.name,
+        "config": spec.benchmark.config,
+        "model": spec_name(spec.model),
+        "dry_run": True,
+        "rows": planned,
+        "reused": planned - left,
+        "calls": meter.calls,
+        "audio_hours": meter.seconds / 3600,
+        "estimated_tokens": round(meter.seconds * AUDIO_TOKENS_PER_SECOND + meter.text_bytes / _BYTES_PER_TEXT_TOKEN),
+        "rows_for_judge_at_most": planned if has_judge else 0,
+        "unreadable": len(errors),
+        "warnings": [f"The audio of {len(errors):,} of the rows cannot be read. The first, {errors[0]}"]
+        if errors
+        else [],
+    }

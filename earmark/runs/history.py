@@ -1,0 +1,74 @@
+"""An entry of `run.json`'s history: when a command called the model, how it was written, and with what software."""
+
+from __future__ import annotations
+
+import json
+import platform
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime, timezone
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from earmark.models import spec_name
+from earmark.runs.spec import RunSpec
+from earmark.settings import Setting, changed
+from earmark.support.secrets import without_secrets
+from earmark.version import __version__
+
+_ALWAYS = ("numpy", "soundfile", "soxr", "datasets")
+_IF_IMPORTED = ("openai", "torch", "transformers", "peft", "librosa", "websockets", "ray")
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+def libraries() -> dict[str, str]:
+    found = {"earmark": __version__, "python": platform.python_version()}
+    for name in (*_ALWAYS, *(name for name in _IF_IMPORTED if name in sys.modules)):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
+
+
+def _from_here(path: Path) -> str:
+    """The command goes into a paper's methods, where a home folder would name its author."""
+    here = Path.cwd()
+    near = str(path.relative_to(here) if path.is_relative_to(here) else path)
+    return str(path) if near.startswith(("-", "~")) else near
+
+
+def _words(setting: Setting, value: Any) -> Iterator[str]:
+    for each in value if setting.is_repeated else [without_secrets(value)]:
+        yield setting.flag
+        if isinstance(each, Mapping):
+            yield json.dumps(each, ensure_ascii=False, default=str)
+        elif isinstance(each, (list, tuple)):
+            yield ("/" if setting.name == "shard" else ",").join(map(str, each))
+        elif isinstance(each, Path):
+            yield _from_here(each)
+        elif each is not True:
+            yield spec_name(each) if callable(each) else str(each)
+
+
+def command(spec: RunSpec) -> str:
+    """The shell command that repeats a run, whether it was started there or from Python. It holds no key."""
+    benchmark = spec.benchmark
+    words = ["earmark", "run", benchmark.name, "--model", without_secrets(spec_name(spec.model))]
+    words += ["--config", benchmark.config] if benchmark.config != benchmark.configs[0] else []
+    options = {
+        **spec.source.options,
+        **spec.presentation.options,
+        **benchmark.take_options(dict(spec.scoring.options), "score"),
+    }
+    own = [(option.setting, options[option.name]) for option in benchmark.options if option.name in options]
+    for setting, value in (*changed(spec), *own):
+        if setting.has_flag and not setting.is_secret:
+            words += _words(setting, value)
+    return shlex.join([*words, "--out", _from_here(spec.out)]) + "  # run from Python, on a Dataset" * bool(
+        spec.given_rows
+    )

@@ -1,0 +1,249 @@
+"""The LLM judge that every benchmark shares."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from earmark.errors import CallError, DeclinedError, InputError, counted, warn
+from earmark.scoring.judge.circuit_breaker import Futility
+from earmark.scoring.judge.rulings import Fields, Ruling, describe_fields, parse_ruling
+from earmark.scoring.judge.templates import PROMPTS, read_templates
+from earmark.loaders.clips import Clip
+from earmark.loaders.text import read_text
+from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, spec_name
+from earmark.models.cache_identity import tied_to_weights
+from earmark.models.registry import back_end, qualified
+from earmark.results import is_cut_off
+from earmark.settings import Calls
+from earmark.support.calls import Caller, for_each, progress_bar
+from earmark.support.secrets import without_secrets
+from earmark.support.storage import Cache, digest
+from earmark.verdicts import Verdict
+
+__all__ = ["PROMPTS", "Case", "Judge"]
+
+_OPENAI = "api.openai.com"
+
+_ENDPOINT_CONCURRENCY = 32  # more than for a model under test, as these calls are small
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing to judge: a template, what fills it, and the values that each key of the ruling may take."""
+
+    template: str
+    facts: Mapping[str, Any]
+    fields: Fields
+    audio: Clip | None = None
+
+
+class Judge:
+    """`model` is a name at an OpenAI-compatible endpoint, `hf:REPO`, `python:module:function` or a callable."""
+
+    def __init__(
+        self,
+        model: ModelSpec,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        templates: str | Path | None = None,
+        generation: Mapping[str, Any] | None = None,
+        concurrency: int | None = None,
+        timeout: float = Calls.timeout,
+        retries: int = Calls.retries,
+        retry_wait: float = Calls.retry_wait,
+        progress: bool = False,
+        prompts: Path | None = None,
+    ) -> None:
+        self.spec = qualified(model, "openai")
+        self.back_end, self._target = back_end(self.spec, "judge")
+        key = os.environ.get("EARMARK_JUDGE_API_KEY") or None if api_key is None else api_key
+        self.settings = ModelSettings(base_url, key, generation=generation or {}, timeout=timeout)
+        self.concurrency, self.progress = concurrency, progress
+        self.retries, self.retry_wait = retries, retry_wait
+        self.usage: Counter[str] = Counter()
+        self.template_folder, self._prompts = templates, prompts
+        self._templates = read_templates(prompts, Path(templates) if templates else None)
+        # A local model loads only when a ruling is not in the cache; the others are checked now.
+        self._model = None if self.back_end.loads_weights else self.back_end.open(self._target, self.settings)
+        self._lock = threading.Lock()
+        self._is_second = False
+        # By judge and prompt: rulings that a run folder brings, and all that were used, for it to keep.
+        self.brought: dict[str, Ruling] = {}
+        self.rulings: dict[str, Ruling] = {}
+
+    def with_model(self, model: ModelSpec, base_url: str | None, api_key: str | None = None) -> Judge:
+        """A second judge with the same settings, whose calls count in this one's account.
+
+        This one's key never goes to another server.
+        """
+        own = self.settings
+        if api_key is None and _host(base_url or own.base_url) == _host(own.base_url):
+            api_key = own.api_key
+        elif api_key is None:
+            general = os.environ.get("OPENAI_API_KEY", "")
+            api_key = general if _host(base_url) == _OPENAI or own.api_key not in (None, general) else ""
+        twin = Judge(
+            model, base_url=base_url or own.base_url, api_key=api_key, templates=self.template_folder,
+            generation=own.generation, concurrency=self.concurrency, timeout=own.timeout, retries=self.retries,
+            retry_wait=self.retry_wait, progress=self.progress, prompts=self._prompts,
+        )  # fmt: skip
+        twin.usage, twin.brought, twin.rulings, twin._is_second = self.usage, self.brought, self.rulings, True
+        if not twin.back_end.is_remote and self.back_end.is_remote:
+            twin.concurrency = None
+        return twin
+
+    def close(self) -> None:
+        if self._model:
+            self._model.close()
+
+    def setup(self, judges_all: bool) -> dict[str, Any]:
+        """What a result's `setup` says of this judge."""
+        own = sorted(Path(self.template_folder).glob("*.j2")) if self.template_folder else []
+        stamp = self.back_end.cache_stamp(self._target)
+        stamp = self.back_end.run_stamp(self._target, self.settings) if stamp is None else stamp
+        return {
+            "model": self.name,
+            "mode": "all" if judges_all else "unread",
+            "generation": without_secrets(self.settings.generation),
+            "templates": digest({path.stem: read_text(path) for path in own})[:8] if own else None,
+            "code": stamp[:8] if stamp else None,
+        }
+
+    @property
+    def name(self) -> str:
+        return spec_name(self.spec).removeprefix("openai:")
+
+    def rule(self, cases: Sequence[Case]) -> list[Ruling | CallError]:
+        """A ruling per case, or the error that kept it from one. Only rulings are cached."""
+        identities, uids = self._identities, list[str]()
+        caches, own = [Cache("judge", identity) for identity in identities], digest(identities[:1])[:8]
+        outcomes: dict[str, Ruling | CallError] = {}
+        notes, asked, futility = Counter[str](), set[str](), defaultdict[str, Futility](Futility)
+
+        def needing_a_call(advance: Callable[[], None]) -> Iterator[tuple[Request, Case]]:
+            """Prompts are written as they are wanted, so that the endpoint does not wait for all of them."""
+            for case in islice(cases, len(uids), None):
+                request = self._request(case)
+                uids.append(uid := request.uid)
+                known = (cache.get(uid) or self.brought.get(own + uid) for cache in caches)
+                if uid not in asked and (kept := next(filter(None, known), None)):
+                    outcomes[uid] = kept
+                    futility[case.template].note(kept)
+                    self.usage["cached"] += 1
+                elif uid not in asked:
+                    asked.add(uid)
+                    yield request, case
+                    continue
+                advance()
+
+        if first := next(needing_a_call(lambda: None), None):
+            model = self._model = self._model or self.back_end.open(self._target, self.settings)
+            threads = model.threads(self.concurrency or (_ENDPOINT_CONCURRENCY if model.endpoint else None))
+            caller, done = Caller(self.retries, self.retry_wait), len(uids) - 1
+            with progress_bar("Judging", len(cases), self.progress, done) as advance:
+
+                def work(pair: tuple[Request, Case]) -> None:
+                    request, case = pair
+                    outcome = futility[case.template].reason() or self._ask(model, caller, request, case.facts, notes)
+                    outcomes[request.uid] = outcome
+                    futility[case.template].note(outcome)
+                    if caches and not isinstance(outcome, CallError):
+                        caches[0].put(request.uid, outcome)
+                    advance()
+
+                for_each(chain([first], needing_a_call(advance)), work, min(threads, len(cases) - done), caller.stopped)
+        for note, count in notes.items():
+            warn(f"At the judge {self.name}, {counted(count, 'call')} {note}.")
+        self.rulings.update(
+            {own + uid: ruling for uid, ruling in outcomes.items() if caches and isinstance(ruling, dict)}
+        )
+        return [outcomes[uid] for uid in uids]
+
+    def settle(self, pairs: Sequence[tuple[Verdict, Case]], apply: Callable[[Verdict, Ruling], None]) -> None:
+        """Put each case to the judge and `apply` its ruling, noting where the rules had read otherwise."""
+        for (verdict, _), outcome in zip(pairs, self.rule([case for _, case in pairs]), strict=True):
+            if isinstance(outcome, CallError):
+                verdict.fail(f"judge: {outcome}")
+                continue
+            by_rules = verdict.points if verdict.status == "read" else None
+            verdict.status, verdict.reason = "read", "judge"
+            apply(verdict, outcome)
+            verdict.detail.update(judged=True, points_by_rules=by_rules)
+            said = {key: value for key, value in outcome.items() if key != "explanation"}
+            verdict.detail["ruling"] = {**verdict.detail.get("ruling", {}), **said}
+            if outcome.get("explanation"):
+                verdict.detail["explanation"] = outcome["explanation"]
+
+    def account(self, before: Counter[str], verdicts: Sequence[Verdict], judged_all: bool) -> dict[str, Any]:
+        """The `judge` entry of a result."""
+        used = self.usage - before
+        both = [verdict for verdict in verdicts if verdict.detail.get("points_by_rules") is not None]
+        facts = self._model.facts() if self._model and used["calls"] else {}
+        differing = sum(verdict.points != verdict.detail["points_by_rules"] for verdict in both)
+        return {
+            "model": self.name,
+            "endpoint": self._model.endpoint if self._model else None,
+            **{key: facts[key] for key in ("served", "stream", "dropped") if facts.get(key)},
+            "mode": "all" if judged_all else "unread",
+            "rows": sum(bool(verdict.detail.get("judged")) for verdict in verdicts),
+            **{key: used[key] for key in ("calls", "cached", "prompt_tokens", "completion_tokens")},
+            "compared_with_rules": len(both),
+            "disagreements": differing,
+            "disagreement_rate": differing / len(both) if both else None,
+        }
+
+    def _request(self, case: Case) -> Request:
+        if case.template not in self._templates:
+            raise InputError(
+                f"No judge prompt is called {case.template}.j2.",
+                remedy="Put it in the benchmark's `judge_prompts` folder.",
+            )
+        prompt = self._templates[case.template].render(case.facts).strip() + "\n\n" + describe_fields(case.fields)
+        sound = hashlib.sha256(case.audio.read()).hexdigest() if case.audio else None
+        return Request(digest([prompt, sound]), (Turn("user", prompt, case.audio),), fields=case.fields)
+
+    @cached_property
+    def _identities(self) -> list[list[Any]]:
+        """Of the caches to look in; new rulings go into the first. Kept, as finding a model's weights asks the Hub."""
+        if (stamp := self.back_end.cache_stamp(self._target)) is None:
+            return []
+        who = stamp or (self._model.endpoint if self._model and self.back_end.is_remote else None)
+        identity = [spec_name(self.spec), self.settings.generation, who]
+        # Earmark 0.1 kept a second judge's rulings as if it had no generation settings.
+        by_name = [[*identity, "second"], [identity[0], {}, who]] if self._is_second else [identity]
+        return tied_to_weights(self.back_end, self._target, by_name)
+
+    def _ask(
+        self, model: Model, caller: Caller, request: Request, shown: Any, notes: Counter[str]
+    ) -> Ruling | CallError:
+        def attempt() -> Reply:
+            with self._lock:
+                self.usage["calls"] += 1
+            reply = model.answer([request])[0]
+            with self._lock:
+                self.usage.update({key: reply.usage.get(key, 0) for key in ("prompt_tokens", "completion_tokens")})
+                notes.update(reply.notes)
+            return reply
+
+        try:
+            reply = caller.call(attempt)
+            return parse_ruling(reply.text, request.fields or {}, shown, is_cut_off(reply.facts()))
+        except CallError as error:
+            return error
+        except (InputError, DeclinedError) as error:  # audio that cannot be sent, or the judge's own filter
+            return CallError(error)
+
+
+def _host(base_url: str | None) -> str:
+    return urlsplit(base_url or os.environ.get("OPENAI_BASE_URL") or f"//{_OPENAI}").netloc.rpartition("@")[2]
