@@ -4,12 +4,13 @@ import json
 import shutil
 import tarfile
 import zlib
+from collections import Counter
 from pathlib import Path
 
 from tests.support.servers import Endpoint, Raw
 
 STORED = Path(__file__).parents[1] / "stored"
-RELEASES = sorted(path.parent for path in STORED.glob("v*/*/surface.json"))
+RELEASES = sorted(path.parent for path in STORED.glob("v*/*/audio.tar.xz"))
 
 # An endpoint's address is part of each cache key, so it must be the same on every machine. This name is reserved
 # and never looked up: the loopback server is the HTTP proxy, and so receives whatever is sent there.
@@ -44,13 +45,9 @@ class Provider(Endpoint):
         return {key: values[lot % len(values)] for key, values in call.fields.items()} or "AB"[lot % 2]
 
     def paid_calls(self, folder):
-        """What was asked of this server, audio aside, and of the functions in the folder's systems.py."""
+        """How often each model was asked, at this server or as a function of the folder's systems.py."""
         log = folder / "calls.jsonl"
-        calls = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-        for call in self.calls:
-            if call.path.endswith("/chat/completions"):
-                system = [message["content"] for message in call.body["messages"] if message["role"] == "system"]
-                calls.append({**call.body, "messages": [*system, call.text]})
-            elif call.content:
-                calls.append({"path": call.path})
-        return sorted(calls, key=lambda call: str(call.get("uid") or call.get("messages")))
+        noted = map(json.loads, log.read_text().splitlines() if log.exists() else [])
+        asked = ["model" if "uid" in call else "judge function" for call in noted]
+        asked += [call.body["model"] if "/chat/" in call.path else "recogniser" for call in self.calls if call.content]
+        return Counter(asked)

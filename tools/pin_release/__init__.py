@@ -1,1 +1,0 @@
-"""Stores what a release wrote and offered, for tests/test_stored_formats.py and tests/test_release_surface.py."""
