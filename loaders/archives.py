@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import shutil
 import tarfile
@@ -9,8 +10,9 @@ import zlib
 from pathlib import Path
 
 from earmark.errors import InputError
-from earmark.loaders.clips import Clip, ZipClip, file_stamp, open_zip, refuse_expansion
+from earmark.loaders.clips import Clip, ZipClip, file_stamp, open_zip
 from earmark.loaders.trees import LocalTree, Tree, is_litter, safe_relative
+from earmark.support.limits import refuse_expansion
 from earmark.support.storage import cache_home, digest, replacing, write_bytes
 
 _TAR = re.compile(r"\.(?:tar|tgz|tar\.(?:gz|bz2|xz))$", re.I)
@@ -51,7 +53,7 @@ def _unpacked(path: Path) -> Path:
             for member in archive:
                 if member.isfile() and (content := archive.extractfile(member)):
                     total += member.size
-                    refuse_expansion(f"{path}/{member.name}", member.size, packed, total)
+                    refuse_expansion(f"{path}/{member.name}", total, packed, math.inf)
                     with (
                         replacing(folder / safe_relative(member.name, str(path))) as scratch,
                         scratch.open("wb") as file,

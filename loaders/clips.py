@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from earmark.errors import InputError
 from earmark.loaders.text import read_bytes
-from earmark.support.limits import MAX_ARCHIVE_RATIO, MAX_AUDIO_BYTES
+from earmark.support.limits import MAX_AUDIO_BYTES, refuse_expansion
 from earmark.support.storage import digest
 
 if TYPE_CHECKING:
@@ -156,17 +156,11 @@ def _open_zip(archive: Path, stamp: str, process: int) -> zipfile.ZipFile:
         raise InputError(f"{archive} is not a readable ZIP archive ({error}).", remedy="Fetch it again.") from None
 
 
-def refuse_expansion(name: object, size: int, packed_size: int, total: int = 0) -> None:
-    """`total` is all that the archive has given so far, if `packed_size` is the whole archive's."""
-    if size > MAX_AUDIO_BYTES or max(size, total) > max(packed_size, 50_000) * MAX_ARCHIVE_RATIO:
-        raise InputError(f"{name} would expand from {packed_size:,} to {max(size, total):,} bytes, beyond the limit.")
-
-
 def read_zip_member(archive: Path, member: str) -> bytes:
     opened = open_zip(archive)
     try:
         info = opened.getinfo(member)
-        refuse_expansion(f"{archive}/{member}", info.file_size, info.compress_size)
+        refuse_expansion(f"{archive}/{member}", info.file_size, info.compress_size, MAX_AUDIO_BYTES)
         return opened.read(info)
     except (KeyError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{archive}: cannot read {member} ({error}).", remedy="Fetch the archive again.") from None

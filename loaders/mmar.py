@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from earmark.errors import InputError
-from earmark.loaders.listed import question_row, usable_rows, with_audio
+from earmark.loaders.mmau_format import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import cell_text, read_records
 from earmark.results import Row

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from earmark.errors import InputError
 from earmark.loaders.clips import ParquetClip
-from earmark.loaders.listed import question_row, usable_rows, with_audio
+from earmark.loaders.mmau_format import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, nested, parquet_records, read_records, where
 from earmark.results import Row

@@ -13,9 +13,9 @@ from typing import Any
 import rarfile
 
 from earmark.errors import InputError
-from earmark.loaders.clips import refuse_expansion
 from earmark.loaders.text import refuse_lfs_pointer
 from earmark.loaders.trees import is_litter, safe_relative
+from earmark.support.limits import refuse_expansion
 
 _EXTRACTORS = (("unar", "-quiet", "-force-overwrite"), ("unrar", "x", "-y", "-idq", "-p-"), ("bsdtar", "-xf"))
 

@@ -6,17 +6,18 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some
+from earmark.loaders.json_tables import JsonTable
 from earmark.loaders.json_text import json_values
-from earmark.loaders.text import GZIP_MARK, decode_text, read_bytes, refuse_other_kinds
-from earmark.support.limits import MAX_TABLE_BYTES
+from earmark.loaders.spreadsheets import delimited_rows, workbook_rows
+from earmark.loaders.text import decode_text, gunzip, read_bytes
 
-_SMALL_FILE_BYTES = 1_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
@@ -129,7 +130,7 @@ def known_label(text: str | None, known: tuple[str, ...]) -> str | None:
 
 
 def read_records(path: Path, columns: Collection[str] = ()) -> list[Record]:
-    """Read a table, telling its format from its content.
+    """Read a table, in the format that its suffix names.
 
     Keys that match one of `columns` but for case and separators are renamed to it. `columns` also
     tells a CSV's header from a title above it.
@@ -138,65 +139,47 @@ def read_records(path: Path, columns: Collection[str] = ()) -> list[Record]:
 
 
 def stream_records(path: Path, columns: Collection[str] = ()) -> Iterator[Record]:
-    """`read_records` one at a time. UTF-8 JSON Lines, the form of large files, is never held whole."""
-    records = rename_keys(_line_records(path) if _is_plain_lines(path) else _whole_file_records(path, columns), columns)
+    """`read_records` one at a time."""
+    records = rename_keys(_records(path, columns), columns)
     if (first := next(records, None)) is None:
         raise InputError(f"{path} holds no rows.", remedy="Check that it is the right file.")
     yield first
     yield from records
 
 
-def _is_plain_lines(path: Path) -> bool:
-    try:
-        if not (path.is_file() and _SMALL_FILE_BYTES < path.stat().st_size <= MAX_TABLE_BYTES):
-            return False
-        with path.open(encoding="utf-8", newline="\n") as file:
-            first = file.readline(_SMALL_FILE_BYTES)
-            is_lines = first.startswith('{"') and file.read(2) == '{"' and isinstance(json.loads(first), dict)
-            while is_lines and file.read(_SMALL_FILE_BYTES):
-                pass  # only to learn that all of it is UTF-8
-        return is_lines
-    except (OSError, ValueError, RecursionError):
-        return False
+def _records(path: Path, columns: Collection[str]) -> Iterator[Record]:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix == ".parquet":
+        return parquet_records(path)
+    known = {fold_key(name) for column in columns for name in (column, column.partition(".")[0])}
+
+    def is_column(name: str) -> bool:
+        return fold_key(name) in known
+
+    content = gunzip(read_bytes(path), path)
+    if suffix == ".xlsx":
+        rows = workbook_rows(content, path, is_column)
+    # A pipe, a log or a `.txt` has no suffix that tells.
+    elif suffix in (".json", ".jsonl") or (suffix not in (".csv", ".tsv") and content.startswith((b"{", b"["))):
+        reply_column = next((name for name in ("prediction", "reply") if name in columns), None)
+        rows = _json_rows(content, JsonTable(path, is_column, reply_column), suffix == ".jsonl")
+    else:
+        rows = delimited_rows(decode_text(content, path), path, is_column)
+    return (_as_record(row, place) for place, row in rows)
 
 
-def _line_records(path: Path) -> Iterator[Record]:
-    name = str(path)
-    with path.open(encoding="utf-8", newline="\n") as file:
-        for number, text in enumerate(file, 1):
-            for _, value in json_values(text, name, number):
-                yield _as_record(value, f"{name}, line {number}")
+def _json_rows(content: bytes, table: JsonTable, is_lines: bool) -> Iterator[tuple[str, Any]]:
+    values, name = json_values(content, table.name), str(table.name)
+    first = list(islice(values, 2))
+    if len(first) == 1 and (not is_lines or isinstance(first[0][1], list)):
+        return ((f"{name}, row {number}", row) for number, row in enumerate(table.rows(first[0][1]), 1))
+    return ((f"{name}, line {line}", row) for line, row in chain(first, values))
 
 
 def _as_record(value: Any, place: str) -> Record:
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected an object with named fields, such as an id; found {str(value)[:40]!r}.")
     return Record(value, place)
-
-
-def _whole_file_records(path: Path, columns: Collection[str]) -> Iterator[Record]:
-    content, suffix = read_bytes(path), Path(path.name.lower().removesuffix(".gz")).suffix
-    known = {fold_key(name) for column in columns for name in (column, column.partition(".")[0])}
-
-    def is_column(name: str) -> bool:
-        return fold_key(name) in known
-
-    if content.startswith(GZIP_MARK):
-        from earmark.loaders.packed import gunzip
-
-        content = gunzip(content, path)
-    if content.startswith(b"PAR1"):
-        return parquet_records(path, content)
-    refuse_other_kinds(content, path)
-    text = None if content.startswith(b"PK\x03\x04") else decode_text(content, path)
-    if text is not None and (
-        suffix in (".json", ".jsonl", ".ndjson") or (re.match(r"\s*[\[{]", text) and suffix not in (".csv", ".tsv"))
-    ):
-        return _json_records(text, path, is_column, "prediction" in columns)
-    from earmark.loaders.grids import delimited_rows, workbook_rows
-
-    rows = workbook_rows(content, path, is_column) if text is None else delimited_rows(text, path, is_column)
-    return (Record(row, place) for place, row in rows)
 
 
 def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator[Record]:
@@ -214,22 +197,8 @@ def rename_keys(records: Iterable[Record], columns: Collection[str]) -> Iterator
         yield Record(dict(zip(renamed, record.values(), strict=True)), record.where) if renamed else record
 
 
-def _json_records(text: str, path: Path, is_column: Callable[[str], bool], has_replies: bool) -> Iterator[Record]:
-    values = list(json_values(text, path))
-    placed = [(f"{path}, line {line}", value) for line, value in values]
-    if len(values) == 1:
-        from earmark.loaders.json_tables import JsonTable
-
-        if (rows := JsonTable(path, is_column, has_replies).rows(values[0][1])) is not None:
-            placed = [(f"{path}, row {number}", value) for number, value in enumerate(rows, 1)]
-    elif has_replies and all(isinstance(v, dict) and len(v) == 1 and not any(map(is_column, v)) for _, v in values):
-        # A line of `{id: reply}` for each row.
-        placed = [(place, {"id": k, "prediction": v}) for place, value in placed for k, v in value.items()]
-    return (_as_record(value, place) for place, value in placed)
-
-
-def parquet_records(path: Path, content: bytes | None = None) -> Iterator[Record]:
+def parquet_records(path: Path) -> Iterator[Record]:
     """A Parquet file's rows, leaving embedded audio unread."""
-    from earmark.loaders.packed import parquet_rows
+    from earmark.loaders.parquet import parquet_rows
 
-    return (Record(row, f"{path}, row {number}") for number, row in enumerate(parquet_rows(path, content), 1))
+    return (Record(row, f"{path}, row {number}") for number, row in enumerate(parquet_rows(path), 1))

@@ -1,43 +1,20 @@
-"""Text files in the encodings that people's tools save."""
+"""A file's bytes, and its text in whatever encoding it was saved."""
 
 from __future__ import annotations
 
-import codecs
+import gzip
+import io
 import os
 import re
+import zlib
 from pathlib import Path
 
 from earmark.errors import InputError
-from earmark.support.limits import MAX_TABLE_BYTES
+from earmark.support.limits import MAX_TABLE_BYTES, refuse_expansion
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 GZIP_MARK = b"\x1f\x8b"
-_OTHER_KINDS = {
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0|<svg",
-    "audio or video": rb"RIFF....(WAVE|AVI )|fLaC\0|OggS\0|ID3[\2-\4]|\xff[\xfb\xf3\xf2]|FORM....AIF|\0...ftyp",
-    "a PDF document": rb"%PDF-",
-    "a web page or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
-    "a workbook or document in Office's older format": rb"\xd0\xcf\x11\xe0",
-    "an archive": rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ][0 ]",
-    "a pickle, NumPy, Arrow or SQLite file": rb"\x80[\2-\5]|\x93NUMPY|ARROW1|\xff{4}|SQLite format",
-}
-
-
-def refuse_other_kinds(content: bytes, name: object) -> None:
-    """Say what a file is that was given as a table, if its first bytes tell."""
-    if content.startswith(b'{"'):
-        return
-    for kind, mark in _OTHER_KINDS.items():
-        if re.match(mark, content[:300], re.DOTALL):
-            raise InputError(
-                f"{name} is {kind}, not a table.", remedy="Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx."
-            )
+_LONG_ASCII = re.compile(rb"([\x01-\x7f]{8})[\x01-\x7f]+(\Z|[\x01-\x7f]{8})")
+_LEAST_CONFIDENCE = 0.003  # below this, chardet's best guess is garbage, as for damaged UTF-8
 
 
 def refuse_lfs_pointer(content: bytes, name: object) -> None:
@@ -57,49 +34,43 @@ def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
     return content
 
 
+def gunzip(content: bytes, name: object, most: int = MAX_TABLE_BYTES) -> bytes:
+    """The content of a gzip file. Any other file is returned as it is."""
+    if not content.startswith(GZIP_MARK):
+        return content
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            while unpacked.write(file.read(1 << 20)):
+                refuse_expansion(name, unpacked.tell(), len(content), most)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is not a readable gzip file ({error}).", remedy="Fetch it again.") from None
+    return unpacked.getvalue()
+
+
 def read_text(path: Path) -> str:
     return decode_text(read_bytes(path), path)
 
 
 def decode_text(content: bytes, name: object) -> str:
-    """Decode UTF-8, UTF-16, UTF-32, GB18030 or Windows-1252."""
-    encoding = _declared_encoding(content)
+    import chardet
+
+    # Ids, paths and English tell nothing of the encoding, and in a table they drown the words that do.
+    sample = _LONG_ASCII.sub(rb"\1\2", content)
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if not found["encoding"]:
+        raise InputError(f"{name} is not text ({found['mime_type']}).", remedy="Check that it is the right file.")
+    if found["confidence"] < _LEAST_CONFIDENCE:
+        raise InputError(f"{name} is damaged, or its encoding cannot be told.", remedy="Save it as UTF-8.")
+    return decode_as(content, found["encoding"], name)
+
+
+def decode_as(content: bytes, encoding: str, name: object) -> str:
     try:
-        return content.decode(encoding or "utf-8").lstrip("\ufeff")
+        return content.decode(encoding).lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        legacy = None if encoding else _decode_legacy(content, error.start)
-        if legacy is not None:
-            return legacy
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: not valid {encoding or 'utf-8'} text.",
+            f"{name}, line {line}: not valid {encoding} text.",
             remedy="If the file was cut short, restore it; otherwise save it as UTF-8.",
         ) from None
-
-
-def _declared_encoding(content: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:400]
-    if head.count(0) > len(head) // 8:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return None
-
-
-def _decode_legacy(content: bytes, first_bad_byte: int) -> str | None:
-    if sum(ord(char) > 127 for char in content[:first_bad_byte].decode("utf-8")) > 8:
-        return None  # damaged UTF-8, which either legacy encoding would garble in silence
-    # A Western accent or quote also decodes as one Chinese character, but one glued to a Latin word.
-    try:
-        text = content.decode("gb18030")
-        glued = len(re.findall(r"(?<=[a-zA-Z])[\u3400-\u9fff\ue000-\uf8ff](?![\u3000-\uffef])", text))
-        if glued * 4 <= len(re.findall(r"[\u3400-\u9fff\ue000-\uf8ff]", text)):
-            return text.lstrip("\ufeff")
-    except UnicodeDecodeError:
-        pass
-    try:
-        text = content.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    return None if re.search(r"[^\x00-\x7f]{4}", text) else text

@@ -12,11 +12,11 @@ from typing import Any
 from earmark.errors import InputError, counted, name_some
 from earmark.evaluation.folder import RunFolder
 from earmark.evaluation.predictions import Predictions
-from earmark.loaders.clips import FileClip, refuse_expansion
-from earmark.loaders.packed import gunzip
-from earmark.loaders.text import GZIP_MARK
+from earmark.loaders.clips import FileClip
+from earmark.loaders.text import gunzip
 from earmark.loaders.trees import is_litter, safe_relative
 from earmark.results import is_failed
+from earmark.support.limits import refuse_expansion
 from earmark.support.storage import write_bytes
 
 RATINGS = "ratings.csv"  # in an archive, the rating sheet of the replies beside it
@@ -39,10 +39,7 @@ def unpack(upload: Path, folder: Path, most_bytes: int) -> tuple[Path, Path | No
 
 
 def _within_limit(path: Path, most_bytes: int) -> Path:
-    with path.open("rb") as file:
-        is_packed = file.read(len(GZIP_MARK)) == GZIP_MARK
-    if is_packed:
-        gunzip(path.read_bytes(), path, most_bytes)  # a server allows less than the command does
+    gunzip(path.read_bytes(), path, most_bytes)  # a server allows less than the command does
     return path
 
 

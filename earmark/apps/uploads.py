@@ -110,7 +110,7 @@ def _refuse_record(path: Path, name: str) -> None:
     first = None
     if path.is_file() and path.suffix in (".json", ".jsonl") and b'"earmark_version"' in (content := path.read_bytes()):
         with suppress(InputError):
-            _, first = next(json_values(content.decode(errors="replace"), name))
+            _, first = next(json_values(content, name))
     if isinstance(first, dict) and {"format_version", "earmark_version"} <= first.keys():
         raise InputError(
             f"{name} is Earmark's record of a run or a score, and holds no replies.",

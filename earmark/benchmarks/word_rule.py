@@ -10,7 +10,7 @@ from earmark.benchmarks.base import Benchmark, Grading, Question
 from earmark.benchmarks.base.picks import unanswerable
 from earmark.benchmarks.base.plain import differences
 from earmark.errors import InputError, Message, counted
-from earmark.loaders.listed import asked_replies, offered
+from earmark.loaders.mmau_format import asked_replies, offered
 from earmark.loaders.prompts import lettered
 from earmark.loaders.tables import where
 from earmark.results import Figures, Row

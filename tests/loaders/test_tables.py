@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import earmark
-from earmark.loaders import text
 from earmark.loaders.tables import read_records
+from earmark.loaders.text import read_text
 from tests.support.data import mmsu_folder, question, tone, write, write_jsonl
 
 ROWS = [
@@ -57,14 +57,12 @@ def workbook(**sheets):
 
 FRAME = pandas.DataFrame(ROWS)
 FORMS = {
-    **{f"{orient}.json": FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "table", "records")},
-    **{f"by-id-{o}.json": FRAME.set_index("id").to_json(orient=o) for o in ("columns", "index", "split", "table")},
+    **{f"{orient}.json": FRAME.to_json(orient=orient) for orient in ("columns", "index", "table", "records")},
+    **{f"by-id-{o}.json": FRAME.set_index("id").to_json(orient=o) for o in ("columns", "index", "table")},
     "by-id.csv": FRAME.set_index("id").rename_axis(None).to_csv(),
     "lists.json": json.dumps(FRAME.to_dict("list")),
-    "header-row.json": json.dumps([list(ROWS[0]), *(list(row.values()) for row in ROWS)]),
     "run-id.json": json.dumps({"run_id": "r", "history": [{"step": 1}], "samples": ROWS}),
     "wrapped-twice.json": json.dumps({"config": {"seed": 1}, "results": {"n": 5, "predictions": ROWS}}),
-    "by-task.json": json.dumps({"first": ROWS[:2], "second": [{**row, "error": None} for row in ROWS[2:]]}),
     "lines.jsonl.gz": gzip.compress(lines().encode()),
     "table.csv.gz": gzip.compress(table().encode()),
     "book.xlsx": workbook(summary=[{"accuracy": 0.6}], replies=ROWS),
@@ -75,7 +73,6 @@ FORMS = {
     "bom.jsonl": lines().encode("utf-8-sig"),
     "utf16.jsonl": lines().encode("utf-16"),
     "utf16-no-mark.jsonl": lines().encode("utf-16-le"),
-    "gb18030.jsonl": lines().encode("gb18030"),
     "plain.csv": table(),
     "excel.csv": table(delimiter=";", newline="\r\n").encode("utf-8-sig"),
     "gb18030.csv": table().encode("gb18030"),
@@ -95,8 +92,35 @@ def test_a_file_saved_another_way_gives_the_same_result(tmp_path, name):
     assert earmark.score("mmsu", write(tmp_path / name, FORMS[name]), name="clean") == clean
 
 
-def test_western_legacy_text_is_not_taken_for_chinese():
-    assert text.decode_text("it’s a café, déjà vu".encode("cp1252"), "f") == "it’s a café, déjà vu"
+@pytest.mark.parametrize(
+    ("encoding", "cells"),
+    [
+        ("cp949", "어떤 동물의 소리입니까?,고양이,강아지"),
+        ("shift_jis", "これは何の音ですか,猫,犬"),
+        ("big5", "這是什麼動物的聲音,貓,狗"),
+        ("gb18030", "这是什么动物的声音,猫,狗"),
+        ("cp1252", "it’s a café,déjà vu,Bär"),
+        ("utf-8", "é,a,b"),
+        ("ascii", "~{ab~},+ZeVnLIqe-,\x1b[0m"),
+    ],
+)
+def test_a_short_table_is_read_in_its_own_encoding(tmp_path, encoding, cells):
+    path = write(tmp_path / "set.csv", f"audio,question,option_a,option_b\na.wav,{cells}\n".encode(encoding))
+    assert list(read_records(path)[0].values()) == ["a.wav", *cells.split(",")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "end"),
+    [("utf-8", "é"), ("gb18030", "答案是B。"), ("cp949", "어떤 동물의 소리입니까?"), ("cp1252", "it’s a café")],
+)
+def test_the_first_accent_may_come_after_a_megabyte(tmp_path, encoding, end):
+    content = "q1,The answer is B.\n" * 60_000 + end
+    assert read_text(write(tmp_path / "p.csv", content.encode(encoding))) == content
+
+
+def test_replies_by_id_may_be_wrapped(tmp_path):
+    path = write(tmp_path / "p.json", json.dumps({"model": "m", "predictions": {"q1": "A", "q2": "B"}}))
+    assert read_records(path, ("id", "reply")) == [{"id": "q1", "reply": "A"}, {"id": "q2", "reply": "B"}]
 
 
 @pytest.mark.parametrize(
@@ -110,16 +134,16 @@ def test_western_legacy_text_is_not_taken_for_chinese():
         ("two.csv", "id,response,prediction\n1,A,B\n", "line 2: response, prediction could each be the reply"),
         ("twice.csv", "id,Response,response\n1,A,B\n", "name the same column"),
         ("none.csv", "id,words\n1,A\n", "--reply-column"),
-        ("deep.json", "[" * 100_000, "nested deeper"),
-        ("nested.json", '[{"id": ' + "[" * 80 + "]" * 80 + "}]", "nested deeper"),
+        ("deep.json", "[" * 100_000, "deep.json, line 1: not valid JSON"),
+        ("gbk.jsonl", lines().encode("gb18030"), "gbk.jsonl, line 1: not valid utf-8"),
         ("long.jsonl", lines([question(response="x" * 1_000_001)]), "line 1: the reply has 1,000,001 characters"),
         ("pointer.jsonl", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("book.xlsx", b"PK\x03\x04", "workbook"),
-        ("old.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "older format"),
-        ("plot.csv", b"\x89PNG\r\n\x1a\n" + bytes(40), "plot.csv is an image, not a table"),
-        ("photo.jsonl", b"\xff\xd8\xff\xe0\0\x10JFIF", "is an image, not a table"),
-        ("clip.wav", tone(), "is audio or video, not a table"),
-        ("page.json", "<!DOCTYPE html><html></html>", "is a web page"),
+        ("old.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "old.xls is not text"),
+        ("plot.csv", b"\x89PNG\r\n\x1a\n" + bytes(40), "image/png"),
+        ("clip.wav", tone(), "audio/wav"),
+        ("page.json", "<!DOCTYPE html><html></html>", "page.json, line 1: not valid JSON"),
+        ("damaged.csv", "id,response\n1,答案是乙选项无疑了吧\n".encode() + b"2,\xff\n", "damaged.csv is damaged"),
         ("cut.gz", gzip.compress(lines().encode())[:-20], "not a readable gzip file"),
         ("uneven.json", '{"id": ["a", "b"], "response": ["A"]}', "differ in length"),
         ("both.json", json.dumps({"model": "m", "first": ROWS, "second": ROWS}), "several tables: first, second"),
@@ -176,13 +200,6 @@ def test_any_bytes_are_read_or_refused_in_words(content, name):
             assert name in str(error)
 
 
-def test_a_large_file_is_streamed_with_the_same_rows_and_messages(tmp_path):
-    rows = [question(number, response="答\u2028" * 200) for number in range(1500)]
-    assert read_records(write(tmp_path / "p.jsonl", lines(rows, "\r\n"))) == rows
-    with pytest.raises(earmark.InputError, match=r"p\.jsonl, line 1500: not valid JSON"):
-        read_records(write(tmp_path / "p.jsonl", lines(rows)[:-9]))
-
-
 def test_a_reply_that_a_workbook_took_for_a_formula_is_kept(tmp_path):
     path = write(tmp_path / "p.xlsx", workbook(replies=[{"id": 1, "response": "=B"}]))
     assert read_records(path, ("id", "response")) == [{"id": "1", "response": "=B"}]
@@ -210,10 +227,19 @@ def long_sheet(file):
     file.write(workbook(replies=[{"id": 1, "response": "x" * 30_000}] * 500))
 
 
-@pytest.mark.parametrize("make", [repeated_text, repeated_category, empty_cells, gzipped_spaces, long_sheet])
-def test_a_table_that_expands_too_far_is_refused(tmp_path, monkeypatch, make):
-    monkeypatch.setattr("earmark.loaders.packed.SMALL_TABLE_BYTES", 1_000_000)
-    with (tmp_path / "p").open("wb") as file:
+@pytest.mark.parametrize(
+    ("make", "name"),
+    [
+        (repeated_text, "p.parquet"),
+        (repeated_category, "p.parquet"),
+        (empty_cells, "p.parquet"),
+        (gzipped_spaces, "p.jsonl.gz"),
+        (long_sheet, "p.xlsx"),
+    ],
+)
+def test_a_table_that_expands_too_far_is_refused(tmp_path, monkeypatch, make, name):
+    monkeypatch.setattr("earmark.support.limits.SMALL_BYTES", 1_000_000)
+    with (tmp_path / name).open("wb") as file:
         make(file)
     with pytest.raises(earmark.InputError, match="would expand"):
-        read_records(tmp_path / "p")
+        read_records(tmp_path / name)

@@ -15,7 +15,8 @@ from earmark.errors import InputError
 from earmark.evaluation.importers.harnesses import Harness, head_of, output_fields
 from earmark.loaders.json_text import parse_json
 from earmark.loaders.tables import Record
-from earmark.loaders.text import GZIP_MARK, read_bytes
+from earmark.loaders.text import gunzip, read_bytes
+from earmark.support.limits import refuse_expansion
 
 _ZSTANDARD = 93  # the ZIP method, which `zipfile` reads only from Python 3.14 on
 _ATTACHMENT = "attachment://"
@@ -49,11 +50,9 @@ class InspectLog(Harness):
         return rows
 
     def _samples(self) -> Iterator[tuple[str, Any]]:
-        from earmark.loaders.packed import Allowance, gunzip
-
         content = read_bytes(self.path)
         if not content.startswith(b"PK"):
-            log = parse_json(gunzip(content, self.path) if content.startswith(GZIP_MARK) else content, self.path)
+            log = parse_json(gunzip(content, self.path), self.path)
             samples = log.get("samples") if isinstance(log, dict) else None
             yield from ((f"{self.path}, sample {number}", sample) for number, sample in enumerate(samples or [], 1))
             return
@@ -64,7 +63,7 @@ class InspectLog(Harness):
                     m.filename: m for m in archive.infolist() if m.filename.startswith("samples/") and m.file_size
                 }
                 for name, member in members.items():
-                    Allowance(self.path, member.compress_size).spend(member.file_size)
+                    refuse_expansion(self.path, member.file_size, member.compress_size)
                     unpacked = _unzstd(content, member) if member.compress_type == _ZSTANDARD else archive.read(member)
                     yield f"{self.path}, {name}", parse_json(unpacked, f"{self.path}, {name}")
         except (zipfile.BadZipFile, zlib.error, OSError, EOFError, struct.error, NotImplementedError) as error:

@@ -110,13 +110,7 @@ DOCUMENTS = {
     "id to reply": json.dumps(BY_ID),
     "wrapped": json.dumps({"model": "m", "predictions": BY_ID}),
     "id to record": json.dumps({uid: {"response": reply} for uid, reply in BY_ID.items()}),
-    "under any name": json.dumps({"seed": 1, "qwen": BY_ID}),
     "wrapped records": json.dumps({"meta": {"seed": 1}, "rows": {k: {"pred": v} for k, v in BY_ID.items()}}),
-    "two lists": json.dumps({"model": "m", "ids": list(BY_ID), "predictions": list(REPLIES)}),
-    "beside the run's id": json.dumps({"id": "run", "output": [{"id": k, "pred": v} for k, v in BY_ID.items()]}),
-    "a line each": "".join(json.dumps({uid: reply}) + "\n" for uid, reply in BY_ID.items()),
-    "pairs": json.dumps(list(BY_ID.items())),
-    "a series": pandas.Series(BY_ID).to_json(orient="split"),
     "one column": pandas.DataFrame({"response": BY_ID}).to_json(),
 }
 
@@ -124,11 +118,6 @@ DOCUMENTS = {
 @pytest.mark.parametrize("form", DOCUMENTS)
 def test_replies_by_id(tmp_path, form):
     assert score(tmp_path, write(tmp_path / "p.json", DOCUMENTS[form]))["score"] == 75
-
-
-def test_columns_without_names_are_numbered(tmp_path):
-    path = write(tmp_path / "p.json", json.dumps([[uid, 0.5, reply] for uid, reply in BY_ID.items()]))
-    assert score(tmp_path, path, reply_column="2")["score"] == 75
 
 
 @pytest.mark.parametrize("name", ["hpsu", "mhb", "mmau", "mmar"])

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
+import warnings
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from earmark.errors import InputError, counted, name_some
-from earmark.support.limits import MAX_TABLE_BYTES
+from earmark.support.limits import BYTES_PER_CELL, MAX_TABLE_BYTES, refuse_expansion
 
 _HEADER_SEARCH_LINES = 20
 IsColumn = Callable[[str], bool]
@@ -16,13 +18,10 @@ Placed = Iterator[tuple[str, dict[str, str]]]
 
 
 def delimited_rows(text: str, path: Path, is_column: IsColumn) -> Placed:
-    if text.count("\0", 0, 4096) > 8 or "\0" in text[:4096].partition("\n")[0]:
-        raise InputError(f"{path} is not a table.", remedy="Use JSON, JSON Lines, CSV, TSV, Parquet or .xlsx.")
     csv.field_size_limit(MAX_TABLE_BYTES - 1)
     lines = list(io.StringIO(text, newline=""))
     if not lines:
         return
-    lines = [line.replace("\0", "") for line in lines] if "\0" in text else lines  # fixed-width padding
 
     def merit(candidate: tuple[int, str]) -> tuple[int, int, int]:
         cells = next(csv.reader([lines[candidate[0]]], delimiter=candidate[1], skipinitialspace=True), [])
@@ -47,9 +46,7 @@ def delimited_rows(text: str, path: Path, is_column: IsColumn) -> Placed:
 
 def workbook_rows(content: bytes, path: Path, is_column: IsColumn) -> Placed:
     """The rows of the one sheet whose header has the most known names."""
-    from earmark.loaders.packed import sheets
-
-    filled = {title: rows for title, rows in sheets(content, path).items() if any(map(any, rows))}
+    filled = {title: rows for title, rows in _sheets(content, path).items() if any(map(any, rows))}
     if not filled:
         return
     merits = {
@@ -69,6 +66,42 @@ def workbook_rows(content: bytes, path: Path, is_column: IsColumn) -> Placed:
         for number, cells in enumerate(filled[title][start:], start + 1)
     )
     yield from _under_header(placed, "Give every column a name.")
+
+
+def _sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
+    """The cells of each sheet, as the text that a CSV would hold."""
+    import openpyxl
+
+    sheets: dict[str, list[list[str]]] = {}
+    try:
+        size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        refuse_expansion(path, size, len(content))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions
+            valued, written = (
+                openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=is_computed).worksheets
+                for is_computed in (True, False)
+            )
+            for sheet, formulas in zip(valued, written, strict=True):
+                sheet.reset_dimensions()  # some writers state a wrong size
+                formulas.reset_dimensions()
+                for values, typed in zip(sheet.values, formulas.values, strict=True):
+                    # A script's reply that starts with `=` is stored as a formula that has no value.
+                    cells = [_text(t if value is None else value) for value, t in zip(values, typed, strict=True)]
+                    size += BYTES_PER_CELL * (len(cells) + 1) + sum(map(len, cells))
+                    refuse_expansion(path, size, len(content))
+                    sheets.setdefault(sheet.title, []).append(cells)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise
+        raise InputError(f"{path} is not a readable workbook ({error}).", remedy="Save it again, or as CSV.") from None
+    return sheets
+
+
+def _text(value: object) -> str:
+    from openpyxl.utils.escape import unescape
+
+    return "" if value is None else str(unescape(str(value)))
 
 
 def _merit_as_header(cells: Sequence[str], index: int, is_column: IsColumn) -> tuple[int, int, int]:
