@@ -1,7 +1,8 @@
-"""Decoding, resampling and writing audio with soundfile."""
+"""Decoding, resampling and writing audio with soundfile. PyAV decodes the formats that it lacks."""
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 import tempfile
@@ -16,8 +17,8 @@ from numpy.typing import NDArray
 
 from earmark.errors import InputError
 from earmark.loaders.clips import Clip
-from earmark.loaders.containers import ENOUGH, converted, finalised, foreign_kind, refuse_cut, states_its_length
 from earmark.loaders.text import refuse_lfs_pointer
+from earmark.loaders.truncation import ENOUGH, finalised, refuse_cut, states_its_length
 from earmark.support.limits import MAX_AUDIO_SAMPLES
 
 Samples = NDArray[np.float32]
@@ -63,18 +64,53 @@ def _scratch(content: bytes = b"") -> BinaryIO:
     return file
 
 
+def _foreign_format(content: bytes) -> str | None:
+    """For a common format that libsndfile does not read, PyAV's name for it."""
+    if content[4:8] == b"ftyp":
+        return "m4a"
+    if content.startswith(b"\x1a\x45\xdf\xa3"):
+        return "webm"
+    return "aac" if content[:2] in (b"\xff\xf1", b"\xff\xf9") else None
+
+
+def _converted(content: bytes, name: object, container: str) -> bytes:
+    """The first audio stream as a float WAV."""
+    try:
+        import av
+    except ImportError:
+        raise InputError(
+            f"{name} is {container.upper()} audio, which needs a decoder.",
+            remedy="Run `pip install av`, or convert it to WAV.",
+        ) from None
+    pieces, count = [], 0
+    try:
+        with av.open(io.BytesIO(content), "r", format=container) as file:
+            stream, to_floats = file.streams.audio[0], av.AudioResampler("fltp")
+            for frame in file.decode(stream):
+                pieces += [floats.to_ndarray().T for floats in to_floats.resample(frame)]
+                count += frame.samples * frame.layout.nb_channels
+                _refuse_too_long(count, name)
+            return wav_bytes(np.concatenate(pieces, dtype=np.float32), stream.rate, as_float=True)
+    except InputError:
+        raise
+    except (av.FFmpegError, IndexError, ValueError):
+        raise InputError(f"{name} is damaged or holds no audio.", remedy="Fetch it again.") from None
+
+
+def _refuse_too_long(samples: int, name: object) -> None:
+    if samples > MAX_AUDIO_SAMPLES:
+        raise InputError(f"{name} is damaged or holds more than the limit of {MAX_AUDIO_SAMPLES:,} samples.")
+
+
 @contextmanager
 def _open(content: bytes, name: object) -> Iterator[soundfile.SoundFile]:
     refuse_cut(content, name)
-    kind = foreign_kind(content)
-    with _scratch(converted(content, name, *kind) if kind else finalised(content)) as scratch:
+    foreign = _foreign_format(content)
+    with _scratch(_converted(content, name, foreign) if foreign else finalised(content)) as scratch:
         try:
             # libsndfile closes the descriptor of a file that it cannot read, whatever it is told, so it gets its own.
             with soundfile.SoundFile(os.dup(scratch.fileno())) as file:
-                if file.frames * file.channels > MAX_AUDIO_SAMPLES:
-                    raise InputError(
-                        f"{name} is damaged or holds more than the limit of {MAX_AUDIO_SAMPLES:,} samples."
-                    )
+                _refuse_too_long(file.frames * file.channels, name)
                 yield file
         except soundfile.SoundFileError as error:
             raise _unreadable(content, name, error) from None
@@ -94,7 +130,7 @@ def audio_info(content: bytes, name: object = "audio") -> AudioInfo:
         return info
     with _open(content, name) as file:
         return AudioInfo(
-            "other" if foreign_kind(content) else file.format.lower(),
+            "other" if _foreign_format(content) else file.format.lower(),
             file.subtype,
             file.samplerate,
             file.channels,
@@ -133,7 +169,7 @@ def fit_to_send(content: bytes, name: object) -> tuple[bytes, bool]:
     if not len(samples):
         raise InputError(f"{name} holds no samples.", remedy="Fetch it again.")
     _refuse_non_finite(samples, name)
-    peak, is_foreign = float(np.abs(samples).max()), foreign_kind(content) is not None
+    peak, is_foreign = float(np.abs(samples).max()), _foreign_format(content) is not None
     # A lossy codec overshoots a little by itself; only a file of floats can be on another scale.
     if peak > 1 and not is_foreign and audio_info(content, name).subtype in ("FLOAT", "DOUBLE"):
         return wav_bytes(samples / np.float32(peak), rate, as_float=True), True

@@ -1,7 +1,7 @@
 """`run` and `check` agree on what is damaged, and send what is only unusual."""
 
 import io
-import shutil
+import sys
 import unicodedata
 
 import numpy as np
@@ -9,7 +9,6 @@ import pytest
 import soundfile
 
 import earmark
-from earmark.loaders import containers
 from earmark.loaders.audio import decode, wav_bytes
 from tests.support import commands
 from tests.support.data import mmsu_folder, question, tone, write
@@ -89,31 +88,27 @@ def test_an_accent_matches_however_it_is_composed(tmp_path, listed, stored):
 
 
 def test_m4a_without_a_decoder_is_named(monkeypatch):
-    monkeypatch.setattr(containers, "find_spec", lambda name: None)
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(earmark.InputError, match=r"a\.m4a is M4A or MP4 audio.*pip install av"):
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(earmark.InputError, match=r"a\.m4a is M4A.*pip install av"):
         decode(b"\0\0\0\x1cftypM4A " + bytes(100), "a.m4a")
 
 
 @pytest.mark.extras
-@pytest.mark.parametrize("decoder", ["av", "ffmpeg"])
-def test_m4a_is_decoded(holding, tmp_path, endpoint, monkeypatch, decoder):
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.aac", "aac"), ("a.webm", "libopus")])
+def test_other_formats_are_decoded(holding, tmp_path, endpoint, name, codec):
     import av
 
-    if decoder == "ffmpeg":
-        if not shutil.which("ffmpeg"):
-            pytest.skip("the ffmpeg program is not installed")
-        monkeypatch.setattr(containers, "find_spec", lambda name: None)
-    with av.open(str(tmp_path / "a.m4a"), "w") as file:
-        stream = file.add_stream("aac", rate=16_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(decode(tone(1))[0].T.copy(), "fltp", "mono")
+    with av.open(str(tmp_path / name), "w") as file:
+        stream = file.add_stream(codec, rate=16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(decode(tone(2))[0].T.copy(), "fltp", "mono")
         frame.rate = 16_000
         file.mux([*stream.encode(frame), *stream.encode()])
-    earmark.run(
-        "mmsu", "openai:m", tmp_path / "run", base_url=endpoint.url, **holding((tmp_path / "a.m4a").read_bytes())
-    )
+    content = (tmp_path / name).read_bytes()
+    with pytest.raises(earmark.InputError, match=name):
+        decode(content[:8] + bytes(100), name)
+    earmark.run("mmsu", "openai:m", tmp_path / "run", base_url=endpoint.url, **holding(content))
     samples, rate = decode(endpoint.calls[0].audio)
-    assert (len(samples) / rate, samples.std()) == pytest.approx((1, 0.3 / 2**0.5), rel=0.1)
+    assert (len(samples) / rate, samples.std()) == pytest.approx((2, 0.3 / 2**0.5), rel=0.1)
 
 
 def test_ctrl_c_during_decoding_never_gives_a_cut_clip(tmp_path):

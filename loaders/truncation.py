@@ -1,16 +1,11 @@
-"""What an audio file's bytes say of it before it is decoded: whether it is whole, and whether it needs FFmpeg."""
+"""Whether an audio file is whole, told from its header before it is decoded."""
 
 from __future__ import annotations
 
 import math
 import re
-import shutil
 import struct
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from importlib.util import find_spec
-from pathlib import Path
 
 from earmark.errors import InputError
 from earmark.support.limits import MAX_AUDIO_BYTES
@@ -26,7 +21,6 @@ _SIZES = {
     b"riff": (16, "<Q"),
     b".snd": (8, ">I"),
 }
-_LONGEST_CONVERSION_SECONDS = 600
 
 
 def _claimed_size(content: bytes) -> int:
@@ -76,67 +70,3 @@ def finalised(content: bytes) -> bytes:
         return content
     sizes = [count.to_bytes(4, "little") for count in (len(content) - 8, rest)]
     return b"".join([b"RIFF", sizes[0], content[8 : start - 4], sizes[1], content[start:]])
-
-
-def foreign_kind(content: bytes) -> tuple[str, str] | None:
-    """For a common format that libsndfile does not read, its name and that of FFmpeg's reader of it."""
-    if content[4:8] == b"ftyp":
-        return "M4A or MP4", "mp4"
-    if content.startswith(b"\x1a\x45\xdf\xa3"):
-        return "WebM or Matroska", "matroska"
-    return ("AAC", "aac") if content[:2] in (b"\xff\xf1", b"\xff\xf9") else None
-
-
-def converted(content: bytes, name: object, kind: str, reader: str) -> bytes:
-    """The first audio stream as a float WAV, through PyAV or else the ffmpeg program."""
-    program = shutil.which("ffmpeg")
-    if not (find_spec("av") or program):
-        raise InputError(
-            f"{name} is {kind} audio, which needs a decoder.", remedy="Run `pip install av`, or convert it to WAV."
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in"), Path(folder, "out.wav")
-        source.write_bytes(content)
-        try:
-            if find_spec("av"):
-                _with_pyav(source, target, reader)
-            else:
-                words = [
-                    "-nostdin",
-                    "-f",
-                    reader,
-                    "-i",
-                    source,
-                    "-map",
-                    "0:a:0",
-                    "-c:a",
-                    "pcm_f32le",
-                    "-fs",
-                    MAX_AUDIO_BYTES,
-                    target,
-                ]
-                subprocess.run(
-                    list(map(str, [program, *words])),
-                    check=True,
-                    capture_output=True,
-                    timeout=_LONGEST_CONVERSION_SECONDS,
-                )
-            if target.stat().st_size < MAX_AUDIO_BYTES:
-                return target.read_bytes()
-        except Exception:  # PyAV has an error class for each of FFmpeg's codes
-            raise InputError(f"{name} is {kind}, and is damaged or holds no audio.", remedy="Fetch it again.") from None
-    raise InputError(f"{name} holds more than the limit of {MAX_AUDIO_BYTES:,} bytes of audio.")
-
-
-def _with_pyav(source: Path, target: Path, reader: str) -> None:
-    import av
-
-    with av.open(str(source), format=reader) as heard, av.open(str(target), "w") as written:
-        stream = heard.streams.audio[0]
-        out = written.add_stream("pcm_f32le", rate=stream.rate, layout=stream.layout)
-        for frame in heard.decode(stream):
-            frame.pts = None
-            written.mux(out.encode(frame))
-            if target.exists() and target.stat().st_size >= MAX_AUDIO_BYTES:
-                return
-        written.mux(out.encode())
