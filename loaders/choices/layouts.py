@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from posixpath import dirname
 
 from earmark.errors import EarmarkWarning, InputError, name_some
 from earmark.loaders.choices.columns import COLUMNS, Renaming, renamed, resolved
@@ -73,7 +74,7 @@ def find_layout(given: Path, renaming: Renaming) -> Layout:
             raise InputError(f"{tree} must hold exactly one manifest, ending in one of {', '.join(TABLE_SUFFIXES)}.")
         return Layout(tree, manifests)
     if metadata := [name for name in tables if PurePosixPath(name).stem == "metadata"]:
-        return Layout(tree, _one_per_folder(tree, _of_one_split(tree, metadata)))
+        return Layout(tree, _one_per_folder(tree, _of_one_split(tree, {name: dirname(name) for name in metadata})))
     if not tables and not renaming:
         return Layout(tree, [])
     return Layout(tree, [_the_table(tree, [name for name in tables if "/" not in name] or tables, renaming)])
@@ -97,28 +98,32 @@ def _one_per_folder(tree: LocalTree, tables: list[str]) -> list[str]:
     return tables
 
 
-def _split_of(name: str) -> str | None:
-    folders = name.lower().rpartition("/")[0]
+def _split_of(folder: str) -> str | None:
     return next(
-        (split for split, words in _SPLITS.items() if re.search(rf"(?<![a-z])({words})(?![a-z])", folders)), None
+        (split for split, words in _SPLITS.items() if re.search(rf"(?<![a-z])({words})(?![a-z])", folder.lower())), None
     )
 
 
-def _of_one_split(tree: LocalTree, names: list[str]) -> list[str]:
-    """The files of the test split, or of the only one, so that training rows never join a score."""
-    splits = {_split_of(name) for name in names}
+def _of_one_split(tree: LocalTree, folders: Mapping[str, str]) -> list[str]:
+    """The files of the test split, or of the only one, so that training rows never join a score.
+
+    `folders` gives, for each file, the part of its path that may name a split.
+    """
+    splits = {_split_of(folder) for folder in folders.values()}
     if len(splits) > 1 and "test" not in splits:
         raise InputError(
             f"{tree} holds several splits, and none is `test`.", remedy="Give one split's folder as the data."
         )
-    return [name for name in names if len(splits) == 1 or _split_of(name) == "test"]
+    return [name for name, folder in folders.items() if len(splits) == 1 or _split_of(folder) == "test"]
 
 
 def _labelled_by_folder(tree: LocalTree) -> Iterator[tuple[Record, Clip]]:
     sounds = sorted(name for name in tree.names if name.lower().endswith(_SOUND_SUFFIXES))
-    label_of = {name: PurePosixPath(name).parent.name for name in _of_one_split(tree, sounds)}
+    # A clip's own folder is its label, even if that is `train`. Only the folders above it name a split.
+    sounds = _of_one_split(tree, {name: dirname(dirname(name)) for name in sounds})
+    label_of = {name: PurePosixPath(name).parent.name for name in sounds}
     labels = sorted(set(label_of.values()))
-    if not 2 <= len(labels) <= len(LETTERS) or "" in labels:
+    if not 2 <= len(labels) <= len(LETTERS) or "" in labels or all(map(_split_of, labels)):
         raise InputError(
             f"{tree} holds no manifest or other table of questions, nor 2 to {len(LETTERS)} folders of clips that are "
             "named for their label.",

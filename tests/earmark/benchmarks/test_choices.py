@@ -98,6 +98,15 @@ def test_an_audiofolder_without_a_table_is_labelled_by_its_folders(tmp_path):
     assert found == [(["cat", "dog"], "cat"), (["cat", "dog"], "dog")]
 
 
+def test_a_label_may_be_called_train_but_splits_are_not_labels(tmp_path):
+    for name in ("sounds/dog", "sounds/rain", "sounds/train", "splits/train", "splits/test"):
+        write(tmp_path / name / "1.wav", tone())
+    with pytest.warns(earmark.EarmarkWarning):
+        assert [row["answer"] for row in rows(tmp_path / "sounds")] == ["dog", "rain", "train"]
+    with pytest.raises(earmark.InputError):
+        rows(tmp_path / "splits")
+
+
 def test_clips_with_no_table_and_no_labels_are_refused(tmp_path):
     write(tmp_path / "audio" / "a.wav", tone())
     with pytest.raises(earmark.InputError, match="no manifest"):
