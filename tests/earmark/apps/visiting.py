@@ -26,6 +26,9 @@ class PartsHub(Hub):
 
     def answer(self, method, path, headers, content):
         self.gate.wait()
+        if found := re.fullmatch(r"/api/datasets/(.+)/(?:tree|paths-info)/\w+.*", path):
+            files = self.repos.get(found[1], {})
+            return Raw(body=[{"type": "file", "path": name, "size": len(files[name]), "oid": "0"} for name in files])
         raw = super().answer(method, path, headers, content)
         if raw.status == 200 and self.sends_parts and (part := re.match(r"bytes=(\d+)-(\d+)", headers["Range"] or "")):
             told = {"Content-Range": f"bytes {part[1]}-{part[2]}/{len(raw.body)}"}
