@@ -62,15 +62,11 @@ def _edited_card(evaluation: Evaluation, path: Path) -> Document:
         card.replace_items(["model-index"], lambda model: False, [{"name": name, "results": [entry]}])
         return card
     own = entry["dataset"]
-    # The second is how Earmark 0.1 named a sample's scores.
-    earlier = (own["name"], f"{evaluation.benchmark.label}, sample: not the full benchmark")[
-        : 1 + evaluation.result["sample"]
-    ]
 
     def is_replaced(old: dict[str, Any]) -> bool:
         dataset, metrics = old.get("dataset") or {}, old.get("metrics") or []
         is_ours = all(metric.get("type") in (own["type"], evaluation.benchmark.name) for metric in metrics)
-        return is_ours and dataset.get("name") in earlier and dataset.get("config") == own["config"]
+        return is_ours and dataset.get("name") == own["name"] and dataset.get("config") == own["config"]
 
     card.replace_items(["model-index", names.index(name) if name in names else 0, "results"], is_replaced, [entry])
     return card

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
-import io
-import zipfile
-from collections.abc import Iterator
+import shutil
+import subprocess
+import sys
 from importlib import import_module
 from importlib.metadata import distribution
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from earmark.support.storage import write_bytes
 from earmark.version import __version__
 
 NAME = f"earmark-{__version__}-py3-none-any.whl"
@@ -23,32 +23,22 @@ def requirements(extra: str) -> list[str]:
     return [needed.strip() for needed, _, marker in split if "extra" not in marker or f'"{extra}"' in marker]
 
 
-def _package_files() -> Iterator[tuple[str, bytes]]:
-    for package in _PACKAGES:
-        root = Path(import_module(package).__path__[0])
-        for path in sorted(root.rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts and path.suffix != ".lock":
-                yield f"{package.replace('.', '/')}/{path.relative_to(root).as_posix()}", path.read_bytes()
-
-
 def wheel_bytes() -> bytes:
-    installed, info = distribution("earmark"), f"earmark-{__version__}.dist-info"
+    with TemporaryDirectory() as scratch:
+        tree, litter = Path(scratch, "tree"), shutil.ignore_patterns("__pycache__", "*.lock")
+        for package in _PACKAGES:
+            source = import_module(package).__path__[0]
+            shutil.copytree(source, tree.joinpath(*package.split(".")), ignore=litter, dirs_exist_ok=True)
+        _write_metadata(tree / f"earmark-{__version__}.dist-info")
+        subprocess.run([sys.executable, "-m", "wheel", "pack", tree], cwd=scratch, check=True, capture_output=True)
+        return Path(scratch, NAME).read_bytes()
+
+
+def _write_metadata(folder: Path) -> None:
+    installed = distribution("earmark")
     header = [f"Metadata-Version: 2.1\nName: earmark\nVersion: {__version__}\nLicense: Apache-2.0"]
     header += [f"Provides-Extra: {extra}" for extra in installed.metadata.get_all("Provides-Extra") or []]
     header += [f"Requires-Dist: {line}" for line in installed.requires or []]
-    members = {
-        **dict(_package_files()),
-        f"{info}/METADATA": "\n".join([*header, ""]).encode(),
-        f"{info}/WHEEL": b"Wheel-Version: 1.0\nGenerator: earmark\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        f"{info}/entry_points.txt": (installed.read_text("entry_points.txt") or "").encode(),
-    }
-    record = [
-        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip('=')},{len(content)}\n"
-        for name, content in members.items()
-    ]
-    members[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+    write_bytes(folder / "METADATA", "\n".join([*header, ""]).encode())
+    write_bytes(folder / "WHEEL", b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    write_bytes(folder / "entry_points.txt", (installed.read_text("entry_points.txt") or "").encode())
