@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from typing import Any, Generic, TypeVar, cast
@@ -23,9 +20,7 @@ class Registry(Generic[Member]):
 
     @cached_property
     def plugins(self) -> dict[str, Any]:
-        if not _may_be_published(self.entry_point):
-            return {}
-        from importlib.metadata import entry_points
+        from importlib.metadata import entry_points  # slow to import, and a built-in name never needs it
 
         return {point.name: point for point in entry_points(group=self.entry_point) if point.name not in self.built_in}
 
@@ -62,19 +57,3 @@ class Registry(Generic[Member]):
             except EarmarkError:
                 continue
         return found
-
-
-def _may_be_published(entry_point: str) -> bool:
-    """Whether any installed package names the group. `importlib.metadata` would take a tenth of `earmark score`."""
-    for folder in sys.path:
-        try:
-            infos = [name for name in os.listdir(folder or ".") if name.lower().endswith("-info")]
-        except FileNotFoundError:
-            continue
-        except OSError:  # such as a ZIP archive
-            return True
-        for name in infos:
-            with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
-                if entry_point.encode() in file.read():
-                    return True
-    return False
