@@ -19,7 +19,7 @@ Placed = Iterator[tuple[str, dict[str, str]]]
 
 def delimited_rows(text: str, path: Path, is_column: IsColumn) -> Placed:
     csv.field_size_limit(MAX_TABLE_BYTES - 1)
-    lines = list(io.StringIO(text, newline=""))
+    lines = list(io.StringIO(text.replace("\0", ""), newline=""))  # NUL is fixed-width padding
     if not lines:
         return
 
