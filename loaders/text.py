@@ -38,11 +38,11 @@ def gunzip(content: bytes, name: object, most: int = MAX_TABLE_BYTES) -> bytes:
     """The content of a gzip file. Any other file is returned as it is."""
     if not content.startswith(GZIP_MARK):
         return content
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(content), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(content)) as file:
+        with gzip.open(packed) as file:
             while unpacked.write(file.read(1 << 20)):
-                refuse_expansion(name, unpacked.tell(), len(content), most)
+                refuse_expansion(name, unpacked.tell(), packed.tell(), most)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} is not a readable gzip file ({error}).", remedy="Fetch it again.") from None
     return unpacked.getvalue()
