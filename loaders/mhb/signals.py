@@ -73,7 +73,7 @@ def as_real_columns(signal: Signal) -> Signal:
 
 def _read_npy(content: bytes, name: str) -> Signal:
     try:
-        array: Signal = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+        array: Signal = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)  # type: ignore[no-untyped-call, unused-ignore]
     except (ValueError, EOFError, MemoryError, OverflowError) as error:
         raise InputError(
             f"{name} is not a plain NPY array ({error}). Pickles are never loaded; fetch it again."

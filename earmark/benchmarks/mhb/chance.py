@@ -30,7 +30,8 @@ def expected_macro_f1(verdicts: Sequence[Verdict], classes: Sequence[str]) -> fl
         support = sum(count for (_, gold), count in kinds.items() if gold == label)
         # F1 is 2 * hits / (support + guesses). Given that one row is a hit, the guesses are 1 and those of the others.
         for probability, count in sorted(true_rows.items()):
-            others = reduce(np.convolve, (_binomial(n - (p == probability), p) for p, n in sorted(rows.items())))
+            guesses = (_binomial(n - (p == probability), p) for p, n in sorted(rows.items()))
+            others = reduce(lambda first, second: np.convolve(first, second).astype(float), guesses)
             total.append(2 * count * probability * math.fsum(others / (support + 1 + np.arange(len(others)))))
     return 100 * math.fsum(total) / len(classes)
 

@@ -110,7 +110,8 @@ def _levels(samples: Samples) -> Levels:
     power, is_heard = np.zeros((len(_BANDS), len(frames))), frames.any(axis=1)
     spectra = np.abs(np.fft.rfft(frames[is_heard])) ** 2
     power[:, is_heard] = [2 * spectra[:, band].sum(axis=1) / _FRAME**2 for band in _BANDS]
-    return 10 * np.log10(power + 1e-14)
+    levels: Levels = 10 * np.log10(power + 1e-14)
+    return levels
 
 
 def _smoothed(levels: Levels) -> Levels:
