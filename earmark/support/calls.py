@@ -32,10 +32,6 @@ class RateLimitedError(TransientCallError):
     """The server wants fewer calls."""
 
 
-class IsolatedError(TransientCallError):
-    """The call failed at a server that is known to be up, so the failures before it were no outage."""
-
-
 class _Gate:
     """Bounds the calls in flight once a server has asked for fewer, and widens again as calls succeed."""
 
@@ -92,8 +88,6 @@ class Caller:
             try:
                 return self._once(attempt)
             except TransientCallError as error:
-                if isinstance(error, IsolatedError):
-                    self._failures_in_a_row = 0
                 delay = self._delay(error, tries)
                 tries += 1
                 will_retry = tries <= self.retries and delay <= LONGEST_NAMED_WAIT

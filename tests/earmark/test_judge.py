@@ -192,10 +192,10 @@ def test_any_provider_can_judge(score, endpoint, name):
     assert (result["score"], result["judge"]["served"]) == (60, {"model": "served-1"})
 
 
-def test_a_setting_that_the_judge_drops_is_recorded_and_warned_of(score, endpoint):
+def test_a_setting_that_the_judge_refuses_stops_the_command(score, endpoint):
     endpoint.reply = providers.gemini(lambda call: RIGHT)
     outcome = score("--judge-generation", '{"seed": 1}')
-    assert (outcome.json["judge"]["dropped"], "2 calls ran without seed" in outcome.err) == (["seed"], True)
+    assert (outcome.status, "`seed`" in outcome.err) == (2, True)
 
 
 def test_the_judges_own_filter_costs_the_model_nothing(score, endpoint):

@@ -155,12 +155,12 @@ def gemini(says):
     return reply
 
 
-def dashscope(says, prefix="data:"):
+def dashscope(says):
     def reply(call):
         if not call.body.get("stream"):
             words = "This model only support stream mode, please enable the stream parameter to access the model."
             return error(400, words, "invalid_parameter_error")
-        if not all(part.get("input_audio", {}).get("data", "").startswith(prefix) for part in _audio_parts(call)):
+        if not all(part.get("input_audio", {}).get("data", "").startswith("data:") for part in _audio_parts(call)):
             words = "<400> InternalError.Algo.InvalidParameter: The provided URL does not appear to be valid."
             return error(400, words, "invalid_parameter_error")
         if _speaks(call) and call.body["audio"].get("voice") not in ("Cherry", "Ethan"):
@@ -178,6 +178,10 @@ def dashscope(says, prefix="data:"):
         return stream(*events, chunk("stop"), *counts)
 
     return reply
+
+
+def vllm_error(message):
+    return Raw(400, {"error": {"message": message, "type": "BadRequestError", "param": None, "code": 400}})
 
 
 def vllm_omni(says, has_second_choice=False):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 from urllib3 import encode_multipart_formdata
@@ -12,12 +11,12 @@ from earmark.loaders.audio import Samples, wav_bytes
 from earmark.loaders.humdial.words import Word, parse_words
 from earmark.models import ModelSettings, WordTimer
 from earmark.models.duplex.speech import RATE
-from earmark.models.endpoint.dialect import unsupported_setting
-from earmark.models.endpoint.faults import TOO_SHORT, RefusedError, says
-from earmark.models.endpoint.refusals import Refusals, harmless_sound
+from earmark.models.endpoint.faults import RefusedError, TooShort
+from earmark.models.endpoint.habits import named_setting
 from earmark.models.endpoint.server import Server
 
 _REMEDY = "Name a recogniser that gives the times of words in the format verbose_json, as Whisper's servers do."
+_WORD_TIMES = ("response_format", "verbose_json", "timestamp_granularities")
 _MOST_UNTIMED_ANSWERS = 3
 
 
@@ -26,27 +25,25 @@ class EndpointRecogniser(WordTimer):
         self.name, self.server = name, Server(settings.base_url, settings.api_key, settings.timeout)
         self.endpoint = self.server.address
         self._takes_language, self._gives_times, self._untimed = True, False, 0
-        self._refusals, self._lock = Refusals(_REMEDY), threading.Lock()
 
     def words(self, samples: Samples, language: str | None) -> list[Word]:
-        self._refusals.stop_if_hopeless()
         language = language if self._takes_language else None
         try:
             answer = self._transcribe(wav_bytes(samples, RATE), language)
+        except TooShort:  # to hold a word
+            return []
         except DeclinedError as error:
-            if says(TOO_SHORT, str(error)):  # too short to hold a word
-                return []
             raise CallError(error) from None  # the recogniser declined, and not the system under test
         except RefusedError as refusal:
-            with self._lock:
-                self._refusals.stop_if_hopeless()
-                if not (language and unsupported_setting(refusal.complaint, ["language"])):
-                    self._refusals.in_a_row += 1
-                    self._refusals.check(refusal, lambda: self._transcribe(harmless_sound(), language))
-                    raise
-                if self._takes_language:
-                    warn(f"{self.endpoint} does not support the setting language, so it must detect the language.")
+            refused = named_setting(refusal.complaint, ["language", *_WORD_TIMES] if language else _WORD_TIMES)
+            if refused in _WORD_TIMES:
+                raise FatalCallError(f"{refusal}.", remedy=_REMEDY) from None
+            if not refused:
+                self.server.count_refusal(refusal)
+                raise
+            if self._takes_language:
                 self._takes_language = False
+                warn(f"{self.endpoint} does not support the setting language, so it must detect the language.")
             return self.words(samples, None)
         timed = [word for word in answer.get("words") or _words_of_segments(answer) if isinstance(word, dict)]
         self._gives_times |= bool(timed) or isinstance(answer.get("words"), list)
@@ -70,9 +67,7 @@ class EndpointRecogniser(WordTimer):
             **({"language": language} if language else {}),
             "file": ("audio.wav", wav, "audio/wav"),
         }
-        answers, _ = self.server.post("/audio/transcriptions", *encode_multipart_formdata(fields))
-        self._refusals.in_a_row = 0
-        return answers[-1]
+        return self.server.post("/audio/transcriptions", *encode_multipart_formdata(fields))[-1]
 
     def close(self) -> None:
         self.server.close()

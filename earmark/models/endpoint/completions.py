@@ -9,6 +9,7 @@ from typing import Any
 
 from earmark.errors import Blocked, TransientCallError
 from earmark.models import Reply
+from earmark.models.endpoint.faults import is_error_text
 from earmark.models.endpoint.server import Server
 
 _FILTERED = re.compile(r"content_?filter|safety|recitation|prohibited|blocklist|spii|sensitive|guardrail|refusal")
@@ -30,8 +31,10 @@ class _Choice:
     reasoning: list[str] = field(default_factory=list)
     speech: list[str] = field(default_factory=list)
     endings: list[str] = field(default_factory=list)
+    is_streamed: bool = False
 
     def add(self, choice: Mapping[str, Any], is_speech: bool) -> None:
+        self.is_streamed |= bool(choice.get("delta")) and not choice.get("message")
         message = choice.get("delta") or choice.get("message") or {}
         content = message.get("content")
         if isinstance(content, str):  # vllm-omni streams its speech here
@@ -73,19 +76,28 @@ def _text_in(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def read_reply(answers: Sequence[Mapping[str, Any]], is_whole: bool, server: Server, sent: Mapping[str, Any]) -> Reply:
-    """`sent` has the request's settings. Unless the answer `is_whole`, it must have a finish reason."""
+def is_empty(reply: Reply) -> bool:
+    return not (reply.audio or (reply.text or "").strip() or reply.finish_reason == "length")
+
+
+def read_reply(answers: Sequence[Mapping[str, Any]], server: Server, sent: Mapping[str, Any]) -> Reply:
+    """`sent` has the request's settings."""
     try:
-        return _reply(answers, is_whole, server, sent)
+        reply = _reply(answers, server, sent)
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise TransientCallError(f"{server.address} sent no reply: {server.excerpt(answers[-1])}") from None
+    if is_error_text(reply.text or ""):
+        raise TransientCallError(f"{server.address} sent an error as its reply: {server.excerpt(reply.text)}")
+    if is_empty(reply) and not (reply.finish_reason and reply.usage.get("completion_tokens") != 0):
+        raise TransientCallError(f"{server.address} sent an empty reply, with no sign that the model ran")
+    return reply
 
 
-def _reply(answers: Sequence[Mapping[str, Any]], is_whole: bool, server: Server, sent: Mapping[str, Any]) -> Reply:
+def _reply(answers: Sequence[Mapping[str, Any]], server: Server, sent: Mapping[str, Any]) -> Reply:
     choices = _choices(answers, server)
     choice = choices[0]
     ending = _ending(choice.endings, server)
-    if not (is_whole or ending):
+    if choice.is_streamed and not ending:  # a gateway may close a broken stream properly
         raise TransientCallError(f"the stream from {server.address} broke off before the reply was finished")
     text = next(filter(str.strip, map("".join, (choice.text, choice.transcript, choice.refusal))), "".join(choice.text))
     reply = Reply(text, usage=_usage(answers), finish_reason=ending, reasoning="".join(choice.reasoning) or None)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import re
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,17 +14,13 @@ from earmark.errors import Blocked, CallError, FatalCallError, InputRejected, Tr
 from earmark.support.calls import LONGEST_NAMED_WAIT, RateLimitedError
 
 # Patterns are matched without regard to case, and compiled only when an error comes.
-UNSUPPORTED = (
-    r"unsupported|not (?:\w+ )?support|n't support|unknown|unrecogni[sz]ed|unexpected (?:field|key|param|arg)"
-    r"|not (?:allowed|permitted|enabled|implemented)|extra_forbidden|deprecated|no longer|unavailable now"
-)
 _BAD_KEY = r"api[ _]?key.{0,20}(?:invalid|not valid|expired|leaked)|(?:invalid|incorrect|valid).{0,10}api[ _]?key"
 _NO_MODEL = (
     r"model_not_found|(?:unknown|invalid|no such) model\b|not a valid model"
     r"|model\b.{0,100}(?:does not exist|not found|not exist)"
 )
 _NO_CREDIT = r"insufficient[_ ](?:quota|credit|balance)|arrearage|billing_hard_limit|credit balance|FreeTierOnly"
-_DEAF = r"mmproj|audio input is not supported|not a multimodal model"
+_DEAF = r"mmproj|audio input is not supported|not a multimodal model|at most 0 audio"
 _FILTER_CODE = r"content_?filter|content_policy|ResponsibleAI|data_?inspection_?failed|PROHIBITED_CONTENT"
 _FILTER_WORDS = (
     r"flagged|moderation|guardrail|inappropriate|content exists risk"
@@ -42,19 +37,52 @@ _NO_VERDICT = (
     rf"{_TROUBLE}|_filter_error|(?:unknown|unrecognized|unsupported) (?:param|field|name|request arg)"
     r"|(?:account|organi[sz]ation|key|access) (?:\w+ ){0,3}(?:suspended|terminated|deactivated|banned|flagged|disabled)"
 )
-_CLIP = r"(?:audio|clip|recording|file|duration)"
-TOO_SHORT = rf"{_CLIP}.{{0,200}}(?:too[ _]short|shorter than|at least [\d.]+ ?m?s)|minimum audio|audio is empty"
-_TOO_LONG = (
+_CLIP = r"(?:audio|clip|recording|file|duration|waveform|input feature)"
+_TOO_SHORT = rf"{_CLIP}.{{0,200}}(?:too[ _]short|shorter than|at least [\d.]+ ?m?s)|minimum audio|audio is empty"
+ABOUT_CONTEXT = r"context[_ ](?:length|size|window)|maximum model length|range of input length"
+_TOO_MUCH = (
     rf"{_CLIP}.{{0,200}}(?:too[ _](?:long|large)|longer than|exceed)|maximum audio|payload size exceeds"
-    r"|context[_ ](?:length|size|window)|maximum model length|range of input length"
+    rf"|at most \d+ audio|{ABOUT_CONTEXT}"
 )
-_OWN_LIMIT = r"max_(?:completion_)?tokens|in the completion|output tokens|per min"  # the clip is not what is too long
+# The clip is not what is too long.
+_OWN_LIMIT = r"max_(?:completion_)?tokens|in the completion|[1-9]\d* output tokens|per min"
+_SAMPLES = r"\[[-+.\de\s]{20,}\]"  # vLLM prints a short clip's samples in the middle of its sentence
+# A gateway's error in place of the model's words. A reply may begin with "Error:" too, so it must also name trouble.
+_ERROR_TEXT = (
+    rf"\W*(?:\w+ ){{0,2}}\w*(?:error|exception)(?: code| \d+)? ?[:\]](?=.*(?:{_TROUBLE}|upstream|\b(?:429|5\d\d)\b))"
+    r"|(?:5\d\d\W+)?internal server error\W*$|(?:429|5\d\d)\W+(?:too many|bad gateway|service unav|gateway time)"
+    r"|<(?:!doctype )?html"
+)
+_ERROR_KEYS = {"error", "object", "type", "code", "status", "message", "detail", "param", "request_id"}
 _WAIT = r"(?:try again|retry)(?: in| after)? ((?:[\d.]+ ?(?:ms|milli|[hms])[a-z]* ?)+)"
 _SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def says(pattern: str, text: str) -> bool:
     return re.search(pattern, text, re.I | re.S) is not None
+
+
+def loads(text: str) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def is_error(answer: Any) -> bool:
+    if not isinstance(answer, dict):
+        return False
+    is_bare = answer.get("code") and answer.get("message") and not answer.keys() & {"choices", "text"}
+    return bool(answer.get("error") or "error" in (answer.get("object"), answer.get("type")) or is_bare)
+
+
+def is_error_text(reply: str) -> bool:
+    """Whether what came as the model's words is an error's text or object."""
+    if (text := reply.strip()).startswith("{"):
+        found = loads(text)
+        return is_error(found) and found.keys() <= _ERROR_KEYS
+    return re.match(_ERROR_TEXT, text[:1000], re.I | re.S) is not None
 
 
 @dataclass(frozen=True)
@@ -74,7 +102,8 @@ class Complaint:
         inner = outer.get("error") if isinstance(outer, dict) else None
         error = inner if isinstance(inner, dict) else outer if isinstance(outer, dict) else {}
         plain = body.decode(errors="replace") if isinstance(body, bytes) else None
-        words = "; ".join(dict.fromkeys(filter(None, _words(error or plain or outer))))[:5000]
+        words = "; ".join(dict.fromkeys(filter(None, _words(error or plain or outer))))
+        words = re.sub(_SAMPLES, "[...]", words)[:5000]
         details = json.dumps(outer) if plain is None else plain
         codes = (str(error.get(key)) for key in ("code", "status", "status_code"))
         status = status or next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), None)
@@ -96,9 +125,13 @@ def _words(value: Any, depth: int = 0) -> Iterator[str]:
 class RefusedError(CallError):
     """The server will not take this request as it is. The cause may lie in this row, or in what all rows share."""
 
-    def __init__(self, message: str, complaint: Complaint | None = None) -> None:
+    def __init__(self, message: str, complaint: Complaint) -> None:
         super().__init__(message)
-        self.complaint = complaint or Complaint(None, "", "", "", None, False)
+        self.complaint = complaint
+
+
+class TooShort(InputRejected):
+    """The clip is shorter than the model's shortest input."""
 
 
 def fault_of(complaint: Complaint, message: str) -> Exception:
@@ -111,8 +144,10 @@ def fault_of(complaint: Complaint, message: str) -> Exception:
         return RateLimitedError(message, complaint.wait)
     if status in (None, 400, 413, 422, 500):
         # A 413 that is not JSON comes from a gateway in front of the model, and can be put right.
-        is_too_long = (status == 413 and complaint.is_json) or (status != 500 and says(_TOO_LONG, words))
-        if says(TOO_SHORT, words) or (is_too_long and not says(f"{_OWN_LIMIT}|{_TROUBLE}", words)):
+        is_too_long = (status == 413 and complaint.is_json) or (status != 500 and says(_TOO_MUCH, words))
+        if says(_TOO_SHORT, words):
+            return TooShort(message)
+        if is_too_long and not says(f"{_OWN_LIMIT}|{_TROUBLE}", words):
             return InputRejected(message)
     # llama.cpp answers 500 to a request that it cannot parse, and a stream has no status left to give.
     is_lasting = status in (None, 500) and says(
@@ -123,14 +158,10 @@ def fault_of(complaint: Complaint, message: str) -> Exception:
     return RefusedError(message, complaint)
 
 
-def may_be_filter(complaint: Complaint) -> bool:
-    """A web page comes from a gateway or a proxy, whose "content policy" is about the address and not the row."""
-    is_page = not complaint.is_json and complaint.words.startswith("<")
-    return complaint.status in (None, 400, 403, 422, 451) and not (is_page or says(_NO_VERDICT, complaint.words))
-
-
 def _is_filter(complaint: Complaint) -> bool:
-    if not may_be_filter(complaint):
+    # A web page comes from a gateway or a proxy, whose "content policy" is about the address and not the row.
+    is_page = not complaint.is_json and complaint.words.startswith("<")
+    if is_page or complaint.status not in (None, 400, 403, 422, 451) or says(_NO_VERDICT, complaint.words):
         return False
     is_flagged = complaint.status == 403 and says(r'"(?:flagged_input|reasons)":', complaint.details)
     return is_flagged or says(f"{_FILTER_CODE}|{_FILTER_WORDS}", complaint.words)
@@ -162,16 +193,12 @@ def _remedy(complaint: Complaint) -> str | None:
 
 
 def _wait_in_headers(headers: Mapping[str, str]) -> float | None:
-    from email.utils import parsedate_to_datetime
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
 
-    with suppress(TypeError, ValueError):
-        if "retry-after-ms" in headers:
-            seconds = float(headers["retry-after-ms"]) / 1000
-        elif (value := headers.get("retry-after", "")).replace(".", "", 1).isdigit():
-            seconds = float(value)
-        else:
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        return max(0.0, seconds) if math.isfinite(seconds) else None
+    value = headers.get("retry-after", "")
+    with suppress(InvalidHeader):
+        return float(value) if re.fullmatch(r"\d+\.\d+", value) else Retry().parse_retry_after(value)
     return None
 
 

@@ -17,11 +17,10 @@ _GAP = os.urandom(16).hex()
 
 
 class Messages:
-    """Each clip is encoded once, however often the request is reworded."""
+    """Each clip is encoded once, however often the request is sent."""
 
     def __init__(self, request: Request) -> None:
         self.request, self.seconds = request, 0.0
-        self.notes: list[str] = []
         self._clips = [self._encoded(clip) for clip in request.clips]
 
     def _encoded(self, clip: Clip) -> tuple[str, bytes]:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from earmark.errors import FatalCallError, InputError, TransientCallError
-from earmark.models.endpoint.faults import Complaint, fault_of
+from earmark.errors import FatalCallError, InputError, NotTriedError, TransientCallError
+from earmark.models.endpoint.faults import Complaint, RefusedError, fault_of, is_error, loads
 from earmark.version import __version__
 
 _OPENAI = "https://api.openai.com/v1"
 _HEADERS_FROM_ENVIRONMENT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
+_MOST_REFUSALS = 20
 _BAD_URL = "The base URL must start with http:// or https://, like http://localhost:8000/v1."
 
 
@@ -41,6 +41,7 @@ class Server:
         self._url = url._replace(auth=None, path=(url.path or "").rstrip("/"), fragment=None)
         # Part of every cache key, so it holds no password and no query.
         self.address = f"{origin(url)}{self._url.path}"
+        self.host = url.host
         self._headers = {
             "Authorization": basic_auth(url) if url.auth else f"Bearer {key or 'none'}",
             "Accept": "application/json, text/event-stream",
@@ -52,15 +53,27 @@ class Server:
             self._headers["api-key"] = key
         in_query = re.findall(r"(?:key|token|secret|sig|code)=([^&]+)", url.query or "", re.I)
         self._secrets = [secret for secret in (key, *in_query) if len(secret) > 3]
-        self.timeout, self._transport = timeout, Transport(timeout)
+        self.timeout, self._transport = timeout, Transport(url, timeout)
+        self._has_answered = False
+        self._refusals: list[RefusedError] = []
 
-    def post(self, path: str, content: bytes, kind: str = "application/json") -> tuple[list[dict[str, Any]], bool]:
-        """The answer's JSON objects, of which a stream has several, and whether it is known to be whole."""
+    def count_refusal(self, refusal: RefusedError) -> None:
+        """A server that has taken no call, and has refused many, is not sent the rest."""
+        if not self._has_answered:
+            self._refusals.append(refusal)
+
+    def post(self, path: str, content: bytes, kind: str = "application/json") -> list[dict[str, Any]]:
+        """The answer's JSON objects, of which a stream has several."""
         import ssl
 
-        url = self._url._replace(path=f"{self._url.path}{path}")
+        if len(self._refusals) >= _MOST_REFUSALS and not self._has_answered:
+            raise NotTriedError(
+                f"not tried, as the first {_MOST_REFUSALS} calls were refused: {self._refusals[0]}.",
+                remedy="Check that the key may use this model, and that the model takes these settings and this audio.",
+            )
+        url = self._url._replace(path=f"{self._url.path}{path}").url
         try:
-            response = self._transport.post(url, {**self._headers, "Content-Type": kind}, content)
+            response, body = self._transport.post(url, {**self._headers, "Content-Type": kind}, content)
         except TimeoutError:
             raise TransientCallError(f"{self.address} timed out after {self.timeout:g} s") from None
         except ssl.SSLCertVerificationError as error:
@@ -70,21 +83,21 @@ class Server:
             ) from None
         except OSError as error:
             raise TransientCallError(self.excerpt(f"cannot reach {self.address}: {error}")) from None
-        status, body = response.status, response.data
         if location := response.get_redirect_location():
             raise FatalCallError(
                 f"{self.address} redirects to {self.excerpt(location.partition('?')[0])}.",
                 remedy="If you trust that server with your key and audio, give its base URL.",
             )
-        answers, is_whole = _events(body) if _STREAM.match(body) else ([_loads(body)], True)
-        if status >= 300:
-            raise self.fault(answers[0] if answers and answers[0] else body, status, response.headers)
+        answers = _events(body) if _STREAM.match(body) else [loads(body.decode("utf-8-sig", "replace"))]
+        if response.status >= 300:
+            raise self.fault(answers[0] if answers and answers[0] else body, response.status, response.headers)
         for answer in answers:
-            if _is_error(first := answer[0] if isinstance(answer, list) and answer else answer):
+            if is_error(first := answer[0] if isinstance(answer, list) and answer else answer):
                 raise self.fault(first, None, response.headers)
         if not answers or not all(isinstance(answer, dict) for answer in answers):
             raise TransientCallError(f"{self.address} sent no JSON object: {self.excerpt(body)}")
-        return answers, is_whole
+        self._has_answered = True
+        return answers
 
     def fault(self, body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> Exception:
         """What to raise for an error. One that came inside a 200 has no `status`."""
@@ -103,36 +116,15 @@ class Server:
         return "".join(char if char.isprintable() else "?" for char in " ".join(said[:5000].split())[:300])
 
 
-def _is_error(answer: Any) -> bool:
-    if not isinstance(answer, dict):
-        return False
-    is_bare = answer.get("code") and answer.get("message") and not answer.keys() & {"choices", "text"}
-    return bool(answer.get("error") or "error" in (answer.get("object"), answer.get("type")) or is_bare)
+def _events(body: bytes) -> list[Any]:
+    """The data of server-sent events, with None for one that is damaged."""
+    from sseclient import SSEClient
 
-
-def _loads(content: bytes) -> Any:
-    try:
-        return json.loads(content.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
-
-
-def _events(body: bytes) -> tuple[list[Any], bool]:
-    """The data of server-sent events, with None for one that is damaged, and whether the closing mark came."""
-    events: list[Any] = []
-    data, kind, is_whole = b"", b"", False
-    for line in body.removeprefix(b"\xef\xbb\xbf").splitlines():
-        name, _, value = line.partition(b":")
-        if name == b"event" or not line:
-            kind = value.strip()
-        elif name == b"error" or (name, kind) == (b"data", b"error"):  # the first is llama.cpp's own field
-            said = _loads(value) or value.decode(errors="replace") or "no cause given"
-            events.append(said if _is_error(said) else {"error": said})
-        elif name == b"data" and value.strip() == b"[DONE]":
-            is_whole = True
-        elif name == b"data" and value.strip():
-            data += value
-            if (event := _loads(data)) is not None:  # else it may go on in the next line
-                events.append(event)
-                data = b""
-    return events + [None] * bool(data), is_whole
+    events = []
+    for event in SSEClient(iter([body])).events():
+        data = loads(event.data)
+        if event.event == "error" and not is_error(data):
+            events.append({"error": data or event.data or "no cause given"})
+        elif event.data.strip() not in ("", "[DONE]"):
+            events.append(data)
+    return events

@@ -1,16 +1,13 @@
-"""HTTP on connections that are kept alive, with the environment's proxies and certificates, under one deadline."""
+"""urllib3, with the environment's proxy and certificates, and a deadline for the whole call."""
 
 from __future__ import annotations
 
 import os
-import socket
 import ssl
 import sys
-import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urljoin
 from urllib.request import getproxies
@@ -25,7 +22,6 @@ from earmark.support.budget import count_request
 _USUAL_PORTS = {"http": 80, "https": 443}
 _MOST_IDLE_CONNECTIONS = 1024
 _MOST_REDIRECTS = 10
-_this_thread = threading.local()
 
 
 def origin(url: Url) -> str:
@@ -36,68 +32,6 @@ def origin(url: Url) -> str:
 def basic_auth(url: Url) -> str:
     user, _, password = unquote(url.auth or "").partition(":")
     return make_headers(basic_auth=f"{user}:{password}")["authorization"]
-
-
-@dataclass(eq=False)
-class _Call:
-    deadline: float
-    connection: Any = None
-    socket: Any = None  # a connection forgets its socket when the server says that it will close it
-
-    def cut(self) -> None:
-        held: Any = self.socket or getattr(self.connection, "sock", None)
-        with suppress(OSError, TypeError):
-            socket.socket.shutdown(getattr(held, "socket", held), socket.SHUT_RDWR)  # beneath any TLS
-
-
-class _Deadlines:
-    """Cuts off calls that run late. A socket's own timeout starts afresh with every byte that arrives."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._calls: dict[_Call, None] = {}  # the oldest comes first
-        self._lock, self._is_watching = threading.Lock(), False
-
-    @contextmanager
-    def call(self) -> Iterator[None]:
-        with self._lock:
-            call = _this_thread.call = _Call(time.monotonic() + self.seconds)
-            self._calls[call] = None
-            needs_watcher, self._is_watching = not self._is_watching, True
-        if needs_watcher:
-            threading.Thread(target=self._watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            with self._lock:
-                was_cut = self._calls.pop(call, True)
-            if was_cut:  # a body that ends with its connection would otherwise look whole
-                raise TimeoutError
-
-    def _watch(self) -> None:
-        while True:
-            with self._lock:
-                if (oldest := next(iter(self._calls), None)) is None:
-                    self._is_watching = False
-                    return
-                if (left := oldest.deadline - time.monotonic()) <= 0:
-                    del self._calls[oldest]
-                    oldest.cut()
-            time.sleep(min(max(left, 0), 1))
-
-
-def _watched(kind: Any) -> Any:
-    class Watched(kind):  # type: ignore[misc]
-        def request(self, *arguments: Any, **keywords: Any) -> None:
-            call = _this_thread.call
-            if time.monotonic() >= call.deadline:
-                raise TimeoutError
-            call.connection, call.socket = self, None
-            super().request(*arguments, **keywords)
-            call.socket = self.sock
-
-    Watched.__name__ = kind.__name__
-    return Watched
 
 
 def _certificates() -> ssl.SSLContext:
@@ -152,43 +86,53 @@ def _manager(address: str) -> urllib3.PoolManager:
 
 
 class Transport:
-    """Raises `TimeoutError`, `ssl.SSLCertVerificationError` or `ConnectionError`."""
+    """Calls to one server. It raises `TimeoutError`, `ssl.SSLCertVerificationError` or `ConnectionError`."""
 
-    def __init__(self, timeout: float) -> None:
-        self._deadlines, self._timeout = _Deadlines(timeout), urllib3.Timeout(timeout, timeout, timeout)
-        self._pools: dict[str, urllib3.HTTPConnectionPool] = {}
-        self._lock = threading.Lock()
+    def __init__(self, url: Url, timeout: float) -> None:
+        self._origin, self._timeout = origin(url), timeout
+        self._manager = _manager(self._origin)
 
-    def post(self, url: Url, headers: Mapping[str, str], content: bytes) -> urllib3.BaseHTTPResponse:
+    def post(self, url: str, headers: Mapping[str, str], content: bytes) -> tuple[urllib3.BaseHTTPResponse, bytes]:
         """A redirect is followed only on the same server, since the request holds the key and the user's audio."""
-        method, body = "POST", content or None
-        with self._deadlines.call():
-            for _ in range(_MOST_REDIRECTS):
-                if method == "POST":  # a GET only fetches an answer that is paid for
-                    count_request()
-                response = self._send(method, url, headers, body)
-                if not (location := response.get_redirect_location()):
-                    break
-                try:
-                    moved = parse_url(urljoin(url.url, location))
-                except ValueError:
-                    break
-                if origin(moved) not in (origin(url), origin(url).replace("http:", "https:", 1)):
-                    break
-                url = moved
-                if response.status == 303:
-                    method, body = "GET", None
-        return response
+        body: bytes | None = content
+        deadline = time.monotonic() + self._timeout
+        for _ in range(_MOST_REDIRECTS):
+            if body is not None:  # a GET only fetches an answer that is paid for
+                count_request()
+            response, answer = self._send(url, headers, body, deadline)
+            if not (url := self._redirect(url, response)):
+                break
+            if response.status == 303:
+                body = None
+        return response, answer
 
-    def _send(self, method: str, url: Url, headers: Mapping[str, str], body: bytes | None) -> urllib3.BaseHTTPResponse:
-        address = origin(url)
-        pool = self._pools.get(address) or self._open(address)
-        # A proxy that forwards, unlike one that tunnels, must be told the whole address.
-        target = (address if pool.proxy and url.scheme == "http" else "") + url.request_uri
+    def _redirect(self, url: str, response: urllib3.BaseHTTPResponse) -> str:
+        if location := response.get_redirect_location():
+            with suppress(ValueError):
+                if origin(parse_url(moved := urljoin(url, location))) == self._origin:
+                    return moved
+        return ""
+
+    def _send(
+        self, url: str, headers: Mapping[str, str], body: bytes | None, deadline: float
+    ) -> tuple[urllib3.BaseHTTPResponse, bytes]:
+        method, pieces = "GET" if body is None else "POST", []
         try:
-            return pool.urlopen(
-                method, target, body, headers, False, redirect=False, assert_same_host=False, timeout=self._timeout
-            )
+            with self._manager.urlopen(
+                method,
+                url,
+                redirect=False,
+                body=body,
+                headers=headers,
+                retries=False,
+                timeout=self._timeout,
+                preload_content=False,
+            ) as response:
+                # A socket's own timeout starts afresh with every byte that arrives.
+                while piece := response.read1(1 << 16):
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    pieces.append(piece)
         except HTTPError as error:
             cause = next((inner for inner in error.args if isinstance(inner, Exception)), error.__cause__ or error)
             if isinstance(cause, ssl.SSLCertVerificationError):
@@ -196,16 +140,7 @@ class Transport:
             if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
                 raise TimeoutError from None
             raise ConnectionError(str(cause)) from None
-
-    def _open(self, address: str) -> urllib3.HTTPConnectionPool:
-        with self._lock:
-            if address not in self._pools:
-                pool = _manager(address).connection_from_url(address)
-                pool.ConnectionCls = _watched(pool.ConnectionCls)
-                self._pools[address] = pool
-            return self._pools[address]
+        return response, b"".join(pieces)
 
     def close(self) -> None:
-        with self._lock:
-            while self._pools:
-                self._pools.popitem()[1].close()
+        self._manager.clear()

@@ -17,7 +17,7 @@ from earmark.models.endpoint.faults import Complaint
 from earmark.support.calls import Caller, RateLimitedError, for_each
 from tests.support import providers
 from tests.support.data import mmsu_folder, sample_rows
-from tests.support.providers import answer, choice, chunk, error, gemini_quota, openrouter_error, stream
+from tests.support.providers import answer, choice, chunk, error, gemini_quota, openrouter_error, stream, vllm_error
 from tests.support.servers import Raw
 
 TOO_SHORT = error(400, "The audio (len=80) is too short to be represented inside the model")
@@ -51,6 +51,7 @@ FAILURES = {
     "error in a stream": stream(chunk(content="A"), {"error": {"message": "Lost"}}),
     "error field of a stream": stream(chunk(content="A"), ending=b'error: {"code": 500}\n\ndata: [DONE]\n\n'),
     "broken stream": stream(chunk(content="A"), ending=b""),
+    "stream without a finish reason": stream(chunk(content="A")),
     "damaged event": stream(chunk(content="A"), ending=b'data: {"cho\n\ndata: [DONE]\n\n'),
     "empty stream": stream(),
     "filter is down": error(503, "The moderation service is down."),
@@ -75,12 +76,22 @@ DECLINED = {
     "too long": ("input_rejected", error(400, "The audio is too long")),
     "context": ("input_rejected", error(400, "Too many tokens.", "context_length_exceeded")),
 }
+# The words of vLLM 0.36.0.
+VLLM_REFUSALS = {
+    "qwen-omni": f"The audio {np.linspace(-1e-4, 1, 999, dtype='f4')} (len=999) is too short to be represented",
+    "phi-4": "Waveform too short for given parameters.",
+    "clips": "At most 1 audio(s) may be provided in one prompt.",
+    "duration": "Audio exceeds maximum allowed duration of 600s (metadata reports 700.0s).",
+    "size": "Maximum file size exceeded: max_filesize_mb=25",
+    "long prompt": "The decoder prompt (length 5000) is longer than the maximum model length of 4096.",
+    "full prompt": "The decoder prompt (length 4096) plus the number of requested output tokens (at least 1) is "
+    "longer than the maximum model length of 4096.",
+    "context": "This model's maximum context length is 4096 tokens. However, your prompt contains 5000 input tokens, "
+    "which exceeds this limit even without any output tokens.",
+}
+DECLINED |= {f"vllm's {name}": ("input_rejected", vllm_error(words)) for name, words in VLLM_REFUSALS.items()}
 PERMANENT = {
-    "400": (lambda call: error(400, "Invalid request."), "--generation"),
-    "bare 400": (lambda call: Raw(400), "every row would fail"),
-    "400 in a 200": (lambda call: openrouter_error(200, 400, "Invalid request."), "every row would fail"),
-    "403": (lambda call: error(403, "Region not served."), "may use this model"),
-    "banned": (lambda call: error(403, "Your account has been flagged under our usage policy."), "every row"),
+    "vllm without audio": (lambda call: vllm_error("At most 0 audio(s) may be provided in one prompt."), "no audio"),
     "llama.cpp": (providers.llama_cpp(str), "--mmproj"),
     "402 in a 200": (lambda call: openrouter_error(200, 402, "Top up"), "no credit"),
     "daily quota": (lambda call: gemini_quota("Day", "20s"), "daily quota"),
@@ -135,20 +146,26 @@ def test_an_empty_reply_is_tried_once_more(run, endpoint, second, score, empty):
     assert (result["score"], result["unread_by_kind"].get("empty", 0), len(endpoint.calls)) == (score, empty, 2)
 
 
-@pytest.mark.parametrize(("threads", "most_calls"), [(1, 8), (8, 15)])
 @pytest.mark.parametrize("name", PERMANENT)
-def test_an_error_on_every_row_stops_the_run_with_the_remedy(run, endpoint, name, threads, most_calls):
+def test_an_error_on_every_row_stops_the_run_with_the_remedy(run, endpoint, name):
     reply, remedy = PERMANENT[name]
-    outcome = run(reply, "--concurrency", threads, rows=40)
+    outcome = run(reply, "--concurrency", 4, rows=10)
     assert (outcome.status, outcome.out) == (2, "")
     assert remedy in outcome.err
-    assert len(endpoint.calls) <= most_calls + threads - 1
+    assert len(endpoint.calls) <= 4
 
 
-def test_an_error_that_begins_midway_stops_the_run_and_loses_nothing(run, endpoint):
-    first = run(lambda call: "B" if len(endpoint.calls) <= 10 else Raw(403), "--concurrency", 1, rows=40)
-    second = run(lambda call: "B", rows=40)
-    assert (first.status, second.json["n"], len(endpoint.calls)) == (2, 40, 10 + 4 + 30)
+@pytest.mark.parametrize(
+    "refusal", [Raw(400), error(403, "Your account has been flagged."), openrouter_error(200, 400, "Invalid request.")]
+)
+def test_a_server_that_refuses_every_row_is_not_sent_them_all(run, endpoint, refusal):
+    first = run(lambda call: refusal, "--concurrency", 1, rows=30)
+    assert (first.status, len(endpoint.calls), run(lambda call: "B", rows=30).json["n"]) == (3, 20, 30)
+
+
+def test_a_server_that_has_taken_a_row_is_sent_them_all(run):
+    outcome = run(only(range(1, 26), Raw(400)), "--concurrency", 1, rows=30)
+    assert (outcome.json["n"], outcome.json["failed"]) == (5, 25)
 
 
 @pytest.mark.parametrize("fault", [error(400, "Invalid audio."), Raw(403)])
@@ -251,8 +268,5 @@ def test_a_recogniser_without_word_times_stops_the_work(endpoint, transcribe):
     endpoint.reply = lambda call: error(
         400, "'verbose_json' is not compatible.", "unsupported_value", "response_format"
     )
-    for _ in range(2):
-        with pytest.raises(CallError):
-            transcribe()
     with pytest.raises(FatalCallError, match="times of words"):
         transcribe()

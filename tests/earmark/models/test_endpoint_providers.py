@@ -1,4 +1,4 @@
-"""Each provider's habits are found out, and change no score."""
+"""Each provider's habits are allowed for, and change no score."""
 
 import base64
 import io
@@ -10,9 +10,10 @@ import pytest
 import soundfile
 
 import earmark
-from earmark.errors import CallError
+from earmark.errors import CallError, FatalCallError
 from earmark.loaders.clips import BytesClip
 from earmark.models import ModelSettings, Request, Turn, open_model
+from earmark.models.endpoint.habits import Dialect
 from tests.support import providers
 from tests.support.data import mmsu_folder, read_jsonl, tone, without_origin
 from tests.support.providers import SPEECH, answer, b64, choice, chunk, error, stream
@@ -65,31 +66,18 @@ def test_a_provider_scores_as_a_plain_server_does(name, endpoint, tmp_path):
     assert (without_origin(other), other["usage"], other["n"]) == (without_origin(plain), plain["usage"], 18)
 
 
-@pytest.mark.parametrize(("prefix", "form"), [("data:", "data_url"), ("data:;base64,", "untyped_data_url")])
-def test_streaming_and_the_audio_form_are_recorded(run, recorded, prefix, form):
-    run(providers.dashscope(says_b, prefix))
-    assert [recorded()[key] for key in ("stream", "audio_format", "dropped")] == [True, form, []]
-
-
-def test_what_was_found_is_not_looked_for_again(run, endpoint):
+def test_habits_are_taken_up_once_and_recorded(run, recorded, endpoint):
     run(providers.dashscope(says_b), concurrency=1)
-    assert len(endpoint.calls) == 6 + 3
+    assert [recorded()[key] for key in ("stream", "audio_format", "dropped")] == [True, "untyped_data_url", []]
+    assert len(endpoint.calls) == 6 + 2
 
 
-def test_a_form_that_the_user_names_is_not_changed(run):
-    with pytest.raises(earmark.errors.FatalCallError, match="URL does not appear to be valid"):
-        run(providers.dashscope(says_b), audio_format="input_audio")
-
-
-def test_one_bad_clip_does_not_lead_to_a_form_that_the_server_ignores(run, recorded):
-    def reply(call):
-        if call.parts[0]["type"] == "audio_url":
-            return "A"
-        is_bad = "Question 0" in call.text or "data:" in call.parts[0]["input_audio"]["data"]
-        return error(400, "Invalid audio.") if is_bad else "B"
-
-    result = run(reply, concurrency=1)
-    assert (result["score"], result["failed"], recorded()["audio_format"]) == (100, 1, "input_audio")
+def test_a_providers_own_host_has_its_habits_from_the_start():
+    plain = Dialect({"max_tokens": 9}, None)
+    dashscope = plain.at("dashscope-intl.aliyuncs.com")
+    assert (dashscope.is_streamed, dashscope.audio_format) == (True, "untyped_data_url")
+    assert plain.at("api.openai.com").decoding() == {"temperature": 0, "max_completion_tokens": 9}
+    assert plain.at("localhost") == plain
 
 
 def test_our_own_default_is_dropped_and_recorded(run, recorded):
@@ -101,10 +89,25 @@ def test_our_own_default_is_dropped_and_recorded(run, recorded):
     assert "|dropped:temperature|" in result["signature"]
 
 
-@pytest.mark.parametrize(("name", "setting"), [("openai_reasoning", "temperature"), ("gemini", "seed")])
-def test_dropping_a_setting_of_the_user_is_warned_of(run, name, setting):
-    result = run(getattr(providers, name)(says_b), generation={setting: 0.5})
-    assert f"6 rows ran without {setting}, which the server does not support." in result["warnings"]
+@pytest.mark.parametrize(
+    ("name", "setting", "value"),
+    [("openai_reasoning", "temperature", 0.5), ("gemini", "seed", 1), ("dashscope", "stream", False)],
+)
+def test_a_refused_setting_of_the_user_stops_the_run(run, endpoint, name, setting, value):
+    with pytest.raises(FatalCallError, match=f"`{setting}`"):
+        run(getattr(providers, name)(says_b), generation={setting: value}, concurrency=1)
+    assert [call.body[setting] for call in endpoint.calls] == [value]
+
+
+def test_a_form_of_audio_that_the_user_names_is_not_changed(run):
+    with pytest.raises(FatalCallError, match="`audio_format`"):
+        run(providers.dashscope(says_b), audio_format="input_audio")
+
+
+@pytest.mark.parametrize("provider", [providers.dashscope, providers.gemini])
+def test_a_voice_that_the_user_names_is_not_changed(ask, provider):
+    with pytest.raises(FatalCallError, match="`audio`"):
+        ask(provider(says_b), wants_speech=True, audio={"voice": "Nobody"})
 
 
 def test_a_setting_that_one_row_overflows_is_kept(run, recorded):
@@ -113,13 +116,13 @@ def test_a_setting_that_one_row_overflows_is_kept(run, recorded):
     assert (result["failed"], recorded()["dropped"]) == (1, [])
 
 
-def test_a_setting_in_an_echoed_request_is_kept(run, recorded):
+def test_a_setting_in_an_echoed_request_is_not_blamed(run):
     def reply(call):
         detail = {"type": "extra_forbidden", "loc": ["body", "top_k"], "msg": "Not permitted", "input": call.body}
         return Raw(422, {"detail": [detail]}) if "top_k" in call.body else "B"
 
-    run(reply, generation={"top_k": 1})
-    assert recorded()["decoding"] == {"temperature": 0}
+    with pytest.raises(FatalCallError, match="`top_k`"):
+        run(reply, generation={"seed": 1, "top_k": 1})
 
 
 def test_the_text_only_control_asks_an_audio_model_to_speak(run):
@@ -163,7 +166,8 @@ def test_only_the_first_of_several_choices_is_read(ask):
 @pytest.mark.parametrize(
     "body",
     [
-        b'\xef\xbb\xbfdata:{"choices": [{"delta": {"content": "B\xe2\x80\xa8"}}]}\r\n\r\ndata: [DONE]\r\n\r\n',
+        b'\xef\xbb\xbfdata:{"choices": [{"delta": {"content": "B\xe2\x80\xa8"}, "finish_reason": "stop"}]}\r\n\r\n'
+        b"data: [DONE]\r\n\r\n",
         b'event: x\ndata: {"choices": [{"delta":\ndata: {"content": "B\\u2028"}, "finish_reason": "stop"}]}',
     ],
 )
@@ -191,11 +195,11 @@ def test_speech_is_kept_sample_for_sample_as_a_wav_file(ask, provider, generatio
 def test_pieces_of_speech_that_are_each_padded(ask):
     content = SPEECH.tobytes()
     pieces = [chunk(audio={"data": b64(content[start : start + 1001])}) for start in range(0, len(content), 1001)]
-    assert ask(stream(*pieces), wants_speech=True).audio == providers.speech_file()
+    assert ask(stream(*pieces, chunk("stop")), wants_speech=True).audio == providers.speech_file()
 
 
 def test_speech_as_mp3(ask):
-    reply = ask(stream(chunk(audio={"data": b64(providers.speech_file(container="MP3"))})), wants_speech=True)
+    reply = ask(stream(chunk("stop", audio={"data": b64(providers.speech_file(container="MP3"))})), wants_speech=True)
     info = soundfile.info(io.BytesIO(reply.audio))
     assert (info.format, round(info.duration, 1)) == ("WAV", 0.5)
 
@@ -206,7 +210,7 @@ def test_speech_without_words_has_no_text(ask):
 
 def test_damaged_speech_fails_its_row(ask):
     with pytest.raises(CallError, match="the reply's speech"):
-        ask(stream(chunk(audio={"data": base64.b64encode(b"OggS broken").decode()})), wants_speech=True)
+        ask(stream(chunk("stop", audio={"data": base64.b64encode(b"OggS broken").decode()})), wants_speech=True)
 
 
 def test_the_users_voice_is_used(ask, endpoint):

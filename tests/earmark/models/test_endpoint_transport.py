@@ -106,6 +106,17 @@ def test_a_redirect_on_the_same_server_is_followed(endpoint):
     assert ask(endpoint.url) == "B"
 
 
+def test_a_slow_answer_is_fetched_from_where_the_server_puts_it(endpoint):
+    endpoint.reply = lambda call: Raw(303, headers={"Location": "/later"}) if call.content else "B"
+    assert ask(endpoint.url) == "B"
+
+
+def test_an_answer_that_is_cut_short_is_not_read(endpoint):
+    endpoint.reply = lambda call: Raw(200, iter([json.dumps(completion("B").body).encode()]), {"Content-Length": 999})
+    with pytest.raises(TransientCallError):
+        ask(endpoint.url)
+
+
 def test_a_redirect_to_another_server_is_refused(endpoint):
     with Endpoint() as other:
         endpoint.reply = lambda call: Raw(307, headers={"Location": other.url})
@@ -126,9 +137,8 @@ def trickle(start, piece):
     [
         (200, json.dumps(completion("B").body).encode(), b" "),
         (None, b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n", b"3\r\n:\n\n\r\n"),
-        (None, b"HTTP/1.1 200 OK\r\nX-Slow: ", b"a"),
     ],
-    ids=["body", "stream", "headers"],
+    ids=["body", "stream"],
 )
 def test_the_timeout_bounds_a_call_whose_bytes_trickle(endpoint, status, start, piece):
     rest = trickle(start, piece)

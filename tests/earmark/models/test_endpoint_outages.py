@@ -1,4 +1,4 @@
-"""Answers that could be the row's or an outage's, and the cap on the requests that telling them apart takes."""
+"""An outage is never stored as the model's answer, and --max-calls counts every request."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from earmark.models import ModelSettings
 from earmark.models.endpoint import EndpointModel
 from tests.earmark.models import test_endpoint_faults
 from tests.earmark.models.test_endpoint_faults import HEARD, odd, only
+from tests.support.data import read_jsonl
 from tests.support.providers import choice, chunk, error, stream
 from tests.support.servers import Raw, completion
 
@@ -28,25 +29,21 @@ OUTAGES = {
     "audio quota": error(400, "Audio quota exceeded for this minute."),
     "broken filter": stream({"error": {"message": "Moderation service error, try again later."}}),
     "proxy's page": Raw(403, b"<html>Blocked by your company's content filtering policy</html>"),
+    "error text": "Error: the upstream model is overloaded.",
+    "a client's error text": "RateLimitError: Error code: 429 - slow down",
+    "error object as text": '{"error": {"message": "Lost", "type": "server_error"}}',
+    "status as text": "502 Bad Gateway",
+    "page as text": "<html><body>Maintenance</body></html>",
+    "empty, with no token": completion("", {"completion_tokens": 0}),
     "unfinished thought": odd({"message": {"content": None, "reasoning": "A"}, "finish_reason": None}),
 }
 WHOLE_STREAM = stream(chunk(content="B"), {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
 
 
 @pytest.mark.parametrize("name", FORMS_OF_403)
-def test_one_rows_403_is_blocked_without_a_word_of_a_filter(run, name):
+def test_a_403_that_names_no_filter_fails_its_row(run, name):
     outcome = run(only([0, 1, 2, 3], FORMS_OF_403[name]))
-    assert (outcome.status, outcome.json["n"], outcome.json["unread_by_kind"]["blocked"]) == (0, 6, 4)
-
-
-def test_a_403_that_passes_is_not_blocked(run, endpoint):
-    outcome = run(lambda call: Raw(403, FORBIDDEN) if len(endpoint.calls) == 2 else "B", "--concurrency", 1)
-    assert (outcome.status, outcome.json["score"]) == (0, 100)
-
-
-def test_a_403_that_begins_midway_blocks_no_row(run, endpoint):
-    first = run(lambda call: Raw(403, FORBIDDEN) if len(endpoint.calls) > 2 else "B", "--concurrency", 1)
-    assert (first.status, run(lambda call: "B").json["score"]) == (2, 100)
+    assert (outcome.status, outcome.json["n"], outcome.json["failed"]) == (3, 2, 4)
 
 
 @pytest.mark.parametrize("name", OUTAGES)
@@ -55,7 +52,23 @@ def test_an_outage_in_other_words_fails_its_row(run, name):
     assert (outcome.status, outcome.json["ids"]["failed"]) == (3, ["q0000"])
 
 
-def test_a_stream_closed_without_its_usual_finish_reason_broke_off(run):
+@pytest.mark.parametrize(
+    "text", ["Error: the speaker stresses the wrong word. B", '{"error": "a slip", "answer": "B"}', "A timeout. B"]
+)
+def test_a_reply_may_speak_of_an_error(run, text):
+    assert run(lambda call: text, rows=1).json["failed"] == 0
+
+
+def test_a_served_model_that_changes_stops_the_run(run, endpoint, tmp_path):
+    def reply(call):
+        return Raw(body={**completion("B").body, "model": "m-old" if len(endpoint.calls) <= 2 else "m-new"})
+
+    outcome = run(reply, "--concurrency", 1)
+    assert (outcome.status, len(read_jsonl(tmp_path / "run" / "predictions.jsonl"))) == (2, 2)
+    assert "m-old" in outcome.err and "m-new" in outcome.err
+
+
+def test_a_stream_closed_without_a_finish_reason_broke_off(run):
     def reply(call):
         return stream(chunk(content="A")) if "Question 3?" in call.text else WHOLE_STREAM
 
@@ -78,18 +91,12 @@ def test_a_cold_start_is_not_scored(run, nothing):
 
 def test_a_server_that_falls_silent_fails_its_rows(run, endpoint):
     outcome = run(lambda call: "B" if len(endpoint.calls) < 3 else "", "--concurrency", 1, "--retries", 0, rows=10)
-    assert (outcome.status, outcome.json["failed"]) == (3, 7)  # the first empty row raised no doubt
+    assert (outcome.status, outcome.json["failed"]) == (3, 6)  # two empty rows raise no doubt
 
 
 def test_rows_that_alone_get_nothing_are_empty(run):
-    outcome = run(only(range(1, 6), completion("", {"completion_tokens": 0})))
-    assert (outcome.status, outcome.json["unread_by_kind"]["empty"]) == (0, 5)
-
-
-def test_an_outage_does_not_change_the_form_of_the_audio(run, endpoint):
-    replies = iter([error(400, "Invalid audio."), "A", Raw(503)])
-    outcome = run(lambda call: next(replies, "B"), "--concurrency", 1)
-    assert (outcome.json["score"], endpoint.calls[-1].parts[0]["input_audio"]["data"][:5]) == (100, "UklGR")
+    outcome = run(only([1, 2, 4], ""), "--concurrency", 1)
+    assert (outcome.status, outcome.json["unread_by_kind"]["empty"]) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +112,8 @@ def test_a_verdict_on_the_row_may_be_called_an_internal_error(run, kind, fault):
 
 
 def test_many_rows_that_crash_the_server_do_not_hold_up_the_others(run):
-    outcome = run(only(range(55), Raw(500)), "--retries", 0, "--concurrency", 1, rows=60)
+    for _ in range(2):  # the first command takes them for an outage
+        outcome = run(only(range(1, 56), Raw(500)), "--retries", 0, "--concurrency", 1, rows=60)
     assert (outcome.json["n"], outcome.json["failed"]) == (5, 55)
 
 
