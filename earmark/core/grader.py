@@ -27,6 +27,8 @@ class Case:
 
 
 class Judge(Protocol):
+    rulings: dict[str, Ruling]  # by judge and prompt: those that a run folder brought, and all that were used since
+
     @property
     def name(self) -> str: ...
 
@@ -35,6 +37,12 @@ class Judge(Protocol):
 
     def with_model(self, model: Any, base_url: str | None, api_key: str | None = None) -> Judge:
         """A second judge with the same settings."""
+
+    def setup(self) -> dict[str, Any]:
+        """What a result's `setup` says of it."""
+
+    def account(self, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+        """The `judge` entry of a result."""
 
     def close(self) -> None: ...
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from earmark.errors import CallError, NotTriedError
-from earmark.scoring.judge.rulings import NoRulingError, Ruling
+from earmark.core.grader import Ruling
+from earmark.scoring.judge.rulings import NoRulingError
 
 _MOST_IN_VAIN = 20
 
 
-class Futility:
+class CircuitBreaker:
     """One ruling, even a cached one, shows that the judge can rule. So a few bad rows never hold up a resume."""
 
     def __init__(self) -> None:

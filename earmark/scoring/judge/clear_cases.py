@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from earmark.scoring.judge import Case
+from earmark.core.grader import Case
 from earmark.loaders.audio import wav_bytes
 from earmark.loaders.clips import BytesClip, Clip
 from earmark.loaders.humdial.words import Word, as_transcript

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from earmark.core.grader import Ruling
 from earmark.errors import CallError
 
 Fields = Mapping[str, Sequence[str | int]]
-Ruling = dict[str, Any]
 
 _START_OF_OBJECT = re.compile(r'\{\s*"')
 _LONGEST_OBJECT = 20_000

@@ -1,0 +1,107 @@
+"""A result's marks and warnings, worded in one place."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from earmark.core.benchmark import Filter
+from earmark.core.marks import Mark
+from earmark.core.run import Run
+from earmark.core.verdict import Verdict, scored
+from earmark.errors import counted, name_some
+from earmark.scoring.grading import Graded
+from earmark.settings import checked
+
+_SUSPICIOUS = 0.1  # as a share of the rows
+_FEWEST_RULINGS, _SAME_SHARE = 8, 0.9
+# Replies that the rules could not read often do answer nothing, so a sound judge may say this of them all.
+_NO_ANSWER = ("none", "blank", "wrong", "Incorrect")
+_LOOK = "To see them, give `earmark score` --rows FILE. Then tighten the prompt, or add --judge-model."
+_UNREAD = {
+    "no_option": ("name no option", _LOOK),
+    "several": ("name several options", _LOOK),
+    "empty": ("are empty", "Check the model's chat template and stop tokens, and --max-tokens."),
+    "cut_off": ("were cut off before an answer", "Run again with a higher --max-tokens."),
+    "refused": ("decline, or say that there is no audio", "Check that the audio reaches the model."),
+    "blocked": ("were blocked by the provider's filter", "Ask the provider to relax the filter."),
+    "input_rejected": ("were rejected by the model", "For clips too short or long, see --min-seconds, --max-seconds."),
+}
+
+
+def marks(run: Run, verdicts: Sequence[Verdict], alterations: Sequence[str]) -> Iterator[Mark]:
+    manifest = run.manifest
+    if manifest.data.sample:
+        yield Mark(code="sample", text="This is Earmark's bundled sample, not the benchmark. Do not publish this score.")
+    if shortfall := _shortfall(run):
+        yield Mark(code="partial", text=f"Partial: {shortfall}. This score is not comparable with published ones.")
+    if missing := [verdict.uid for verdict in verdicts if verdict.status == "missing" and not verdict.failure]:
+        rows = counted(len(missing), "row is missing a prediction and counts", "rows are missing a prediction and count")
+        yield Mark(code="partial", text=f"{rows} as wrong: {name_some(missing, 3)}.")
+    if failed := [verdict for verdict in verdicts if verdict.status == "failed"]:
+        first = min(failed, key=lambda verdict: verdict.failure != "failed")
+        rows = counted(len(failed), "row has no result and is", "rows have no result and are")
+        cause = f"The first, {first.uid}: {first.reason.rstrip('.')}"
+        yield Mark(code="incomplete", text=f"Incomplete: {rows} left out. {cause}. Repeat the command to retry.")
+    if pending := run.pending:
+        rows = counted(len(pending), "row has", "rows have")
+        yield Mark(code="incomplete", text=f"The run is unfinished: {rows} not been run. Repeat its command to finish.")
+    if alterations:
+        text = f"The setup is altered ({', '.join(alterations)}), so this is not comparable with published scores."
+        yield Mark(code="altered", text=text)
+    unread = Counter(verdict.detail["unread_kind"] for verdict in verdicts if verdict.status == "unread")
+    if unread.total() > _SUSPICIOUS * (total := len(scored(verdicts))):
+        cause, remedy = _UNREAD[unread.most_common(1)[0][0]]
+        text = f"{unread.total() / total:.0%} of the rows are unread and earn nothing. Most {cause}. {remedy}"
+        yield Mark(code="unread", text=text)
+
+
+def _shortfall(run: Run) -> str | None:
+    manifest = run.manifest
+    if len(manifest.uids) < manifest.data.rows:
+        return f"the run covers {len(manifest.uids):,} of {counted(manifest.data.rows, 'row')}"
+    if kept := checked(Filter, manifest.data.options):
+        return f"only {name_some(name for names in kept.values() for name in names)}"
+    if manifest.data.sample or run.pending:  # their own marks say it
+        return None
+    return run.benchmark.data.size.shortfall(list(run.examples.values()))
+
+
+def warnings(run: Run, graded: Graded) -> Iterator[str]:
+    """What a reader should know besides the marks."""
+    replies, verdicts = run.replies.values(), graded.verdicts
+    for note, count in sorted(Counter(note for reply in replies for note in set(reply.notes)).items()):
+        yield f"{counted(count, 'row')} {note}."
+    if cut := sum(reply.is_cut_off for reply in replies):
+        yield f"{counted(cut, 'reply was', 'replies were')} cut off at the token limit. Consider a higher --max-tokens."
+    for state in ("blocked", "input_rejected"):
+        if uids := [uid for uid, reply in run.replies.items() if reply.state == state]:
+            cause = f"The first, {uids[0]}: {run.replies[uids[0]].cause.rstrip('.')}."
+            yield f"Of the rows, {len(uids):,} {_UNREAD[state][0]}, which earns nothing. {cause} {_UNREAD[state][1]}"
+    served = dict.fromkeys((entry.get("served") or {}).get("model") for entry in run.manifest.history)
+    if len(names := [name for name in served if name]) > 1:
+        yield f"The server named different models in the course of this run: {name_some(names)}."
+    if run.manifest.is_edited:
+        yield "The model changed in the course of this run, and the earlier replies were kept."
+    if account := graded.method.account:
+        yield from _doubts_on_judge(verdicts, account["disagreement_rate"] or 0, account["mode"] == "all")
+
+
+def _doubts_on_judge(verdicts: Sequence[Verdict], disagreement: float, judged_all: bool) -> Iterator[str]:
+    if disagreement > _SUSPICIOUS:
+        yield (
+            f"The judge overruled the rules on {disagreement:.0%} of the replies that both read. "
+            "Before you trust this score, check its rulings: give `earmark score` --rows FILE."
+        )
+    judged = [verdict for verdict in verdicts if verdict.status != "failed" and verdict.detail.get("ruling")]
+    said = Counter(value for verdict in judged for value in verdict.detail["ruling"].values())
+    if said.total() < _FEWEST_RULINGS:
+        return
+    [(commonest, count)] = said.most_common(1)
+    confirmed = sum(verdict.detail.get("points_by_rules") == verdict.points for verdict in judged)
+    is_explained = confirmed >= _SAME_SHARE * len(judged) or (commonest in _NO_ANSWER and not judged_all)
+    if count >= _SAME_SHARE * said.total() and not is_explained:
+        yield (
+            f"The judge's rulings barely vary: {count:,} of {said.total():,} are {commonest}. Unless the system "
+            "really does the same every time, this score means nothing. Test the judge with `earmark check judge`."
+        )

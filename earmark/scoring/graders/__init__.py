@@ -1,0 +1,1 @@
+"""The graders that benchmarks share."""

@@ -1,0 +1,120 @@
+"""What produced a result: its `setup`, its one-line `signature`, and its name."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from earmark.core.benchmark import Benchmark, Filter
+from earmark.core.run import Run
+from earmark.scoring.grading import Graded, recorded
+from earmark.settings import settings_of
+from earmark.support.secrets import without_secrets
+from earmark.support.storage import digest
+
+Setup = dict[str, Any]
+
+_AUDIO_CHANGES = {
+    "no_audio": "no audio",
+    "sampling_rate": "resampled to {:g} Hz",
+    "min_seconds": "audio padded to {:g} s",
+    "max_seconds": "audio cut to {:g} s",
+}
+_NOT_THE_MODEL = ("audio_format", "generation", "perturb", *_AUDIO_CHANGES)
+_NAMED = ("model_version", "model_revision", "adapter", "seed")  # the model settings that a derived name tells
+
+
+def describe(run: Run, graded: Graded, found_in_grading: Mapping[str, Any]) -> Setup:
+    """All that can change a score, the model aside. None stands for what a prediction file does not tell."""
+    benchmark, manifest, settings = run.benchmark, run.manifest, run.manifest.settings
+    counted = sorted(verdict.uid for verdict in graded.verdicts if verdict.status != "failed")
+    clips = [run.replies[uid].audio_sha or "" for uid in counted]
+    asked = recorded(benchmark.asking.settings, settings)
+    chosen = {**recorded(Filter, manifest.data.options), **recorded(benchmark.data.settings, manifest.data.options)}
+    own_prompts = {"dataset": manifest.data.own_prompts} if manifest.data.own_prompts else {}
+    model = {**settings, "model_version": manifest.model_version}
+    return {
+        "data": {
+            "sample": manifest.data.sample,
+            "rows": len(counted),
+            "questions": _hash(run.examples[uid].content for uid in counted),
+            "clips": _hash(clips) if any(clips) and not manifest.is_imported else None,
+            "options": {**{k: ",".join(v) if isinstance(v, list) else v for k, v in chosen.items()}, **asked},
+        },
+        "prompt": None if manifest.prompt is None else {**manifest.prompt, **own_prompts},
+        "audio": None if manifest.is_imported else {key: settings[key] for key in _AUDIO_CHANGES if settings.get(key)},
+        "perturbations": list(settings.get("perturb") or []),
+        "model": {
+            "generation": without_secrets(settings.get("generation") or {}),
+            "seed": manifest.selection.seed,
+            **{key: value for key, value in model.items() if key not in (*_NOT_THE_MODEL, *asked) and value is not None},
+            **next((entry["setup"] for entry in reversed(manifest.history) if entry.get("setup")), {}),
+        },
+        "scoring": {**graded.method.scoring, **found_in_grading},
+        "judge": graded.method.judge,
+    }
+
+
+def _hash(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:8]
+
+
+def changes(benchmark: Benchmark, setup: Setup) -> Iterator[tuple[str, bool]]:
+    """Each departure from the standard setup, and whether it makes this another test."""
+    prompt = setup["prompt"] or {}
+    yield from ((_AUDIO_CHANGES[name].format(value), True) for name, value in (setup["audio"] or {}).items())
+    yield from ((spec, True) for spec in setup["perturbations"])
+    if prompt.get("template") or prompt.get("dataset"):
+        yield "own prompt", False
+    if prompt.get("system"):
+        yield "system prompt", False
+    if temperature := setup["model"]["generation"].get("temperature"):
+        yield f"temperature {temperature}", False
+    options = {**setup["data"]["options"], **setup["scoring"]}
+    for kind in (Filter, benchmark.data.settings, benchmark.asking.settings, benchmark.grader.settings):
+        for _, own in settings_of(kind):
+            if own.name in options and own.effect in ("labelled", "altered"):
+                value = "" if options[own.name] is True else f" {options[own.name]}"
+                yield own.name.replace("_", " ") + value, own.effect == "altered"
+    if setup["scoring"].get("failed"):
+        yield "failed rows count as wrong", True
+    if setup["judge"] and setup["judge"]["templates"]:
+        yield "own judge prompts", False
+
+
+def signature(benchmark: Benchmark, setup: Setup, version: str) -> str:
+    """Two scores with the same signature can be compared, whichever the model."""
+    data, prompt, audio, judge = setup["data"], setup["prompt"], setup["audio"], setup["judge"]
+    usual = "standard" if benchmark.prompt is None else digest(benchmark.prompt)[:8]
+    parts = {
+        "config": benchmark.config,
+        "data": "-".join(filter(None, ("sample" * data["sample"], data["questions"], data["clips"]))),
+        "rows": data["rows"],
+        **data["options"],
+        "prompt": "unknown" if prompt is None else digest(prompt)[:8] if any(prompt.values()) else usual,
+        "audio": "unknown" if audio is None else audio or "original",
+        "perturb": setup["perturbations"] and f"{'+'.join(setup['perturbations'])}@{setup['model']['seed']}",
+        "decoding": setup["model"]["generation"],
+        "dropped": "+".join(setup["model"].get("dropped", ())) or None,
+        **setup["scoring"],
+        "judge": {key: value for key, value in judge.items() if value} if judge else "none",
+        "earmark": version,
+    }
+    return "|".join(
+        [benchmark.name, *(f"{key}:{_token(value)}" for key, value in parts.items() if value not in (None, [], {}))]
+    )
+
+
+def _token(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={_token(inner)}" for key, inner in sorted(value.items()))
+    return "_".join((f"{value:.10g}" if isinstance(value, float) else str(value)).replace("|", "/").split())
+
+
+def derived_name(run: Run, setup: Setup) -> str:
+    """The model, or else the file, with all that sets this run apart from a standard one."""
+    name = run.manifest.model or Path(run.manifest.imported_from or "predictions").stem
+    own = [f"{key.replace('_', ' ')} {value}" for key in _NAMED if (value := setup["model"].get(key))]
+    return f"{name} ({', '.join(words)})" if (words := [*own, *setup["altered"]]) else name
