@@ -12,7 +12,7 @@ from earmark.errors import InputError
 from earmark.loaders.clips import Clip
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, open_model
 from earmark.models.local.decoded import DecodedClips
-from earmark.models.local.stamps import checkpoint_stamp
+from earmark.models.local.fingerprints import checkpoint_stamp
 from earmark.models.registry import back_end, qualified, refuse_unused
 from earmark.settings import settings_of
 from earmark.support.storage import digest

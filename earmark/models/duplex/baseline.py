@@ -9,7 +9,7 @@ from earmark.loaders.audio import Samples, load_mono
 from earmark.loaders.clips import FileClip
 from earmark.loaders.source import SAMPLES
 from earmark.models.duplex.speech import RATE
-from earmark.models.duplex.streaming import STOP
+from earmark.models.realtime.python_agent import STOP
 
 
 @cache

@@ -17,20 +17,12 @@ from earmark.models.realtime.agent import Purpose
 from earmark.models.realtime.driver import Driver, recorded
 from earmark.models.realtime.pacing import MAX_LAG, TICK, Lag, chunk_length, chunks
 from earmark.models.realtime.playback import Speaker
-from earmark.models.realtime.python_agent import STOP, PythonAgent, Voice, is_asynchronous, rates_of, unclosed
+from earmark.models.realtime.python_agent import PythonAgent, Voice, is_asynchronous, rates_of, unclosed
 from earmark.models.user_errors import users_errors
 from earmark.settings import Calls
 
-__all__ = ["STOP", "DuplexSystem", "record"]
-
 _SUPPLIED = ("uid", "system_prompt")
 _LONGEST_BACKLOG = 0.5  # seconds
-
-
-def record(system: Any, samples: Samples, chunk_seconds: float, counts_compute_time: bool = False) -> Samples:
-    """What `system` says while it hears `samples`, in simulated time."""
-    speaker = _simulate(system, samples, chunk_seconds, counts_compute_time)
-    return speaker.recording(0, round(len(samples) * speaker.rate / rates_of(system)[0]))
 
 
 def _simulate(system: Any, samples: Samples, chunk_seconds: float, counts_compute_time: bool) -> Speaker:

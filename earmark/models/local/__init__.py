@@ -37,10 +37,13 @@ class LocalModel(Model):
     def open(cls, target: Any, settings: ModelSettings) -> Model:
         _refuse_misfits(target, settings)
         from earmark.models.local.chat import open_checkpoint, open_loaded
+        from earmark.models.local.checkpoint import Checkpoint
+        from earmark.models.local.recogniser import RecogniserModel, is_recogniser
 
-        if isinstance(target, str):
-            return open_checkpoint(target, settings)
-        return open_loaded(str(cls.name_of(target)), _unwrapped(target), settings)
+        if not isinstance(target, str):
+            return open_loaded(str(cls.name_of(target)), _unwrapped(target), settings)
+        checkpoint = Checkpoint(target, settings)
+        return RecogniserModel(target, settings) if is_recogniser(checkpoint.config) else open_checkpoint(checkpoint)
 
     @classmethod
     def open_recogniser(cls, target: Any, settings: ModelSettings) -> WordTimer:
@@ -56,7 +59,7 @@ class LocalModel(Model):
 
     @classmethod
     def run_stamp(cls, target: Any, settings: ModelSettings) -> str | None:
-        from earmark.models.local.stamps import checkpoint_stamp, processor_stamp, weights_stamp
+        from earmark.models.local.fingerprints import checkpoint_stamp, processor_stamp, weights_stamp
 
         _refuse_misfits(target, settings)
         if isinstance(target, str):

@@ -15,15 +15,14 @@ from earmark.models.local.families import family_of
 from earmark.models.local.padding import batch_of, encoding_apart
 from earmark.models.local.prompts import Prompt, Prompter
 from earmark.models.local.replies import ReplyReader, token_ids
-from earmark.models.local.runtime import Halving, inferring, left_as_found, seeded, torch
+from earmark.models.local.runtime import DEFAULT_BATCH_SIZE, Halving, inferring, left_as_found, seeded, torch
 
-_DEFAULT_BATCH_SIZE = 8
 _DEFAULT_MAX_TOKENS = 256
 _FOR_THE_TALKER = ("speaker", "talker_", "token2wav_")
 
 
-def open_checkpoint(repo: str, settings: ModelSettings) -> LocalChat:
-    checkpoint = Checkpoint(repo, settings)
+def open_checkpoint(checkpoint: Checkpoint) -> LocalChat:
+    repo, settings = checkpoint.repo, checkpoint.settings
     processor = checkpoint.processor() if settings.processor is None else settings.processor
     prompter = Prompter(repo, processor, checkpoint.family)
     return LocalChat(checkpoint.model(), prompter, settings, checkpoint)
@@ -43,7 +42,7 @@ class LocalChat(Model):
     ) -> None:
         self.model, self.prompter, self.checkpoint = model, prompter, checkpoint
         self.family, self.decoded = prompter.family, prompter.decoded
-        self.batch_size, self._halving = settings.batch_size or _DEFAULT_BATCH_SIZE, Halving()
+        self.batch_size, self._halving = settings.batch_size or DEFAULT_BATCH_SIZE, Halving()
         self._loaded = {"dtype": str(model.dtype).removeprefix("torch."), "device": str(self.writer.device)}
         self.retune(settings)
 

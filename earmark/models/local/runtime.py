@@ -18,13 +18,14 @@ except ImportError:
     raise missing_extra("models", "Running a transformers model") from None
 
 __all__ = [
-    "Halving", "inferring", "left_as_found", "loading", "placement", "quiet", "require", "seeded", "torch",
-    "transformers",
+    "DEFAULT_BATCH_SIZE", "Halving", "inferring", "left_as_found", "loading", "placement", "quiet", "require", "seeded",
+    "torch", "transformers",
 ]  # fmt: skip
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+DEFAULT_BATCH_SIZE = 8
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "invalid buffer size")
 
 

@@ -4,17 +4,20 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.loaders.audio import audio_info, load_mono
-from earmark.loaders.clips import FileClip
+from earmark.loaders.audio import audio_info, load_mono, wav_bytes
+from earmark.loaders.clips import BytesClip, FileClip
+from earmark.models import Request, Turn
 from earmark.models.duplex.speech import merged, open_detector
-from earmark.models.duplex.streaming import STOP, record
+from earmark.models.duplex.streaming import DuplexSystem
 from earmark.models.duplex.transcription import Transcriber
 from tests.support.data import read_jsonl, tone, write
 
 
 def test_speech_starts_and_stops_after_the_chunk_that_caused_it():
-    script = iter([None, np.ones(4000), None, STOP, None])
-    spoken = record(lambda chunk: next(script), np.zeros(8000, np.float32), chunk_seconds=0.1)
+    script = iter([None, np.ones(4000), None, "stop", None])
+    request = Request("1", (Turn("user", "", BytesClip(wav_bytes(np.zeros(8000), 16_000))),))
+    [reply] = DuplexSystem(lambda chunk: next(script), {"chunk_seconds": 0.1}).answer([request])
+    spoken = load_mono(BytesClip(reply.audio))[0]
     assert (len(spoken), np.flatnonzero(spoken)[[0, -1]].tolist()) == (8000, [3200, 6399])
 
 
