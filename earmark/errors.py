@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+Outcome = TypeVar("Outcome", bound=Mapping[str, Any])
 
 
 class Message(str):
@@ -88,7 +91,7 @@ class NotTriedError(CallError):
 class DeclinedError(EarmarkError):
     """The system would not answer this row, and would not next time. The row is `unread` and earns nothing."""
 
-    kind = ""
+    kind: Any = ""  # the state of its `Reply`
 
 
 class Blocked(DeclinedError):
@@ -151,3 +154,10 @@ def warn(message: str) -> None:
     warnings.warn_explicit(
         message, EarmarkWarning, frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
     )
+
+
+def warned(outcome: Outcome) -> Outcome:
+    """Raise each of a result's `warnings`, for a caller in Python."""
+    for warning in outcome["warnings"]:
+        warn(warning)
+    return outcome

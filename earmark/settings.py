@@ -130,7 +130,9 @@ def checked(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
 def parse(kind: type[Group], given: Mapping[str, Any], **fixed: Any) -> Group:
     """Build a class and its groups from flat keywords. A keyword goes to every group that has it."""
     members = fields(kind)  # type: ignore[arg-type]
-    inner = {m.name: parse(m.metadata["group"], given) for m in members if "group" in m.metadata and m.name not in fixed}
+    inner = {
+        m.name: parse(m.metadata["group"], given) for m in members if "group" in m.metadata and m.name not in fixed
+    }
     return kind(**{**inner, **checked(kind, given), **fixed})
 
 

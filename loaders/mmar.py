@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.mmau_format import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import cell_text, read_records
-from earmark.loaders import Row
 
 REPO = "BoJack/MMAR"
 REVISION = "3bd051123480e80d273ae9e8e9f1653f49010ac7"
@@ -35,37 +35,14 @@ _AS_JSON = ("cue", "rubric")
 COLUMNS = ("id", "question", "choices", "answer", *_TEXTS, *_LABELS, *_AS_JSON)
 _LAYOUTS = ("MMAR-meta.jsonl", "MMAR-meta.json")  # the newer first
 
-MmarRow = TypedDict(
-    "MmarRow",
-    {
-        "uid": str,
-        "prompt": str,
-        "id": str,
-        "question": str,
-        "choices": list[str],
-        "answer": str,
-        "audio_path": str | None,
-        "language": str | None,
-        "source": str | None,
-        "url": str | None,
-        "timestamp": str | None,
-        "thinking": str | None,
-        "modality": str | None,
-        "category": str | None,
-        "sub-category": str | None,
-        "cue": str | None,
-        "rubric": str | None,
-    },
-)
 
-
-def read_rows(source: Source, needs_audio: bool = True) -> Iterable[Row]:
+def read_rows(source: Source) -> Iterable[Row]:
     tree = source.tree("mmar", REPO, REVISION, *_LAYOUTS)
     name = next((name for name in _LAYOUTS if name in tree.names), None)
     if name is None:
         raise InputError(f"{tree} holds neither {' nor '.join(_LAYOUTS)}.", remedy="Try another revision.")
     rows = [row for _, row in usable_rows(read_records(tree.path(name), COLUMNS), to_row)]
-    return with_audio(tree, rows, "audio_path") if needs_audio else rows
+    return with_audio(tree, rows, "audio_path") if source.purpose != "score" else rows
 
 
 def to_row(record: Mapping[str, Any]) -> Row:

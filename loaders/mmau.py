@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
-from typing import Any, TypedDict
+from typing import Any
 
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.clips import ParquetClip
 from earmark.loaders.mmau_format import question_row, usable_rows, with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, nested, parquet_records, read_records, where
-from earmark.loaders import Row
 
 REPO = "gamma-lab-umd/MMAU-test-mini"
 REVISION = "ccd9696c0111ea7060827598f310558df0b71b0a"
@@ -28,27 +28,8 @@ COLUMNS = ("id", "question", "choices", "answer", *_TEXTS, *_LABELS)
 HUB_COLUMNS = ("instruction", "other_attributes")
 _LAYOUTS = ("test_mini*.parquet", "mmau-test-mini.json*")
 
-MmauRow = TypedDict(
-    "MmauRow",
-    {
-        "uid": str,
-        "prompt": str,
-        "id": str,
-        "question": str,
-        "choices": list[str],
-        "answer": str,
-        "audio_id": str | None,
-        "dataset": str | None,
-        "split": str | None,
-        "task": str | None,
-        "category": str | None,
-        "sub-category": str | None,
-        "difficulty": str | None,
-    },
-)
 
-
-def read_rows(source: Source, needs_audio: bool = True) -> Iterator[Row]:
+def read_rows(source: Source) -> Iterator[Row]:
     tree = source.tree("mmau", REPO, REVISION, *_LAYOUTS)
     name = next((name for pattern in _LAYOUTS for name in sorted(tree.names) if fnmatch(name, pattern)), None)
     if name is None:
@@ -62,7 +43,7 @@ def read_rows(source: Source, needs_audio: bool = True) -> Iterator[Row]:
             yield row
         return
     rows = [row for _, row in usable_rows(read_records(path, COLUMNS), to_row)]
-    yield from with_audio(tree, rows, "audio_id") if needs_audio else rows
+    yield from with_audio(tree, rows, "audio_id") if source.purpose != "score" else rows
 
 
 def in_authors_layout(record: Mapping[str, Any]) -> Record:

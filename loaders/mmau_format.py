@@ -9,12 +9,12 @@ from posixpath import basename
 from typing import Any
 
 from earmark.errors import EarmarkWarning, InputError, counted, name_some
+from earmark.loaders import Row
 from earmark.loaders.archives import archived_files, loose_files
 from earmark.loaders.clips import Clip
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
 from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, where
 from earmark.loaders.trees import Tree, safe_relative
-from earmark.loaders import Row
 
 _LETTER_PREFIX = re.compile(r"\s*\(([A-J])\)\s*")
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
-from typing import Any, TypedDict
+from typing import Any
 
 from earmark.errors import EarmarkWarning, InputError
+from earmark.loaders import Row
 from earmark.loaders.clips import ParquetClip
 from earmark.loaders.prompts import choice_prompt
 from earmark.loaders.source import Source
@@ -22,7 +23,6 @@ from earmark.loaders.tables import (
     where,
 )
 from earmark.loaders.trees import Tree
-from earmark.loaders import Row
 
 REPO = "ddwang2000/MMSU"
 REVISION = "548e2283105825bf908a7db5c09c00dbcf42bd4c"
@@ -31,25 +31,6 @@ CHOICES = {"A": "choice_a", "B": "choice_b", "C": "choice_c", "D": "choice_d"}
 TAXONOMY = ("category", "sub-category", "sub-sub-category", "linguistics_sub_discipline")
 COLUMNS = ("id", "task_name", "question", *CHOICES.values(), "answer_gt", *TAXONOMY)
 
-MmsuRow = TypedDict(
-    "MmsuRow",
-    {
-        "uid": str,
-        "prompt": str,
-        "id": str,
-        "task_name": str | None,
-        "question": str | None,
-        "choice_a": str | None,
-        "choice_b": str | None,
-        "choice_c": str | None,
-        "choice_d": str | None,
-        "answer_gt": str,
-        "category": str | None,
-        "sub-category": str | None,
-        "sub-sub-category": str | None,
-        "linguistics_sub_discipline": str | None,
-    },
-)
 _LEVELS = (
     "Perception", "Reasoning", "Linguistics", "Paralinguistics", "Phonology", "Semantics", "Speaker Traits",
     "Speaking Style", "Prosody", "Phonetics", "Rhetoric", "Syntactics",
@@ -75,6 +56,12 @@ def question_files(tree: Tree) -> list[str]:
             _warn_of_absent_shards(tree, names)
             return names
     raise InputError(f"{tree} holds neither data/*.parquet nor question/mmsu.jsonl.", remedy="Try another revision.")
+
+
+def read_rows(source: Source) -> Iterator[Row]:
+    tree = open_tree(source)
+    for name in question_files(tree):
+        yield from read_questions(tree, name)
 
 
 def _warn_of_absent_shards(tree: Tree, names: list[str]) -> None:

@@ -3,172 +3,166 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.errors import InputError, Message, counted, name_some
-from earmark.evaluation.returned import raise_warnings
-from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
-from earmark.stats.paired import StatisticOf, difference_interval, holm, p_value, value
-from earmark.verdicts import Verdict, group_by, scored
+from earmark.core import marks
 from earmark.core.display import Cell, Table, interval_label
+from earmark.core.headline import shown_metric
+from earmark.core.metric import Metric
+from earmark.core.result import Result
+from earmark.core.verdict import Verdict, group_by
+from earmark.errors import InputError, counted, name_some, warned
+from earmark.evaluation.results import Inputs, open_results
+from earmark.evaluation.score import PathLike, as_paths
+from earmark.scoring.statistics import SIGNIFICANCE, counted_by, difference, holm, value
+from earmark.settings import refuse_unknown
 
-SIGNIFICANCE = 0.05
 _SAME_DATA = "Compare runs on the same data."
-
-
-def compare_paths(first: PathLike, second: PathLike, benchmark: str | None = None, **settings: Any) -> dict[str, Any]:
-    evaluations = evaluate_paths(as_paths([first, second]), benchmark, **settings)
-    if len(evaluations) != 2:
-        raise InputError(
-            f"{first} and {second} hold {counted(len(evaluations), 'run')} between them.", remedy="Compare two."
-        )
-    return compare_evaluations(*evaluations)
 
 
 def compare(first: PathLike, second: PathLike, benchmark: str | None = None, **settings: Any) -> dict[str, Any]:
     """Compare two run folders or prediction files. Differences are B (`second`) minus A (`first`)."""
-    comparison = compare_paths(first, second, benchmark, **settings)
-    raise_warnings(comparison)
-    return comparison
+    return warned(compare_paths(first, second, benchmark=benchmark, **settings))
 
 
-def is_answered(verdict: Verdict) -> bool:
-    return verdict.status != "failed" and not verdict.row.get("missing")
-
-
-def essence(benchmark: Benchmark, verdict: Verdict, is_perturbed: bool) -> Any:
-    """What two runs must share for a row to be the same question. A perturbation may move options and times."""
-    if is_perturbed and (question := benchmark.question(verdict.row)):
-        return question.text, sorted(map(str, question.options)), question.answer
-    return None if is_perturbed and benchmark.scored_audio else benchmark.essence(verdict.row)
-
-
-def _paired(a: Evaluation, b: Evaluation) -> tuple[list[Verdict], list[Verdict]]:
-    if type(a.benchmark) is not type(b.benchmark):
+def compare_paths(first: PathLike, second: PathLike, **given: Any) -> dict[str, Any]:
+    refuse_unknown(given, "compare", Inputs)
+    results = open_results(as_paths([first, second]), given)
+    if len(results) != 2:
         raise InputError(
-            f"{a.name} is a run of {a.benchmark.label} and {b.name} of {b.benchmark.label}.",
-            remedy="Compare like with like.",
+            f"{first} and {second} hold {counted(len(results), 'run')} between them.", remedy="Compare two."
         )
-    if a.result["sample"] != b.result["sample"]:
-        raise InputError(f"Only one of {a.name} and {b.name} ran on the sample.", remedy=_SAME_DATA)
-    first, second = ({v.uid: v for v in e.verdicts if is_answered(v)} for e in (a, b))
-    shared = sorted(first.keys() & second.keys())
-    for run, answered in ((a, first), (b, second)):
-        if not answered:
-            raise InputError(f"{run.name} has no answered row.", remedy="Score it alone to see why.")
-    if not shared:
-        raise InputError(f"{a.name} and {b.name} have no answered row in common.", remedy=_SAME_DATA)
-
-    is_perturbed = any(run.result["setup"]["perturbations"] for run in (a, b))
-
-    def differs(one: Verdict, other: Verdict) -> bool:
-        heard = {row["audio_sha"] for row in (one.row, other.row) if row.get("audio_sha")}
-        return len(heard) > 1 or essence(a.benchmark, one, is_perturbed) != essence(a.benchmark, other, is_perturbed)
-
-    if changed := [uid for uid in shared if differs(first[uid], second[uid])]:
-        raise InputError(
-            f"{a.name} and {b.name} saw different data or a different option order in {counted(len(changed), 'row')} "
-            f"({name_some(changed, 3)}).",
-            remedy="Run both on the same revision.",
-        )
-    return [first[uid] for uid in shared], [second[uid] for uid in shared]
+    return compare_results(*results)
 
 
-def _difference(
-    statistic_of: StatisticOf, first: Sequence[Verdict], second: Sequence[Verdict], span: float
-) -> dict[str, Any]:
-    a, b = value(statistic_of, first), value(statistic_of, second)
-    if a is None or b is None:
-        return {"a": a, "b": b, "difference": None, "ci95": None, "p_value": None, "n": len(first)}
-    return {
-        "a": a,
-        "b": b,
-        "difference": b - a,
-        "ci95": difference_interval(statistic_of, first, second, span),
-        "p_value": p_value(statistic_of, first, second),
-        "n": len(first),
-    }
-
-
-def on_one_figure(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
-    """The runs as they are, or if one has no score and all have a stand-in, by that."""
-    if all(run.result["score"] is not None for run in evaluations):
-        return list(evaluations)
-    others = [other for run in evaluations if (other := run.benchmark.by_stand_in(run))]
-    return others if len(others) == len(evaluations) else list(evaluations)
-
-
-def compare_evaluations(a: Evaluation, b: Evaluation) -> dict[str, Any]:
-    usual = a.benchmark.score_name
-    a, b = on_one_figure([a, b])
-    first, second = _paired(a, b)
-    benchmark, span = a.benchmark, a.benchmark.scale[1] - a.benchmark.scale[0]
-    if a.name == b.name or a.benchmark.config != b.benchmark.config:  # a hint must not pass for a better model
-        a, b = (replace(run, name=f"{run.name} [{run.benchmark.config}]") for run in (a, b))
-    partner = {verdict.uid: verdict for verdict in scored(second)}
-    graded = [verdict for verdict in scored(first) if verdict.uid in partner]
+def compare_results(a: Result, b: Result) -> dict[str, Any]:
+    first, second = paired(a, b)
+    metric = shown_metric(a.benchmark, a, b)
+    names = {"a": a.name, "b": b.name}
+    if a.name == b.name or a["config"] != b["config"]:  # a hint must not pass for a better model
+        names = {"a": f"{a.name} [{a['config']}]", "b": f"{b.name} [{b['config']}]"}
+    by_task = next((each.metric for each in a.benchmark.breakdowns if each.label == "task"), None) or metric
+    partner = {verdict.uid: verdict for verdict in counted_by(by_task, second)}
+    graded = [verdict for verdict in counted_by(by_task, first) if verdict.uid in partner]
     tasks = {
-        task: _difference(benchmark.task_statistic, group, [partner[verdict.uid] for verdict in group], span)
-        for task, group in group_by(graded, lambda verdict: verdict.task).items()
+        task: difference(by_task, group, [partner[verdict.uid] for verdict in group])
+        for task, group in group_by(graded, "task").items()
     }
     tested = [entry for entry in tasks.values() if entry["p_value"] is not None]
     for entry, corrected in zip(tested, holm([entry["p_value"] for entry in tested]), strict=True):
         entry["p_corrected"] = corrected
-    overall = _difference(benchmark.statistic, first, second, span)
-    left_out = {"a": len(a.verdicts) - len(first), "b": len(b.verdicts) - len(second)}
-    warnings = [Message.of(warning).after(f"{run.name}: ") for run in (a, b) for warning in run.result["warnings"]]
-    warnings += [*judging_warnings(a, b), *left_out_warnings(a, b)]
-    return {
-        "benchmark": benchmark.name,
-        "runs": {"a": a.name, "b": b.name},
-        "signatures": {"a": a.result["signature"], "b": b.result["signature"]},
+    overall = difference(metric, first, second)
+    if overall["difference"] is None:
+        raise InputError(f"The rows that {a.name} and {b.name} share give no {metric.label}.", remedy=_SAME_DATA)
+    found = {
+        "benchmark": a["benchmark"],
+        "runs": names,
+        "signatures": {"a": a["signature"], "b": b["signature"]},
+        "marks": {"a": a.marks, "b": b.marks},
+        "metric": metric.name,
+        "score_name": metric.label,
+        "higher_is_better": metric.higher_is_better,
         **overall,
-        "verdict": _verdict(overall, a.name, b.name)
-        + f" This is the {benchmark.score_name}." * (benchmark.score_name != usual),
-        "score_name": benchmark.score_name,
         "by_task": tasks,
         "flipped": {
             "a_better": [verdict.uid for verdict in graded if verdict.points > partner[verdict.uid].points],
             "b_better": [verdict.uid for verdict in graded if verdict.points < partner[verdict.uid].points],
         },
-        "left_out": left_out,
-        "sample": a.result["sample"],
-        "failed": a.result["failed"] + b.result["failed"],
-        "warnings": warnings,
+        "left_out": {"a": len(a.verdicts) - len(first), "b": len(b.verdicts) - len(second)},
+        "sample": a["sample"],
+        "failed": a["failed"] + b["failed"],
+        "warnings": [
+            *(f"{names[side]}: {warning}" for side, run in (("a", a), ("b", b)) for warning in run["warnings"]),
+            *pair_warnings(a, b),
+        ],
     }
+    return {**found, **conclusion(found)}
 
 
-def judging_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
-    if a.result["setup"]["judge"] != b.result["setup"]["judge"]:
-        yield Message(
-            f"{a.name} and {b.name} were not judged in the same way.", "Add --judge-model to grade both alike."
+def paired(a: Result, b: Result) -> tuple[list[Verdict], list[Verdict]]:
+    """The two runs' verdicts on the rows that both answered, in one order."""
+    if (a["benchmark"], _names(a)) != (b["benchmark"], _names(b)) or _sets_differ(a, b):
+        raise InputError(
+            f"{a.name} is a run of {a.benchmark.label} and {b.name} of {b.benchmark.label}.",
+            remedy="Compare like with like.",
         )
+    if a["sample"] != b["sample"]:
+        raise InputError(f"Only one of {a.name} and {b.name} ran on the sample.", remedy=_SAME_DATA)
+    if a.benchmark.grader.setup() != b.benchmark.grader.setup():
+        raise InputError(f"{a.name} and {b.name} were graded by other rules.", remedy="Score both by one file.")
+    for run in (a, b):
+        _refuse_scoreless(run, shown_metric(run.benchmark, run))
+    first, second = ({v.uid: v for v in run.verdicts if _is_answered(run, v)} for run in (a, b))
+    if not (shared := sorted(first.keys() & second.keys())):
+        raise InputError(f"{a.name} and {b.name} have no answered row in common.", remedy=_SAME_DATA)
+    if changed := [uid for uid in shared if _differs(a, b, uid)]:
+        raise InputError(
+            f"{a.name} and {b.name} saw different data in {counted(len(changed), 'row')} ({name_some(changed, 3)}).",
+            remedy="Run both on the same revision.",
+        )
+    return [first[uid] for uid in shared], [second[uid] for uid in shared]
 
 
-def left_out_warnings(a: Evaluation, b: Evaluation) -> Iterator[Message]:
-    """How many rows of either run are not compared, and why."""
-    runs = {"A": {v.uid: v for v in a.verdicts}, "B": {v.uid: v for v in b.verdicts}}
-    unreached = {side: set(run.result.get("ids", {}).get("not_reached", ())) for side, run in (("A", a), ("B", b))}
+def _names(result: Result) -> list[str]:
+    return [metric.name for metric in result.benchmark.metrics]
 
-    def reason(uid: str) -> str | None:
-        for side, verdicts in runs.items():
-            if uid in unreached[side]:
-                return f"not reached in {side}"
-            if uid not in verdicts:
-                return f"not in {side}"
-            if not is_answered(verdicts[uid]):
-                return (
-                    f"without a reply in {side}" if verdicts[uid].row.get("missing") else f"without a result in {side}"
-                )
-        return None
 
-    if reasons := Counter(filter(None, map(reason, runs["A"] | runs["B"]))):
-        why = ", ".join(f"{count:,} {words}" for words, count in reasons.items())
+def _sets_differ(a: Result, b: Result) -> bool:
+    return a.benchmark.for_set is not None and a["set_name"] != b["set_name"]
+
+
+def _refuse_scoreless(run: Result, metric: Metric) -> None:
+    if run["metrics"][metric.name]["score"] is None:
+        raise InputError(f"{run.name} has no score to compare.", remedy=" ".join(run["warnings"]))
+    if value(metric, run.verdicts) is None:
+        raise InputError(f"{run.name} kept no verdicts.", remedy="Score it again with its judge or ratings.")
+
+
+def _is_answered(run: Result, verdict: Verdict) -> bool:
+    return verdict.status != "failed" and run.replies[verdict.uid].state != "missing"
+
+
+def _differs(a: Result, b: Result, uid: str) -> bool:
+    """The options may be in another order, and another config may word the question otherwise."""
+    one, other = a.examples[uid], b.examples[uid]
+    return (
+        len({a.replies[uid].audio_sha, b.replies[uid].audio_sha} - {None}) > 1
+        or (one.reference, sorted(map(str, one.options))) != (other.reference, sorted(map(str, other.options)))
+        or (a["config"] == b["config"] and "" not in (one.question, other.question) and one.question != other.question)
+    )
+
+
+def pair_warnings(a: Result, b: Result) -> Iterator[str]:
+    if a["setup"]["judge"] != b["setup"]["judge"]:
+        yield f"{a.name} and {b.name} were not judged in the same way. Score both with one --judge-model."
+    answered = [{verdict.uid for verdict in run.verdicts if _is_answered(run, verdict)} for run in (a, b)]
+    planned = [set(run.run.manifest.uids) for run in (a, b)]
+    reasons = Counter(
+        f"{'without a result in' if uid in planned[side] else 'not in'} {'AB'[side]}"
+        for uid in (planned[0] | planned[1]) - (answered[0] & answered[1])
+        for side in [int(uid in answered[0])]
+    )
+    if reasons:
+        why = ", ".join(f"{count:,} {words}" for words, count in sorted(reasons.items()))
         rows = counted(reasons.total(), "row is", "rows are")
-        yield Message(f"Only rows that both runs answered are compared: {rows} left out ({why}).")
+        yield f"Only rows that both runs answered are compared: {rows} left out ({why})."
+
+
+def conclusion(found: dict[str, Any]) -> dict[str, Any]:
+    """`better`, which is `a`, `b` or None, and the same as a sentence under `verdict`."""
+    named = {
+        side: " ".join(filter(None, [found["runs"][side], f"({side.upper()})", marks.label(found["marks"][side])]))
+        for side in "ab"
+    }
+    evidence = (
+        f"B minus A is {found['difference']:+.2f} in {found['score_name']} (95% interval "
+        f"{interval_label(found['ci95'])}; p = {found['p_value']:.2g}; {counted(found['n'], 'row')})"
+    )
+    if found["p_value"] >= SIGNIFICANCE:
+        return {"better": None, "verdict": f"No clear difference between {named['a']} and {named['b']}: {evidence}."}
+    winner, loser = "ba" if (found["difference"] > 0) == found["higher_is_better"] else "ab"
+    return {"better": winner, "verdict": f"{named[winner]} is better than {named[loser]}: {evidence}."}
 
 
 def mirrored(comparison: dict[str, Any]) -> dict[str, Any]:
@@ -180,24 +174,10 @@ def mirrored(comparison: dict[str, Any]) -> dict[str, Any]:
         return {**entry, "a": entry["b"], "b": entry["a"], **negated}
 
     made = turned(comparison)
-    for key in ("runs", "signatures", "left_out", "flipped"):
+    for key in ("runs", "signatures", "marks", "left_out", "flipped"):
         made[key] = dict(zip(comparison[key], reversed(comparison[key].values()), strict=True))
-    rest = comparison["verdict"].removeprefix(_verdict(comparison, *comparison["runs"].values()))
     tasks = {task: turned(entry) for task, entry in comparison["by_task"].items()}
-    return {**made, "verdict": _verdict(made, *made["runs"].values()) + rest, "by_task": tasks, "warnings": []}
-
-
-def _verdict(overall: dict[str, Any], first: str, second: str) -> str:
-    if overall["difference"] is None:
-        return "The runs have no overall score to compare; see the warnings."
-    evidence = (
-        f"B minus A is {overall['difference']:+.2f} (95% interval {interval_label(overall['ci95'])}; "
-        f"p = {overall['p_value']:.2g}; {counted(overall['n'], 'row')})"
-    )
-    if overall["p_value"] >= SIGNIFICANCE:
-        return f"No clear difference between {first} (A) and {second} (B): {evidence}."
-    winner, loser = (f"{second} (B)", f"{first} (A)")[:: 1 if overall["difference"] > 0 else -1]
-    return f"{winner} is better than {loser}: {evidence}."
+    return {**made, **conclusion(made), "by_task": tasks, "warnings": []}
 
 
 def comparison_table(comparison: dict[str, Any], task_label: Callable[[str], str] = str) -> Table:

@@ -1,44 +1,100 @@
-"""Benchmarks by name: ours, and those that other packages add under the `earmark.benchmarks` entry point."""
+"""Benchmarks by name: ours, those of the `earmark.benchmarks` entry point, and those that are registered."""
 
 from __future__ import annotations
 
-from earmark.benchmarks.base import Benchmark
-from earmark.errors import EarmarkError
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from earmark.core.benchmark import Benchmark
+from earmark.errors import EarmarkError, InputError
 from earmark.support.registries import Registry
 
-BENCHMARKS: Registry[Benchmark] = Registry(
-    "benchmark",
-    "earmark.benchmarks",
-    Benchmark,
-    {
-        "mmsu": "earmark.benchmarks.mmsu:MMSU",
-        "hpsu": "earmark.benchmarks.hpsu:HPSU",
-        "humdial": "earmark.benchmarks.humdial:HumDial",
-        "mhb": "earmark.benchmarks.mhb:MHB",
-        "mmau": "earmark.benchmarks.mmau:MMAU",
-        "mmar": "earmark.benchmarks.mmar:MMAR",
-        "choices": "earmark.benchmarks.choices:MultipleChoice",
-    },
+Named = str | os.PathLike[str] | Benchmark | Mapping[str, Any]
+
+
+class _Benchmarks(Registry[Any]):
+    def fits(self, found: Any) -> bool:
+        """A `Benchmark`, or a list with one for each config."""
+        return all(isinstance(each, Benchmark) for each in _listed(found))
+
+
+BUILT_IN = ("mmsu", "hpsu", "humdial", "mhb", "mmau", "mmar", "choices")
+BENCHMARKS = _Benchmarks(
+    "benchmark", "earmark.benchmarks", Benchmark, {name: f"earmark.benchmarks.{name}:CONFIGS" for name in BUILT_IN}
 )
+_registered: dict[str, list[Benchmark]] = {}
 
 
-def benchmark_class(name: str) -> type[Benchmark]:
-    name = name.lower() if name.lower() in BENCHMARKS.built_in else name
-    declared = BENCHMARKS[name]
-    if getattr(declared, "name", "") != name:
-        raise EarmarkError(f"{BENCHMARKS.plugins[name].value} must be an earmark.Benchmark subclass named {name!r}.")
-    return declared
+def _listed(found: Any) -> list[Benchmark]:
+    return list(found) if isinstance(found, (list, tuple)) else [found]
 
 
-def load_benchmark(name: str, config: str | None = None) -> Benchmark:
-    return benchmark_class(name).for_config(config)
+def is_file(named: object) -> bool:
+    return isinstance(named, (str, os.PathLike)) and os.fspath(named).lower().endswith((".yaml", ".yml"))
+
+
+def is_known(name: str) -> bool:
+    return name in _registered or name in BENCHMARKS
+
+
+def configs(named: Named) -> list[Benchmark]:
+    """A benchmark's declarations, the default first. A mapping is a benchmark file as a run keeps it."""
+    if isinstance(named, Benchmark):
+        return [named]
+    if isinstance(named, Mapping) or is_file(named):
+        from earmark.benchmarks.benchmark_file import declared, read
+
+        return [declared(named if isinstance(named, Mapping) else read(Path(named)))]
+    if not isinstance(named, str):
+        raise InputError(f"Give a benchmark's name or file, not a {type(named).__name__}.")
+    name = named.lower() if named.lower() in BUILT_IN else named
+    found = _registered.get(name) or _listed(BENCHMARKS[name])
+    if found[0].name != name:
+        raise EarmarkError(f"The entry point {name!r} holds a benchmark named {found[0].name!r}. Make the two agree.")
+    return found
+
+
+def load_benchmark(named: Named, config: str | None = None) -> Benchmark:
+    """The declaration that a name or a benchmark file stands for."""
+    if isinstance(named, Benchmark) and not is_known(named.name):
+        register(named)  # so that its run folder opens
+    found = configs(named)
+    asked = str(config).casefold().replace(" ", "_")
+    for benchmark in found:
+        if config in (None, "default") or benchmark.config.casefold().replace(" ", "_") == asked:
+            return benchmark
+    known = ", ".join(benchmark.config for benchmark in found)
+    raise InputError(f"{found[0].name} has no config {config!r}.", remedy=f"Choose from: {known}.")
+
+
+def register(named: Named) -> None:
+    found = configs(named)
+    if found[0].name.lower() in BUILT_IN:
+        raise InputError(f"{found[0].name} is one of Earmark's benchmarks.", remedy="Give yours another name.")
+    _registered[found[0].name] = found
+
+
+def is_first_config(benchmark: Benchmark) -> bool:
+    return benchmark.config == "default" or benchmark.config == load_benchmark(benchmark.name).config
+
+
+def every_benchmark() -> dict[str, list[Benchmark]]:
+    """Each name's configs. A broken plug-in is left out, and fails only when it is asked for by name."""
+    found = {}
+    for name in (*BENCHMARKS.names, *_registered):
+        with suppress(EarmarkError):
+            found[name] = configs(name)
+    return found
 
 
 def with_samples() -> list[str]:
     """Our benchmarks that ship with a sample."""
-    return [name for name in BENCHMARKS.built_in if BENCHMARKS[name].has_sample]
+    return [name for name in BUILT_IN if load_benchmark(name).data.has_sample]
 
 
 def metric_name(benchmark: str) -> str:
-    """What `evaluate.load` calls one of our benchmarks, which is also its folder under `metrics`."""
-    return BENCHMARKS[benchmark].metric_name or benchmark
+    """What `evaluate.load` calls a benchmark. For one of ours, that is also its folder under `metrics`."""
+    return load_benchmark(benchmark).card.metric_name or benchmark

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from earmark.core.display import Outcome
 from earmark.errors import counted
 from earmark.results import Figures
 from earmark.verdicts import Verdict, cause_of_failure, was_not_reached
-from earmark.core.display import Outcome
 
 # The answer reader's rules, and the reasons that every benchmark can give.
 RULES = {

@@ -30,8 +30,8 @@ class Verdict(Struct, gc=False):
     gold: str | None = None  # the true answer
     reason: str = ""  # what decided it, such as the answer reader's rule or a failed call's error
     cluster: str | None = None  # the example's
-    detail: dict[str, Any] = {}  # anything more that the grader keeps, as JSON's values  # noqa: RUF012
-    labels: dict[str, Any] = {}  # the example's  # noqa: RUF012
+    detail: dict[str, Any] = {}  # anything more that the grader keeps, as JSON's values
+    labels: dict[str, Any] = {}  # the example's
     failure: Literal["failed", "not_reached"] | None = None  # it stays set if the row is then counted as wrong
     subject: str = ""  # a hash of the question and the reply, so that a kept verdict lapses when either changes
 

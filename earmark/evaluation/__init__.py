@@ -1,5 +1,1 @@
-"""From predictions to a result: reading them, joining them to the data, grading and comparing."""
-
-from earmark.benchmarks.base import Evaluation
-
-__all__ = ["Evaluation"]
+"""Scoring what is on disk: other tools' files, run folders and shards."""

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.evaluation.folder import Manifest
+from earmark.core.benchmark import Benchmark
 from earmark.loaders.tables import Record
 from earmark.settings import setting
 
@@ -17,8 +16,8 @@ from earmark.settings import setting
 class FileHints:
     """What the user said about prediction files. A run folder says all this itself."""
 
-    reply_column: str | None = setting(None, "the column of replies, or a nested field such as a.b", metavar="NAME")
-    id_column: str | None = setting(None, "the column of ids or row numbers, or a nested field", metavar="NAME")
+    reply_column: str | None = setting(None, "the column of replies, or a nested field such as a.b", "NAME")
+    id_column: str | None = setting(None, "the column of ids or row numbers, or a nested field", "NAME")
     benchmark: str | None = None
     config: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # the benchmark's own, for its `read_predictions`
@@ -33,11 +32,6 @@ class Predictions:
     paths: list[Path] = field(default_factory=list)
     model: str | None = None
     notes: list[str] = field(default_factory=list)  # warnings from reading
-    run: Manifest | None = None  # if Earmark made them
     id_column: str | None = None  # the only column that may identify a row, if the user named one
     is_guessed: bool = False  # whether columns were taken for the reply and the gold answer by their names alone
     stored_prompts: Mapping[str, str] = field(default_factory=dict)  # see `Evaluation`
-
-    @property
-    def planned(self) -> Sequence[str]:
-        return self.run["uids"] if self.run else ()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from earmark.benchmarks.base import Benchmark
+from earmark.core.benchmark import Benchmark
 from earmark.errors import InputError, UnsuitedError, name_some
 from earmark.loaders import Row
 from earmark.support.registries import Registry
@@ -18,7 +18,7 @@ class Perturbation(ABC):
     """One step. What it does to a row depends on the seed and the row alone, so order and sharding change nothing."""
 
     form: ClassVar[str]  # how its spec is written, such as "noise:DB"
-    parse: ClassVar[Any] = None  # a parser from `earmark.settings`, for the value after the colon
+    parse: ClassVar[Any] = None  # turns the text after the colon into a number, or raises ValueError
     changes_audio: ClassVar[bool] = True
     moves_time: ClassVar[bool] = False  # scoring that hears the input must hear it after this step
 
@@ -71,23 +71,21 @@ def open_perturbations(
         kind = PERTURBATIONS[name]
         try:
             if written and not kind.parse:
-                raise ValueError("no value")
+                raise ValueError("It takes no value")
             step = kind(kind.parse(written) if kind.parse else None, benchmark, seed, noise_dir)
         except InputError:
             raise
         except ValueError as error:
-            raise InputError(
-                f"{spec!r} is not a perturbation.", remedy=f"Write it as {kind.form}, with {error}."
-            ) from None
+            raise InputError(f"{spec!r} is not a perturbation.", remedy=f"Write it as {kind.form}. {error}.") from None
         if reason := step.refusal():
             raise UnsuitedError(f"{benchmark.label} does not take the perturbation {name}: {reason}.")
         steps.append(step)
     return steps
 
 
-def as_heard(rows: Iterable[Row], stored: Sequence[str], benchmark: Benchmark, seed: int) -> Iterable[Row]:
-    """The data's rows on the timeline of a run with these perturbations."""
+def as_heard(row: Row, stored: Sequence[str], benchmark: Benchmark, seed: int) -> Row:
+    """The data's row on the timeline of a run with these perturbations."""
     specs = [spec for spec in stored if PERTURBATIONS[spec.partition(":")[0]].moves_time]
     for step in open_perturbations(specs, benchmark, seed):
-        rows = map(step.apply, rows)
-    return rows
+        row = step.apply(row)
+    return row

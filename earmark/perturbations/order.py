@@ -7,10 +7,8 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from earmark.benchmarks.base import Data
-from earmark.perturbations import Perturbation
 from earmark.loaders import Row
-from earmark.settings import whole
+from earmark.perturbations import Perturbation
 
 # "None of the above" speaks of the options before it, and "Both A and B" of their letters.
 _SPEAKS_OF_THE_OTHERS = re.compile(
@@ -37,15 +35,17 @@ class OrderPerturbation(Perturbation):
     changes_audio = False
 
     def refusal(self) -> str | None:
-        return "its rows are not questions with options" if type(self.benchmark).question is Data.question else None
+        return None if self.benchmark.data.columns.options else "its rows are not questions with options"
 
     def apply(self, row: Row) -> Row:
-        if (question := self.benchmark.question(row)) is None or not (places := movable(question.options)):
+        options = self.benchmark.example(row).options
+        if not (places := movable(options)):
             return row
         moved = dict(zip(places, self.reorder(places, row), strict=True))
-        order = [moved.get(place, place) for place in range(len(question.options))]
+        order = [moved.get(place, place) for place in range(len(options))]
         before = row.get("option_order") or range(len(order))
-        return {**self.benchmark.with_options(row, order), "option_order": [before[place] for place in order]}
+        shown = self.benchmark.with_options(row, [options[place] for place in order])
+        return {**shown, "option_order": [before[place] for place in order]}
 
     @abstractmethod
     def reorder(self, places: list[int], row: Row) -> list[int]: ...
@@ -64,7 +64,7 @@ class Rotate(OrderPerturbation):
     """Moves each option K places down; the last ones come round to the top."""
 
     form = "rotate:K"
-    parse = whole
+    parse = int
 
     def reorder(self, places: list[int], row: Row) -> list[int]:
         cut = -int(self.value) % len(places)

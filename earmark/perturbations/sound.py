@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
+from earmark.core.benchmark import Benchmark
 from earmark.errors import InputError
-from earmark.loaders.audio import Samples, load_mono, resample, wav_bytes
-from earmark.loaders.clips import Clip, FileClip, audio_sha, map_clips
-from earmark.perturbations import Perturbation
 from earmark.loaders import Row
-from earmark.settings import number
+from earmark.loaders.audio import Samples, load_mono, resample, wav_bytes
+from earmark.loaders.clips import BytesClip, Clip, FileClip, audio_sha, map_clips
+from earmark.perturbations import Perturbation
+from earmark.settings import convert
 
 _NOISE_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aiff", ".aif")
 _TELEPHONE_RATE, _TELEPHONE_BAND, _MU = 8000, (300, 3400), 255
@@ -60,7 +63,7 @@ class Noise(SoundPerturbation):
     """
 
     form = "noise:DB"
-    parse = number("the signal-to-noise ratio in decibels, from -60 to 120", float, lambda db: -60 <= db <= 120)
+    parse = staticmethod(partial(convert, kind=Annotated[float, Meta(ge=-60, le=120)]))
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
@@ -107,11 +110,12 @@ class Speed(SoundPerturbation):
     """
 
     form = "speed:FACTOR"
-    parse = number("a factor from 0.25 to 4", float, lambda factor: 0.25 <= factor <= 4)
+    parse = staticmethod(partial(convert, kind=Annotated[float, Meta(ge=0.25, le=4)]))
     moves_time = True
 
     def apply(self, row: Row) -> Row:
-        return self.benchmark.retimed(super().apply(row), self.value)
+        retime = self.benchmark.data.retime
+        return retime(super().apply(row), self.value) if retime else super().apply(row)
 
     def change(self, samples: Samples, rate: int, generator: np.random.Generator) -> Any:
         from librosa.effects import time_stretch
@@ -152,7 +156,28 @@ class Silence(SoundPerturbation):
     form = "silence"
 
     def refusal(self) -> str | None:
-        return "it is scored by what is heard in the input" if self.benchmark.scored_audio else None
+        return "it is scored by what is heard in the input" if self.benchmark.grader.hears else None
 
     def change(self, samples: Samples, rate: int, generator: np.random.Generator) -> Any:
         return np.zeros_like(samples)
+
+
+class Shape(Perturbation):
+    """Resamples, cuts and pads every clip. It has flags of its own, and so no spec."""
+
+    form = ""
+
+    def __init__(self, benchmark: Benchmark, rate: int | None, shortest: float | None, longest: float | None) -> None:
+        super().__init__(None, benchmark, 0)
+        self.rate, self.shortest, self.longest = rate, shortest, longest
+
+    def apply(self, row: Row) -> Row:
+        shaped: Row = map_clips(row, self._shaped)
+        return shaped
+
+    def _shaped(self, clip: Clip) -> Clip:
+        samples, rate = load_mono(clip, self.rate)
+        if self.longest:
+            samples = samples[: max(1, int(self.longest * rate))]
+        lacking = int(np.ceil((self.shortest or 0) * rate)) - len(samples)
+        return BytesClip(wav_bytes(np.pad(samples, (0, max(lacking, 0))), rate), clip.name)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from earmark.errors import InputError, UnsuitedError
+from earmark.loaders import Row
 from earmark.loaders.audio import fit_to_send
 from earmark.loaders.clips import Clip
 from earmark.perturbations import Perturbation
-from earmark.loaders import Row
 
 
 class OtherAudio(Perturbation):
@@ -22,13 +22,13 @@ class OtherAudio(Perturbation):
     form = "other_audio"
 
     def refusal(self) -> str | None:
-        return "it is scored by what is heard in the input" if self.benchmark.scored_audio else None
+        return "it is scored by what is heard in the input" if self.benchmark.grader.hears else None
 
     def prepare(self, rows: Iterable[Row]) -> None:
         self.by_task: dict[str, list[Clip]] = {}
         for row in rows:
             if isinstance(row.get("audio"), Clip):
-                self.by_task.setdefault(self.benchmark.task_of(row), []).append(row["audio"])
+                self.by_task.setdefault(self.benchmark.example(row).task, []).append(row["audio"])
         self.all = [clip for clips in self.by_task.values() for clip in clips]
         if len(self.all) < 2:
             raise UnsuitedError(
@@ -37,7 +37,7 @@ class OtherAudio(Perturbation):
 
     def apply(self, row: Row) -> Row:
         own, generator = row["audio"].read(), random.Random(self.seed_for(row))
-        for clips in (self.by_task.get(self.benchmark.task_of(row), []), self.all):
+        for clips in (self.by_task.get(self.benchmark.example(row).task, []), self.all):
             start = generator.randrange(len(clips) or 1)
             for clip in (clips[(start + step) % len(clips)] for step in range(len(clips))):
                 with suppress(InputError):  # a damaged clip fails its own row, and no other

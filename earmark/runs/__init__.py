@@ -1,1 +1,1 @@
-"""Running a model over a benchmark, into a folder that can be resumed."""
+"""Running a model over a benchmark, into a folder that can be resumed and that views read."""

@@ -6,13 +6,14 @@ import queue
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from earmark.core.example import Example
 from earmark.errors import EarmarkError
 from earmark.loaders.clips import BytesClip, Clip, clips_in, fetch_ahead, map_clips
 from earmark.models import Model
 from earmark.models.local.decoded import DecodedClips
-from earmark.loaders import Row
 from earmark.support.calls import batched
 
 # Rows are sorted within a window, which ends at whichever of these comes first.
@@ -23,28 +24,27 @@ _TOKENS_PER_SECOND, _CHARACTERS_PER_TOKEN = 25, 4
 
 
 class _Measured(NamedTuple):
-    row: Row
+    example: Example
     tokens: float | None  # roughly; None if its audio cannot be read
     size: int = 0
 
 
-def batches(rows: Iterable[Row], model: Model, no_audio: bool = False) -> Iterator[list[Row]]:
-    """With `no_audio`, no clip is read."""
+def batches(examples: Iterable[Example], model: Model, has_audio: bool = True) -> Iterator[list[Example]]:
     decoded: DecodedClips | None = getattr(model, "decoded", None)
-    if no_audio or (model.batch_size == 1 and decoded is None):
-        return batched(rows, model.batch_size)
-    return _ahead(_decoding(batch, decoded) for batch in by_length(rows, model.batch_size))
+    if not has_audio or (model.batch_size == 1 and decoded is None):
+        return batched(examples, model.batch_size)
+    return _ahead(_decoding(batch, decoded) for batch in by_length(examples, model.batch_size))
 
 
-def by_length(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+def by_length(examples: Iterable[Example], size: int) -> Iterator[list[Example]]:
     """The longest come first, so that a lack of memory shows at once. The rows' clips are read into memory."""
     window: list[_Measured] = []
-    for some in batched(rows, size):
+    for some in batched(examples, size):
         with suppress(EarmarkError):
-            fetch_ahead([row for row in some if not row.get("absent")])
+            fetch_ahead([example.row for example in some if not example.row.get("absent")])
         for measured in map(_measured, some):
             if measured.tokens is None:
-                yield [measured.row]  # the session reports the cause, and no other row waits on it
+                yield [measured.example]  # the session reports the cause, and no other row waits on it
                 continue
             window.append(measured)
             is_full = len(window) >= size * _WINDOW_BATCHES or sum(each.size for each in window) >= _WINDOW_BYTES
@@ -54,11 +54,11 @@ def by_length(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
     yield from _sorted(window, size)
 
 
-def _sorted(window: list[_Measured], size: int) -> Iterator[list[Row]]:
-    return batched((each.row for each in sorted(window, key=lambda each: -(each.tokens or 0))), size)
+def _sorted(window: list[_Measured], size: int) -> Iterator[list[Example]]:
+    return batched((each.example for each in sorted(window, key=lambda each: -(each.tokens or 0))), size)
 
 
-def _measured(row: Row) -> _Measured:
+def _measured(example: Example) -> _Measured:
     from earmark.loaders.audio import audio_info
 
     seconds, size = 0.0, 0
@@ -69,24 +69,24 @@ def _measured(row: Row) -> _Measured:
         seconds, size = seconds + audio_info(content, clip.name).seconds, size + len(content)
         return BytesClip(content, clip.name)
 
-    if row.get("absent"):
-        return _Measured(row, None)
+    if example.row.get("absent"):
+        return _Measured(example, None)
     try:
-        loaded = map_clips(row, read)
+        loaded = replace(example, row=map_clips(example.row, read))
     except EarmarkError:
-        return _Measured(row, None)
-    return _Measured(loaded, seconds * _TOKENS_PER_SECOND + len(row.get("prompt") or "") / _CHARACTERS_PER_TOKEN, size)
+        return _Measured(example, None)
+    return _Measured(loaded, seconds * _TOKENS_PER_SECOND + len(example.prompt) / _CHARACTERS_PER_TOKEN, size)
 
 
-def _decoding(batch: list[Row], decoded: DecodedClips | None) -> list[Row]:
-    for clip in clips_in(batch):
+def _decoding(batch: list[Example], decoded: DecodedClips | None) -> list[Example]:
+    for clip in clips_in([example.row for example in batch]):
         if decoded and isinstance(clip, BytesClip):
             with suppress(EarmarkError):  # the model meets the same error, and fails that row
                 decoded.samples(clip)
     return batch
 
 
-def _ahead(source: Iterator[list[Row]]) -> Iterator[list[Row]]:
+def _ahead(source: Iterator[list[Example]]) -> Iterator[list[Example]]:
     """The same batches, prepared on another thread while the model works."""
     ready: queue.Queue[Any] = queue.Queue(_BATCHES_AHEAD)
     is_over = threading.Event()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from earmark.models import Model, Reply, Request, spec_name
+from earmark.core.example import Example
 from earmark.loaders import Row
+from earmark.models import Model, Reply, Request, spec_name
 from earmark.runs.session import Session
 from earmark.runs.spec import Execution, RunSpec
 
@@ -45,12 +46,11 @@ class _Rehearsal(Session):
         return fields
 
 
-def estimate(spec: RunSpec, rows: Iterable[Row], planned: int) -> dict[str, Any]:
-    meter, errors, left = _Meter(), [], 0
+def estimate(spec: RunSpec, pending: Sequence[Example], planned: int) -> dict[str, Any]:
+    meter = _Meter()
     session = _Rehearsal(replace(spec, execution=Execution()), meter)
-    for row in rows:
-        left += 1
-        errors += [f"{row['uid']}: {record['error']}" for record in session.records([row]) if record.get("error")]
+    answered = (pair for example in pending for pair in session.answer([example]))
+    errors = [f"{example.id}: {reply.cause}" for example, reply in answered if reply.state == "failed"]
     has_judge = spec.scoring.judging.judge_model is not None
     return {
         "benchmark": spec.benchmark.name,
@@ -58,7 +58,7 @@ def estimate(spec: RunSpec, rows: Iterable[Row], planned: int) -> dict[str, Any]
         "model": spec_name(spec.model),
         "dry_run": True,
         "rows": planned,
-        "reused": planned - left,
+        "reused": planned - len(pending),
         "calls": meter.calls,
         "audio_hours": meter.seconds / 3600,
         "estimated_tokens": round(meter.seconds * AUDIO_TOKENS_PER_SECOND + meter.text_bytes / _BYTES_PER_TEXT_TOKEN),

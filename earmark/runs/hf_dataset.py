@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import BENCHMARKS, load_benchmark
+from earmark.benchmarks.registry import is_known, load_benchmark
+from earmark.core.benchmark import Benchmark
+from earmark.core.example import Example
 from earmark.errors import InputError
-from earmark.loaders.clips import BytesClip, FileClip, clips_in
-from earmark.loaders.tables import Record
 from earmark.loaders import Row
+from earmark.loaders.clips import BytesClip, Clip, FileClip, clips_in, map_clips
+from earmark.loaders.tables import Record
 from earmark.support.storage import digest
 
 
@@ -41,12 +43,47 @@ def _with_clips(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class GivenRows:
+class _CellClip(Clip):
+    """Audio that stays in the Dataset's table until it is read, so that a run never holds all of it."""
+
+    table: Any
+    index: int
+    place: int  # among the row's clips
+    label: str
+    sha: str
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    def read(self) -> bytes:
+        return clips_in(_with_clips(self.table[self.index].to_pylist()[0]))[self.place].read()
+
+    def stamp(self) -> str:
+        return self.sha
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BytesClip, (self.read(), self.label)  # another machine has no such table
+
+
+def _left_in(table: Any, index: int, cells: Row) -> Row:
+    places = count()
+
+    def leave(clip: Clip) -> Clip:
+        place = next(places)
+        return _CellClip(table, index, place, clip.name, clip.stamp()) if isinstance(clip, BytesClip) else clip
+
+    left: Row = map_clips(cells, leave)
+    return left
+
+
+@dataclass(frozen=True)
+class GivenDataset:
     benchmark: Benchmark
     dataset: Any
 
     @classmethod
-    def of(cls, dataset: Any, name: str | None, config: str | None) -> GivenRows:
+    def of(cls, dataset: Any, name: Any, config: str | None) -> GivenDataset:
         if isinstance(dataset, dict) and len(dataset) == 1:
             [dataset] = dataset.values()
         if not (
@@ -60,11 +97,11 @@ class GivenRows:
                 "This Dataset has a transform, which a run would not apply.", remedy="Make its changes with `map`."
             )
         loaded_as = dataset.info.dataset_name
-        if name is None and not (loaded_as and loaded_as in BENCHMARKS):
+        if name is None and not (loaded_as and is_known(loaded_as)):
             raise InputError(
                 'This Dataset does not say which benchmark it is. Call earmark.run("mmsu", ..., dataset=...).'
             )
-        is_as_loaded = name is None or name.lower() == loaded_as
+        is_as_loaded = name is None or str(name).lower() == loaded_as
         return cls(
             load_benchmark(name or loaded_as, config or (dataset.info.config_name if is_as_loaded else None)), dataset
         )
@@ -79,32 +116,33 @@ class GivenRows:
         """How many rows it had before any were filtered out."""
         return sum(split.num_examples for split in (self.dataset.info.splits or {}).values())
 
-    def _records(self, *more: str) -> Iterator[Record]:
-        wanted = {"uid", "prompt", "is_sample", *self.benchmark.columns, *more}
-        table = self.dataset.select_columns([name for name in self.dataset.column_names if name in wanted])
-        cells = (cells for batch in table.with_format("arrow").iter(16) for cells in batch.to_pylist())
+    def _table(self, *more: str) -> Any:
+        wanted = {"uid", "prompt", "is_sample", *self.benchmark.data.columns.all, *more}
+        columns = [name for name in self.dataset.column_names if name in wanted]
+        return self.dataset.select_columns(columns).with_format("arrow")
+
+    def _records(self, table: Any) -> Iterator[Record]:
+        cells = (cells for batch in table.iter(16) for cells in batch.to_pylist())
         for number, row in enumerate(cells, 1):
             yield Record({"id": str(number), **_with_clips(row)}, f"the Dataset, row {number}")
 
-    def __iter__(self) -> Iterator[Row]:
+    def examples(self) -> list[Example]:
         sounds = [name for name, feature in self.dataset.features.items() if type(feature).__name__ == "Audio"]
-        for record in self._records("audio", *sounds):
-            row = {
-                **self.benchmark.reference(record),
-                **dict.fromkeys(sounds),
-                **{key: value for key, value in record.items() if clips_in(value)},
-            }
-            row.update(
-                {key: record[key] for key in ("uid", "prompt") if record.get(key)},
-                is_sample=bool(record.get("is_sample")),
-            )
-            yield row if clips_in(row) else {**row, "audio": None, "absent": f"{record.where} has no audio."}
+        table, found = self._table("audio", *sounds), []
+        for index, record in enumerate(self._records(table)):
+            clips = _left_in(table, index, {key: value for key, value in record.items() if clips_in(value)})
+            row = {**self.benchmark.parse(record), **dict.fromkeys(sounds), **clips}
+            row.update({key: record[key] for key in ("uid", "prompt") if record.get(key)})
+            row["is_sample"] = bool(record.get("is_sample"))
+            absent = {} if clips else {"audio": None, "absent": f"{record.where} has no audio."}
+            found.append(self.benchmark.example({**row, **absent}))
+        return found
 
     def own_prompts(self) -> str | None:
         """A hash of the prompts that are not the benchmark's; None if all are."""
         own = [
             r["prompt"]
-            for r in self._records()
-            if r.get("prompt") and r["prompt"] != self.benchmark.reference(r)["prompt"]
+            for r in self._records(self._table())
+            if r.get("prompt") and r["prompt"] != self.benchmark.parse(r)["prompt"]
         ]
         return digest(own) if own else None

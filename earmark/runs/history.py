@@ -13,9 +13,11 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from earmark.benchmarks.registry import is_first_config
+from earmark.core.benchmark import Filter
 from earmark.models import spec_name
 from earmark.runs.spec import RunSpec
-from earmark.settings import Setting, changed
+from earmark.settings import Setting, changed, is_set, settings_of
 from earmark.support.secrets import without_secrets
 from earmark.version import __version__
 
@@ -58,17 +60,14 @@ def _words(setting: Setting, value: Any) -> Iterator[str]:
 def command(spec: RunSpec) -> str:
     """The shell command that repeats a run, whether it was started there or from Python. It holds no key."""
     benchmark = spec.benchmark
-    words = ["earmark", "run", benchmark.name, "--model", without_secrets(spec_name(spec.model))]
-    words += ["--config", benchmark.config] if benchmark.config != benchmark.configs[0] else []
-    options = {
-        **spec.source.options,
-        **spec.presentation.options,
-        **benchmark.take_options(dict(spec.scoring.options), "score"),
-    }
-    own = [(option.setting, options[option.name]) for option in benchmark.options if option.name in options]
-    for setting, value in (*changed(spec), *own):
-        if setting.has_flag and not setting.is_secret:
+    named = _from_here(Path(benchmark.card.file["path"])) if benchmark.card.file else benchmark.name
+    words = ["earmark", "run", named, "--model", without_secrets(spec_name(spec.model))]
+    words += [] if is_first_config(benchmark) else ["--config", benchmark.config]
+    options = {**spec.source.options, **spec.presentation.options, **spec.scoring.options}
+    kinds = (Filter, benchmark.data.settings, benchmark.asking.settings, benchmark.grader.settings)
+    own = [(each, options.get(each.name)) for kind in kinds for _, each in settings_of(kind)]
+    for setting, value in {each.name: (each, value) for each, value in (*own, *changed(spec))}.values():
+        if setting.has_flag and not setting.is_secret and is_set(value):
             words += _words(setting, value)
-    return shlex.join([*words, "--out", _from_here(spec.out)]) + "  # run from Python, on a Dataset" * bool(
-        spec.given_rows
-    )
+    remark = "  # run from Python, on a Dataset" if spec.dataset else ""
+    return shlex.join([*words, "--out", _from_here(spec.out)]) + remark

@@ -6,12 +6,15 @@ import logging
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
+from earmark.core.example import Example
+from earmark.core.reply import Reply
 from earmark.errors import EarmarkError, missing_extra
-from earmark.loaders import Row
-from earmark.runs.session import Session
+from earmark.loaders.clips import without_clips
+from earmark.runs.session import Session, Store
 from earmark.runs.spec import RunSpec
 from earmark.support.calls import batched
 
@@ -21,7 +24,7 @@ _ROWS_PER_LOCAL_BATCH = 8
 
 
 class _Worker:
-    """Rows and records cross as pickles that we made ourselves, since Arrow has no type for a clip."""
+    """Examples and replies cross as pickles that we made ourselves, since Arrow has no type for a clip."""
 
     def __init__(self, spec: bytes, folder: str) -> None:
         sys.path.append(folder)  # where the driver found a `python:` model
@@ -29,20 +32,23 @@ class _Worker:
         self.session: Session | None = None
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        records: list[Row] = []
+        answered: list[tuple[Example, Reply]] = []
+
+        def store(example: Example, reply: Reply) -> None:
+            answered.append((replace(example, row=without_clips(example.row)), reply))
+
         try:
             if self.session is None:  # the model lives as long as the worker's process
                 spec = pickle.loads(self.spec)
-                model = spec.benchmark.open_model(spec.model, spec.model_settings, spec.presentation.options)
-                self.session = Session(spec, model)
-            self.session.run([row for packed in batch["rows"] for row in pickle.loads(packed)], records.append)
-            ending: dict[str, Any] | EarmarkError = self.session.model.facts()
+                self.session = Session(spec, spec.open_model())
+            self.session.run([row for packed in batch["rows"] for row in pickle.loads(packed)], store)
+            ending: dict[str, Any] | EarmarkError = self.session.facts()
         except EarmarkError as error:
             ending = error
-        return {"outcomes": [pickle.dumps((records, ending))]}
+        return {"outcomes": [pickle.dumps((answered, ending))]}
 
 
-def run_on_ray(spec: RunSpec, rows: Iterable[Row], store: Callable[[Row], None], facts: dict[str, Any]) -> None:
+def run_on_ray(spec: RunSpec, rows: Iterable[Example], store: Store, facts: dict[str, Any]) -> None:
     """`facts` is updated with the model's."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
@@ -59,9 +65,9 @@ def run_on_ray(spec: RunSpec, rows: Iterable[Row], store: Callable[[Row], None],
             raise EarmarkError(f"Cannot reach the Ray cluster: {error}") from None
     try:
         for block in _answered(ray, spec, rows).iter_batches(batch_size=None, prefetch_batches=0):
-            for records, ending in map(pickle.loads, block["outcomes"]):
-                for record in records:
-                    store(record)
+            for answered, ending in map(pickle.loads, block["outcomes"]):
+                for example, reply in answered:
+                    store(example, reply)
                 if isinstance(ending, EarmarkError):
                     raise ending
                 facts.update(ending)
@@ -73,13 +79,13 @@ def run_on_ray(spec: RunSpec, rows: Iterable[Row], store: Callable[[Row], None],
             ray.shutdown()
 
 
-def _answered(ray: Any, spec: RunSpec, rows: Iterable[Row]) -> Any:
+def _answered(ray: Any, spec: RunSpec, rows: Iterable[Example]) -> Any:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars, context.print_on_execution_start = False, False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
-    kind, resources, workers = spec.benchmark.back_end(spec.model)[0], ray.cluster_resources(), spec.execution.workers
+    kind, resources, workers = spec.back_end[0], ray.cluster_resources(), spec.execution.workers
     gpus = int(resources.get("GPU", 0)) if kind.may_use_gpu else 0
-    threads = spec.scoring.calls.concurrency or kind.concurrency
+    threads = spec.calls.concurrency or kind.concurrency
     size = max(_ROWS_PER_THREAD * threads, spec.model_settings.batch_size or _ROWS_PER_LOCAL_BATCH)
     items = [{"rows": pickle.dumps(chunk)} for chunk in batched(rows, size)]
     count = min(workers or gpus or int(resources.get("CPU", 1)), len(items))

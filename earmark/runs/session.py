@@ -1,28 +1,42 @@
-"""One process's side of a run: it turns rows into requests, and replies into records."""
+"""One process's side of a run: it turns examples into requests, and failed calls into replies that say so."""
 
 from __future__ import annotations
 
 import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
+from typing import Any
 
-from earmark.errors import CallError, DeclinedError, InputError, Message, NotTriedError, TransientCallError
-from earmark.evaluation.folder import lost_audio
-from earmark.loaders.clips import BytesClip, Clip, audio_sha, map_clips, without_clips
-from earmark.models import Model, Reply, Request, Turn
+from earmark.core.example import Example
+from earmark.core.reply import Reply
+from earmark.core.request import Request, Turn
+from earmark.errors import CallError, DeclinedError, InputError, NotTriedError, TransientCallError
 from earmark.loaders import Row
+from earmark.loaders.clips import BytesClip, Clip, audio_sha, map_clips, without_clips
+from earmark.models import Model
 from earmark.runs.batching import batches
-from earmark.runs.ears import Ears
+from earmark.runs.folder import lost_audio
 from earmark.runs.spec import RunSpec
+from earmark.runs.transcribe import ReplyTranscriber
 from earmark.support.budget import Budget
 from earmark.support.calls import Caller, for_each
 from earmark.support.limits import MAX_REPLY_CHARS
 from earmark.support.storage import Journal, digest, write_bytes
 
+Store = Callable[[Example, Reply], None]
+
 
 class TemplateMisfitError(InputError):
     """The prompt template does not fit the rows, so the run stops instead of failing each one."""
+
+
+def _loaded(row: Row) -> Row:
+    loaded: Row = map_clips(
+        row, lambda clip: clip if isinstance(clip, BytesClip) else BytesClip(clip.read(), clip.name)
+    )
+    return loaded
 
 
 def _fit(row: Row, notes: list[str]) -> Row:
@@ -30,125 +44,88 @@ def _fit(row: Row, notes: list[str]) -> Row:
     from earmark.loaders.audio import fit_to_send
 
     def fit(clip: Clip) -> Clip:
-        content, was_scaled = fit_to_send(original := clip.read(), clip.name)
+        content, was_scaled = fit_to_send(clip.read(), clip.name)
         notes.extend(["had float audio beyond full scale, which was scaled down to fit"] * was_scaled)
-        return clip if content is original else BytesClip(content, clip.name)
+        return BytesClip(content, clip.name)
 
     fitted: Row = map_clips(row, fit)
     return fitted
 
 
 class Session:
-    """Puts rows to an open model."""
+    """Puts examples to an open model."""
 
     def __init__(self, spec: RunSpec, model: Model) -> None:
-        self.benchmark, self.presentation, self.folder, self.model = spec.benchmark, spec.presentation, spec.out, model
-        self.template = None
-        if spec.presentation.prompt_template is not None:
-            from earmark.support.templates import Template
-
-            self.template = Template(spec.presentation.prompt_template, "The prompt template")
-        calls = spec.scoring.calls
-        self.caller, self.threads = Caller(calls.retries, calls.retry_wait), model.threads(calls.concurrency)
-        self._budget = Budget(spec.execution.max_calls)
-        self.stopped_by: str | None = None
+        self.spec, self.model, self.stopped_by = spec, model, ""
+        self.system_prompt, self.has_audio = spec.presentation.system_prompt, not spec.presentation.no_audio
+        self._caller, self._budget = Caller(spec.calls.retries, spec.calls.retry_wait), Budget(spec.execution.max_calls)
         self._turns = Journal(spec.out / "turns.jsonl")
         self._kept = {entry["key"]: entry for _, entry in self._turns if entry and "fields" in entry}
-        self._current = threading.local()  # the audio that this thread is answering, and whether it has called yet
-        self._steps, self.ears = spec.perturbations, Ears(spec.listening, calls)
+        self._transcriber = ReplyTranscriber(spec.listening, spec.calls)
+        self._current = threading.local()  # of the batch that this thread is answering
 
-    def run(self, rows: Iterable[Row], store: Callable[[Row], None]) -> None:
-        """Answer the rows, handing each record to `store` as it arrives."""
+    def run(self, examples: Iterable[Example], store: Store) -> None:
+        """Hand each reply to `store` as it arrives."""
 
-        def work(batch: list[Row]) -> None:
-            for record in self.records(batch):
-                store(record)
+        def work(batch: list[Example]) -> None:
+            for example, reply in self.answer(batch):
+                store(example, reply)
 
-        waiting = takewhile(lambda _: self.stopped_by is None, batches(rows, self.model, self.presentation.no_audio))
-        for_each(waiting, work, self.threads, self.caller.stopped)
+        waiting = takewhile(lambda _: not self.stopped_by, batches(examples, self.model, self.has_audio))
+        for_each(waiting, work, self.model.threads(self.spec.calls.concurrency), self._caller.stopped)
 
-    def records(self, rows: Sequence[Row]) -> Iterator[Row]:
-        """What to store for each row. A row whose audio or call fails gets `error` in place of a reply."""
-        hashes: list[str | None] = [None] * len(rows)
-        notes: list[list[str]] = [[] for _ in rows]
+    def answer(self, examples: Sequence[Example]) -> Iterator[tuple[Example, Reply]]:
+        """Each example as it was shown, with its reply."""
+        current, notes = self._current, [list[str]() for _ in examples]
+        current.heard, current.has_called, current.prompts = [], False, {}
         try:
-            loaded = [self._loaded(row) for row in rows]
-            hashes = [audio_sha(row) for row in loaded]
-            loaded = [_fit(row, own) for row, own in zip(loaded, notes, strict=True)]
-            for step in self._steps:
-                loaded = [_fit(self._loaded(step.apply(row)), own) for row, own in zip(loaded, notes, strict=True)]
-            self._current.heard, self._current.has_asked = hashes, False
-            outcomes = self.benchmark.respond(loaded, self)
+            shown = [self._perturbed(example, own) for example, own in zip(examples, notes, strict=True)]
+            replies = self.spec.benchmark.asking.ask(shown, self)
         except TemplateMisfitError:
             raise
         except (CallError, InputError, DeclinedError) as error:
-            if len(rows) > 1:  # one bad row must not fail its whole batch
-                yield from (record for row in rows for record in self.records([row]))
+            if len(examples) > 1:  # one bad row must not fail its whole batch
+                yield from (pair for example in examples for pair in self.answer([example]))
             elif isinstance(error, NotTriedError):
-                self.stopped_by = error.message
+                self.stopped_by = str(error)
             elif isinstance(error, DeclinedError):
-                declined = {"unread_kind": error.kind, "unread_cause": str(error), "audio_sha": hashes[0]}
-                yield self._record(rows[0], {"prediction": None, **declined})
+                yield examples[0], Reply(None, state=error.kind, cause=str(error), audio_sha=current.heard[0])
             else:
-                passing = {"is_outage": True} if isinstance(error, TransientCallError) else {}
-                yield self._record(
-                    rows[0], {"prediction": None, "error": str(Message.of(error)) or type(error).__name__, **passing}
-                )
+                cause, is_outage = str(error) or type(error).__name__, isinstance(error, TransientCallError)
+                yield examples[0], Reply(None, state="failed", cause=cause, is_outage=is_outage)
             return
-        for row, outcome, heard, own in zip(loaded if self._steps else rows, outcomes, hashes, notes, strict=True):
-            noted = {"reply_notes": [*outcome.get("reply_notes", []), *own]} if own else {}
-            yield self._record(row, {**outcome, **noted, "audio_sha": heard})
+        for example, reply, heard, own in zip(shown, replies, current.heard, notes, strict=True):
+            sent = {"prompt": current.prompts[example.id]} if example.id in current.prompts else {}
+            noted = replace(reply, audio=None, audio_sha=heard, notes=[*reply.notes, *own])
+            yield replace(example, row={**example.row, **sent}), noted
 
-    def _loaded(self, row: Row) -> Row:
-        if row.get("absent") and not self.presentation.no_audio:
-            raise InputError(row["absent"])
+    def _perturbed(self, example: Example, notes: list[str]) -> Example:
+        if example.row.get("absent") and self.has_audio:
+            raise InputError(example.row["absent"])
+        row = _loaded(example.row) if self.has_audio else without_clips(example.row)
+        self._current.heard.append(audio_sha(row))
+        row = _fit(row, notes)
+        for step in self.spec.perturbations:
+            row = _fit(step.apply(row), notes)
+        return self.spec.benchmark.example(row)
 
-        def load(clip: Clip) -> Clip:
-            return clip if isinstance(clip, BytesClip) else BytesClip(clip.read(), clip.name)
-
-        loaded: Row = without_clips(row) if self.presentation.no_audio else map_clips(row, load)
-        return loaded
-
-    def _record(self, row: Row, outcome: Row) -> Row:
-        stored = {key: value for key, value in without_clips(row).items() if not isinstance(row[key], Clip)}
-        reply = {self.benchmark.reply_column: outcome.pop("prediction")}
-        return {"uid": row["uid"], "config": self.benchmark.config, **stored, **reply, **outcome}
-
-    def request(self, row: Row, valid_replies: Sequence[str] = (), history: Sequence[Turn] = ()) -> Request:
-        prompt = row["prompt"]
-        if self.template:
-            hidden = {*self.benchmark.gold_columns, *self.benchmark.hidden_columns}
-            fields = {key.replace("-", "_"): value for key, value in row.items() if key not in hidden}
+    def request(self, example: Example, valid_replies: Sequence[str] = (), history: Sequence[Turn] = ()) -> Request:
+        prompt = example.prompt
+        if (template := self.spec.presentation.prompt_template) is not None:
             try:
-                prompt = self.template.render({**without_clips(fields), **self.benchmark.template_fields(row)})
+                prompt = self.spec.benchmark.render(template, example, "The prompt template")
             except InputError as error:
                 raise TemplateMisfitError(error) from None
-        system = [Turn("system", text)] if (text := self.presentation.system_prompt) and not history else []
-        return Request(row["uid"], (*system, *history, Turn("user", prompt, self._shaped(row["audio"]))), valid_replies)
+            self._current.prompts[example.id] = prompt
+        system = [Turn("system", self.system_prompt)] if self.system_prompt and not history else []
+        return Request(example.id, (*system, *history, Turn("user", prompt, example.audio)), valid_replies)
 
-    def _shaped(self, clip: Clip | None) -> Clip | None:
-        shape = self.presentation
-        if clip is None or not (shape.sampling_rate or shape.min_seconds or shape.max_seconds):
-            return clip
-        import numpy as np
-
-        from earmark.loaders.audio import load_mono, wav_bytes
-
-        samples, rate = load_mono(clip, shape.sampling_rate)
-        if shape.max_seconds:
-            samples = samples[: max(1, int(shape.max_seconds * rate))]
-        lacking = int(np.ceil((shape.min_seconds or 0) * rate)) - len(samples)
-        return BytesClip(wav_bytes(np.pad(samples, (0, max(lacking, 0))), rate), clip.name)
-
-    def ask(self, requests: Sequence[Request]) -> list[Reply]:
-        def attempt() -> list[Reply]:
-            return self._budget.call(lambda: self.model.answer(requests), len(requests))
-
-        self._current.has_asked = True
-        replies = self.caller.call(attempt)
+    def call(self, requests: Sequence[Request]) -> list[Reply]:
+        self._current.has_called = True
+        replies = self._caller.call(lambda: self._budget.call(lambda: self.model.answer(requests), len(requests)))
         for request, reply in zip(requests, replies, strict=True):
-            if reply.text is None and reply.audio and not self.benchmark.scored_audio:
-                self.ears.transcribe(request, reply)
+            if reply.text is None and reply.audio and self.spec.benchmark.asking.role == "chat":
+                self._transcriber.transcribe(request, reply)
         if any(len(reply.text or "") > MAX_REPLY_CHARS for reply in replies):
             raise CallError(f"the reply is longer than the limit of {MAX_REPLY_CHARS:,} characters")
         return replies
@@ -156,13 +133,13 @@ class Session:
     def save_audio(self, name: str, content: bytes) -> str:
         readable = "".join(char if char.isalnum() or char in "-_" else "_" for char in name)[-80:]
         relative = f"audio/{readable}-{digest([name, hashlib.sha256(content).hexdigest()])[:8]}.wav"
-        write_bytes(self.folder / relative, content)
+        write_bytes(self.spec.out / relative, content)
         return relative
 
     def kept(self, key: str) -> Row | None:
         entry = self._kept.get(key)
         # Once a turn has been asked again, the later ones answered another conversation.
-        if entry is None or self._current.has_asked or lost_audio(self.folder, entry["fields"]):
+        if entry is None or self._current.has_called or lost_audio(self.spec.out, entry["fields"]):
             return None
         is_same_input = "heard" not in entry or set(entry["heard"]) & set(self._current.heard)
         return dict(entry["fields"]) if is_same_input else None
@@ -171,3 +148,13 @@ class Session:
         entry = self._kept[key] = {"key": key, "fields": fields, "heard": self._current.heard}
         self._turns.append(entry)
         return fields
+
+    def facts(self) -> dict[str, Any]:
+        """For the run's history."""
+        facts = self.model.facts()
+        if self._transcriber.transcriber:
+            return {**facts, "setup": {**facts.get("setup", {}), "asr": self.spec.listening.asr}}
+        return facts
+
+    def close(self) -> None:
+        self._transcriber.close()

@@ -4,47 +4,54 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark, Presentation
 from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError, SettingError, UnsuitedError
-from earmark.evaluation.folder import RunFolder
-from earmark.evaluation.settings import ScoreSettings
+from earmark.core.benchmark import Benchmark, Filter
+from earmark.core.example import Example
+from earmark.errors import SettingError, UnsuitedError
 from earmark.loaders.source import Source
+from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec
-from earmark.models.registry import back_end, refuse_unused, spec_name
+from earmark.models.registry import back_end, qualified, refuse_unused, spec_name
 from earmark.perturbations import Perturbation, open_perturbations
-from earmark.runs.given import GivenRows, is_dataset
-from earmark.settings import changed, group, positive, setting, switch, take, whole
+from earmark.runs.hf_dataset import GivenDataset, is_dataset
+from earmark.scoring.settings import ScoreSettings
+from earmark.settings import Calls, Positive, Seconds, Text, changed, checked, group, parse, refuse_unknown, setting
 
 
 def _shard(value: Any) -> list[int]:
     written = "/".join(map(str, value)) if isinstance(value, (tuple, list)) else str(value)
     match = re.fullmatch(r"(\d+)/(\d+)", written)
     if not match or int(match[1]) >= int(match[2]):
-        raise ValueError("I/N with I from 0 to N-1, such as 0/4")
+        raise ValueError("Give I/N with I from 0 to N-1, such as 0/4")
     return [int(match[1]), int(match[2])]
+
+
+def _template(value: Any) -> Any:
+    is_file = isinstance(value, Path) or (isinstance(value, str) and "{" not in value)
+    return read_text(Path(value).expanduser()) if is_file else value
 
 
 @dataclass(frozen=True)
 class Selection:
-    limit: int | None = setting(None, "run N rows, drawn evenly across tasks", positive, "N")
-    seed: int = setting(0, "the seed for --limit, for the model `random` and for sampling", whole, "N")
-    shard: list[int] | None = setting(None, "run every Nth row from the Ith, counting from 0", _shard, "I/N")
+    limit: Positive | None = setting(None, "run N rows, drawn evenly across tasks", "N")
+    seed: int = setting(0, "the seed for --limit, for the model `random` and for sampling", "N")
+    shard: list[int] | None = setting(None, "run every Nth row from the Ith, counting from 0", "I/N", read=_shard)
 
 
 @dataclass(frozen=True)
 class Execution:
-    dry_run: bool = setting(False, "count the calls, audio and tokens that are left, and send nothing", switch)
-    max_calls: int | None = setting(None, "stop after N calls to the model; repeat the command to go on", positive, "N")
-    keep_replies: bool = setting(False, "resume although the model's code or weights have changed", switch)
-    ray: bool = setting(False, "spread the rows over a Ray cluster", switch)
-    workers: int | None = setting(
-        None, "copies of the model that --ray loads (default: one per GPU, else per CPU)", positive, "N"
+    dry_run: bool = setting(False, "count the calls, audio and tokens that are left, and send nothing")
+    max_calls: Positive | None = setting(None, "stop after N calls to the model; repeat the command to go on", "N")
+    model_version: Text | None = setting(None, "your label for this model; a function resumes only under it", "LABEL")
+    keep_replies: bool = setting(False, "resume although the model may have changed")
+    ray: bool = setting(False, "spread the rows over a Ray cluster")
+    workers: Positive | None = setting(
+        None, "copies of the model that --ray loads (default: one per GPU, else per CPU)", "N"
     )
 
     def __post_init__(self) -> None:
@@ -57,15 +64,43 @@ class Execution:
 
 
 @dataclass(frozen=True)
+class Presentation:
+    """How an example is put to the model. Any change here makes it another run."""
+
+    prompt_template: str | None = setting(None, "a Jinja file, or the template itself", "FILE", read=_template)
+    system_prompt: str | None = setting(None, "a system message", "TEXT")
+    no_audio: bool = setting(False, "send the text alone, as a control")
+    sampling_rate: Positive | None = setting(None, "resample every clip", "HZ")
+    min_seconds: Seconds | None = setting(None, "pad shorter clips with silence", "S")
+    max_seconds: Seconds | None = setting(None, "cut longer clips", "S")
+    perturb: tuple[str, ...] | None = setting(
+        None,
+        "change each row: noise:DB, speed:FACTOR, telephone, silence, other_audio, shuffle or rotate:K; repeatable",
+        "SPEC",
+        is_repeated=True,
+    )
+    noise_dir: Path | None = setting(None, "recordings for noise:DB to draw from (default: white noise)", "DIR")
+    options: Mapping[str, Any] = field(default_factory=dict)  # the values of the benchmark's `asking.settings`
+
+    def __post_init__(self) -> None:
+        if (self.min_seconds or 0) > (self.max_seconds or float("inf")):
+            raise SettingError("--min-seconds is above --max-seconds.", remedy="Lower it.")
+        if self.prompt_template is not None:
+            from earmark.support.templates import compiled
+
+            compiled(self.prompt_template, "The prompt template")
+
+
+@dataclass(frozen=True)
 class Listening:
-    asr: str | None = setting(None, "hf:REPO or openai:NAME, to transcribe a system that only speaks", metavar="SPEC")
-    asr_base_url: str | None = setting(None, "the transcription endpoint", metavar="URL")
+    asr: Text | None = setting(None, "hf:REPO or openai:NAME, to transcribe a system that only speaks", "SPEC")
+    asr_base_url: Text | None = setting(None, "the transcription endpoint", "URL")
 
     def __post_init__(self) -> None:
         if self.asr:
             back_end(self.asr, "asr")
         elif self.asr_base_url:
-            raise InputError("No recogniser is named.", remedy="Add `--asr openai:NAME`.")
+            raise SettingError("No recogniser is named.", remedy="Add `--asr openai:NAME`.")
 
 
 @dataclass(frozen=True)
@@ -78,74 +113,92 @@ class RunSpec:
     execution: Execution = group(Execution, "cost and scale")
     model_settings: ModelSettings = group(ModelSettings, "model (an endpoint's key comes from OPENAI_API_KEY)")
     presentation: Presentation = group(Presentation, "what the model is given")
+    calls: Calls = group(Calls, "calls")
     scoring: ScoreSettings = group(ScoreSettings, "scoring")
     listening: Listening = group(Listening, "spoken replies")
-    given_rows: GivenRows | None = None  # in place of the source's
+    dataset: GivenDataset | None = None  # in place of the source's rows
     perturbations: Sequence[Perturbation] = ()
 
     @classmethod
     def parse(
         cls, benchmark: Any, model: ModelSpec, out: str | os.PathLike[str], config: str | None = None, **given: Any
     ) -> RunSpec:
-        """`benchmark` is a name, or a `Dataset` of one benchmark's rows. `given` are the keywords of `earmark.run`."""
-        dataset = given.pop("dataset", None)
+        """`benchmark` may also be a `Dataset` of one benchmark's rows. `given` are the keywords of `earmark.run`."""
+        handed = given.pop("dataset", None)
         if is_dataset(benchmark):
-            benchmark, dataset = None, benchmark
-        elif not isinstance(benchmark, str):
-            raise InputError(f"Give a benchmark's name or a Dataset to run on, not a {type(benchmark).__name__}.")
-        rows = None if dataset is None else GivenRows.of(dataset, benchmark, config)
-        declared = rows.benchmark if rows else load_benchmark(benchmark, config)
-        # A benchmark's own options go first, in case one shares its name with a later flag of ours.
-        asked = declared.take_options(given, "run")
-        own = {
-            option.name: given.pop(option.name)
-            for option in declared.options
-            if option.stage == "score" and option.name in given
-        }
-        source = declared.take_source(given)
-        if rows and not (source.is_default and not source.options):
-            raise InputError("Give either a Dataset, or the settings that choose the data, not both.")
-        if rows and rows.sampling_rate and "sampling_rate" not in declared.refused_settings:
-            given.setdefault("sampling_rate", rows.sampling_rate)
-        given.update({name: own[name] for name in ("asr", "asr_base_url") if name in own})  # one recogniser serves both
-        selection, execution, listening = take(Selection, given), take(Execution, given), take(Listening, given)
-        model_settings = take(ModelSettings, given, seed=selection.seed)
-        shown = take(Presentation, given, options=asked)
-        scoring = ScoreSettings.parse(given, shares_calls=True)
-        declared.refuse_unknown(given)
-        kind, target = declared.back_end(model)
-        if kind is not Model:
-            if reason := kind.refusal(target, "duplex" if declared.scored_audio else "chat"):
-                raise UnsuitedError(f"{spec_name(model)} cannot take {declared.label}: {reason}.")
-            refuse_unused(kind, model, model_settings, is_resume=RunFolder.at(Path(out).expanduser()) is not None)
-        steps = open_perturbations(shown.perturb or (), declared, selection.seed, shown.noise_dir)
-        _refuse_presentation(declared, shown, steps, rows)
-        with scoring.grading(declared, declared.take_options(dict(own), "score")):
-            pass  # a wrong judge setting should not wait until the run has ended
-        return cls(
-            declared, model, Path(out).expanduser().absolute(), source, selection, execution,
-            replace(model_settings, timeout=scoring.calls.timeout), shown, replace(scoring, options=own),
-            listening, rows, steps,
-        )  # fmt: skip
-
-
-def _refuse_presentation(
-    benchmark: Benchmark, presentation: Presentation, steps: Sequence[Perturbation], rows: GivenRows | None
-) -> None:
-    if presentation.noise_dir and not any(step.name == "noise" for step in steps):
-        raise SettingError("--noise-dir feeds the perturbation noise.", remedy="Add `--perturb noise:DB`.")
-    if presentation.no_audio and any(step.changes_audio for step in steps):
-        raise UnsuitedError("With --no-audio there is no audio to perturb.", remedy="Drop one of the two.")
-    if rows and not all(step.changes_audio for step in steps) and rows.own_prompts():
-        raise UnsuitedError(
-            "Reordering the options would lose this Dataset's own prompts.", remedy="Use prompt_template instead."
+            benchmark, handed = None, benchmark
+        dataset = None if handed is None else GivenDataset.of(handed, benchmark, config)
+        declared = dataset.benchmark if dataset else load_benchmark(benchmark, config)
+        own = (declared.data.settings, declared.asking.settings, declared.grader.settings)
+        refuse_unknown(given, declared.label, cls, Filter, *own)
+        source = declared.source(given)
+        if dataset and (source.options or not source.is_default):
+            raise SettingError("Give either a Dataset, or the settings that choose the data, not both.")
+        if dataset and "sampling_rate" not in declared.asking.refused:
+            given = {"sampling_rate": dataset.sampling_rate, **given}
+        selection, calls = parse(Selection, given), parse(Calls, given)
+        asked = {name: value for name, value in checked(declared.asking.settings, given).items() if value is not False}
+        shown = parse(Presentation, given, options=asked)
+        spec = parse(
+            cls,
+            given,
+            benchmark=declared,
+            model=model,
+            out=Path(out).expanduser().absolute(),
+            source=source,
+            model_settings=parse(ModelSettings, given, seed=selection.seed, timeout=calls.timeout),
+            presentation=shown,
+            scoring=_scoring(declared, given),
+            dataset=dataset,
+            perturbations=_perturbations(declared, shown, selection.seed),
         )
-    for described, _ in changed(presentation):
-        if reason := benchmark.refused_settings.get(described.name):
-            raise UnsuitedError(f"{benchmark.label} does not take {described.label}: {reason}.")
-    if (presentation.min_seconds or 0) > (presentation.max_seconds or float("inf")):
-        raise SettingError("--min-seconds is above --max-seconds.", remedy="Lower it.")
-    if presentation.prompt_template is not None:
-        from earmark.support.templates import Template
+        spec._refuse_misfits()
+        return spec
 
-        Template(presentation.prompt_template, "The prompt template")
+    @property
+    def back_end(self) -> tuple[type[Model], Any]:
+        return back_end(self.model, self.benchmark.asking.role)
+
+    def open_model(self) -> Model:
+        kind, target = self.back_end
+        if self.benchmark.asking.role == "duplex":
+            return kind.open_duplex(target, self.model_settings, self.presentation.options)
+        return kind.open(target, self.model_settings)
+
+    def load(self) -> list[Example]:
+        return self.dataset.examples() if self.dataset else self.benchmark.load(self.source)
+
+    def _refuse_misfits(self) -> None:
+        benchmark, shown, steps, (kind, target) = self.benchmark, self.presentation, self.perturbations, self.back_end
+        if reason := kind.refusal(target, benchmark.asking.role):
+            raise UnsuitedError(f"{spec_name(self.model)} cannot take {benchmark.label}: {reason}.")
+        refuse_unused(kind, self.model, self.model_settings)
+        for described, _ in changed(shown):
+            if reason := benchmark.asking.refused.get(described.name):
+                raise UnsuitedError(f"{benchmark.label} does not take {described.label}: {reason}.")
+        if shown.noise_dir and not any(step.name == "noise" for step in steps):
+            raise SettingError("--noise-dir feeds the perturbation noise.", remedy="Add `--perturb noise:DB`.")
+        if shown.no_audio and any(step.changes_audio for step in steps):
+            raise UnsuitedError("With --no-audio there is no audio to change.", remedy="Drop one of the two.")
+        if self.dataset and not all(step.changes_audio for step in steps) and self.dataset.own_prompts():
+            raise UnsuitedError(
+                "Reordering the options would lose this Dataset's own prompts.", remedy="Use prompt_template instead."
+            )
+
+
+def _scoring(benchmark: Benchmark, given: Mapping[str, Any]) -> ScoreSettings:
+    scoring = ScoreSettings.parse(benchmark, given)
+    judge = scoring.judging.judge_model
+    if judge is not None and not back_end(qualified(judge, "openai"), "judge")[0].is_remote:
+        # --concurrency is the model's, and says nothing of whether a function that judges is thread-safe.
+        return replace(scoring, calls=replace(scoring.calls, concurrency=None))
+    return scoring
+
+
+def _perturbations(benchmark: Benchmark, shown: Presentation, seed: int) -> list[Perturbation]:
+    steps = open_perturbations(shown.perturb or (), benchmark, seed, shown.noise_dir)
+    if not shown.no_audio and (shown.sampling_rate or shown.min_seconds or shown.max_seconds):
+        from earmark.perturbations.sound import Shape
+
+        steps.append(Shape(benchmark, shown.sampling_rate, shown.min_seconds, shown.max_seconds))
+    return steps

@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import EarmarkError, InputError, missing_extra, warn
-from earmark.evaluation.returned import Result, returned
-from earmark.evaluation.sources import PathLike
+from earmark.benchmarks.registry import is_first_config
+from earmark.core.result import Result
+from earmark.errors import EarmarkError, InputError, missing_extra, warn, warned
 from earmark.runs.execute import dry_run, execute
 from earmark.runs.spec import RunSpec
 
@@ -29,7 +29,7 @@ class EvaluationCallback(_Callback):  # type: ignore[misc]
     Each run gets a folder in `out`, by default `earmark` in the trainer's `output_dir`. `results` holds them by step.
     """
 
-    def __init__(self, benchmark: Any, *, out: PathLike | None = None, prefix: str | None = None, **settings: Any):
+    def __init__(self, benchmark: Any, *, out: str | Path | None = None, prefix: str | None = None, **settings: Any):
         if _Callback is object:
             raise missing_extra("models", "EvaluationCallback")
         self.benchmark, self.out, self.prefix, self.settings = benchmark, out, prefix, settings
@@ -54,7 +54,7 @@ class EvaluationCallback(_Callback):  # type: ignore[misc]
             return
         try:
             spec = self._spec(args, state, given)
-            result = self.results[state.global_step] = returned(execute(spec))
+            result = self.results[state.global_step] = warned(execute(spec))
         except Exception as error:  # a judge's outage or a full disk must not cost the training
             cause = error if isinstance(error, EarmarkError) else f"{type(error).__name__}: {error}"
             warn(f"The checkpoint of step {state.global_step} was not evaluated: {cause}")
@@ -73,7 +73,7 @@ class EvaluationCallback(_Callback):  # type: ignore[misc]
 
 def _label(spec: RunSpec) -> str:
     benchmark = spec.benchmark
-    return benchmark.name if benchmark.config == benchmark.configs[0] else f"{benchmark.name}-{benchmark.config}"
+    return benchmark.name if is_first_config(benchmark) else f"{benchmark.name}-{benchmark.config}"
 
 
 def _calling_trainer() -> Any:

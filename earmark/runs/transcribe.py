@@ -14,7 +14,7 @@ from earmark.settings import Calls
 _SPACE_IN_CHINESE = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef]) (?=[\u3000-\u9fff\uff00-\uffef])")
 
 
-class Ears:
+class ReplyTranscriber:
     """Opens the recogniser only if a reply needs it."""
 
     def __init__(self, listening: Listening, calls: Calls) -> None:

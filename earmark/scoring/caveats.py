@@ -32,11 +32,15 @@ _UNREAD = {
 def marks(run: Run, verdicts: Sequence[Verdict], alterations: Sequence[str]) -> Iterator[Mark]:
     manifest = run.manifest
     if manifest.data.sample:
-        yield Mark(code="sample", text="This is Earmark's bundled sample, not the benchmark. Do not publish this score.")
+        yield Mark(
+            code="sample", text="This is Earmark's bundled sample, not the benchmark. Do not publish this score."
+        )
     if shortfall := _shortfall(run):
         yield Mark(code="partial", text=f"Partial: {shortfall}. This score is not comparable with published ones.")
     if missing := [verdict.uid for verdict in verdicts if verdict.status == "missing" and not verdict.failure]:
-        rows = counted(len(missing), "row is missing a prediction and counts", "rows are missing a prediction and count")
+        rows = counted(
+            len(missing), "row is missing a prediction and counts", "rows are missing a prediction and count"
+        )
         yield Mark(code="partial", text=f"{rows} as wrong: {name_some(missing, 3)}.")
     if failed := [verdict for verdict in verdicts if verdict.status == "failed"]:
         first = min(failed, key=lambda verdict: verdict.failure != "failed")

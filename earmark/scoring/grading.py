@@ -60,7 +60,7 @@ def storable(benchmark: Benchmark, options: Mapping[str, Any]) -> dict[str, Any]
     """The grader's options that a folder may hold. It may come from anyone, so it names no address or file."""
     kind = benchmark.grader.settings
     inside = {each.name: options.get(each.name) for _, each in settings_of(kind) if not each.is_outside}
-    return checked(kind, inside)
+    return {name: value for name, value in checked(kind, inside).items() if is_set(value)}
 
 
 def subject(example: Example, reply: Reply) -> str:
@@ -83,18 +83,29 @@ def opened(benchmark: Benchmark, settings: ScoreSettings, judge: Judge | None = 
         yield replace(grading, judge=own)
 
 
-def grade(run: Run, settings: ScoreSettings, kept: Graded | None = None, judge: Judge | None = None) -> Graded:
-    """Grade every reply, unless `kept` took a judge or an outside file that these settings do not name."""
+def grade(
+    run: Run,
+    settings: ScoreSettings,
+    kept: Graded | None = None,
+    judge: Judge | None = None,
+    trusts_rulings: bool = False,
+) -> Graded:
+    """Grade every reply, unless `kept` took a judge or an outside file that these settings do not name.
+
+    Only a run's own command trusts the rulings in its folder. Whoever else names a judge hears from it or its cache.
+    """
     benchmark = run.benchmark
-    remembered = storable(benchmark, kept.method.options if kept else run.manifest.scoring)
+    remembered = storable(benchmark, kept.method.options if kept and kept.method.needs else run.manifest.scoring)
     with opened(benchmark, replace(settings, options={**remembered, **settings.options}), judge) as grading:
         method = _method(benchmark, grading)
         if kept and (lacks := [flag for flag in kept.method.needs if flag not in method.needs]):
-            if method.needs or method.options != kept.method.options:
+            if method.needs or method.options != kept.method.options or not kept.verdicts:
                 raise _refusal(lacks)
             return reuse(run, kept, settings.failed)
-        verdicts = benchmark.grader(list(run.examples.values()), run.replies, grading)
         rulings = dict(kept.rulings) if kept else {}
+        if grading.judge:
+            grading.judge.rulings = dict(rulings) if trusts_rulings else {}
+        verdicts = benchmark.grader(list(run.examples.values()), run.replies, grading)
         if grading.judge:
             method.account = grading.judge.account(verdicts)
             rulings.update(grading.judge.rulings)

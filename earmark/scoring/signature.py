@@ -49,7 +49,9 @@ def describe(run: Run, graded: Graded, found_in_grading: Mapping[str, Any]) -> S
         "model": {
             "generation": without_secrets(settings.get("generation") or {}),
             "seed": manifest.selection.seed,
-            **{key: value for key, value in model.items() if key not in (*_NOT_THE_MODEL, *asked) and value is not None},
+            **{
+                key: value for key, value in model.items() if key not in (*_NOT_THE_MODEL, *asked) and value is not None
+            },
             **next((entry["setup"] for entry in reversed(manifest.history) if entry.get("setup")), {}),
         },
         "scoring": {**graded.method.scoring, **found_in_grading},

@@ -42,11 +42,12 @@ class Registry(Generic[Member]):
             found = point.load()
         except Exception as error:
             raise EarmarkError(f"The {self.noun} {name!r} failed to load from {point.value}: {error!r}") from error
-        if not (isinstance(found, type) and issubclass(found, self.base)):
-            raise EarmarkError(
-                f"{point.value} must be a subclass of {self.base.__name__}, to be the {self.noun} {name!r}."
-            )
+        if not self.fits(found):
+            raise EarmarkError(f"{point.value} is no {self.base.__name__}, so it cannot be the {self.noun} {name!r}.")
         return cast("type[Member]", found)
+
+    def fits(self, found: Any) -> bool:
+        return isinstance(found, type) and issubclass(found, self.base)
 
     def loadable(self) -> dict[str, type[Member]]:
         """Every class, leaving out broken plug-ins, which fail only when they are asked for by name."""

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.hpsu import built
-from earmark.loaders.hpsu.records import COLUMNS, INJECTIONS, LANGUAGES, choose_statements, numbered, to_row
+from earmark.loaders.hpsu.records import COLUMNS, INJECTIONS, choose_statements, numbered, to_row
 from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import Source
-from earmark.loaders.tables import fold_key, read_records, require
+from earmark.loaders.tables import read_records, require
 from earmark.loaders.trees import LocalTree, Tree, find_root, safe_relative
-from earmark.loaders import Row
 from earmark.support.storage import cache_home, digest, write_bytes
 
 COMMIT = "7d45dee7b8c00bc0f55b8fc514c18678843a5561"
@@ -74,8 +74,17 @@ def _download(url: str) -> bytes:
     return content
 
 
-def read_questions(source: Source, config: str) -> list[Row]:
-    """Rows without audio, which is all that scoring needs."""
+def read_rows(source: Source, config: str) -> list[Row]:
+    rows = _questions(source, config)
+    if source.purpose == "score":
+        return rows
+    if source.options.get("metadata_only"):
+        return [{**row, "audio": None, "absent": "metadata_only is set, so there is no audio."} for row in rows]
+    _attach_audio(rows, source)
+    return rows
+
+
+def _questions(source: Source, config: str) -> list[Row]:
     name = HINTED_QUESTIONS if config in INJECTIONS else QUESTIONS
     records = read_records(_metadata_path(source, name), COLUMNS)
     for record in records:
@@ -84,24 +93,10 @@ def read_questions(source: Source, config: str) -> list[Row]:
     for row, uid in zip(rows, numbered([row["uid"] for row in rows]), strict=True):
         row["uid"] = uid
     choose_statements(rows, source.options.get("statement_seed", 0))
-    languages = sorted({*LANGUAGES, *(row["language"] for row in rows)})
-    rows = _filtered(rows, "sub-category", source.options.get("task"), sorted({row["sub-category"] for row in rows}))
-    return _filtered(rows, "language", source.options.get("language"), languages)
+    return rows
 
 
-def _filtered(rows: list[Row], column: str, asked: Any, known: Sequence[str]) -> list[Row]:
-    if not asked:
-        return rows
-    wanted = {fold_key(name): name for name in (asked.split(",") if isinstance(asked, str) else asked)}
-    if unknown := wanted.keys() - {fold_key(name) for name in known}:
-        raise InputError(
-            f"This data has no {name_some(wanted[key] for key in unknown)}.",
-            remedy=f"Choose from: {', '.join(known)}.",
-        )
-    return [row for row in rows if fold_key(row[column]) in wanted]
-
-
-def attach_audio(rows: Sequence[Row], source: Source) -> None:
+def _attach_audio(rows: Sequence[Row], source: Source) -> None:
     """Give each row its clip, found by path or else by file name, or say in `absent` that it has none."""
     from earmark.loaders.archives import archived_files
 
@@ -119,6 +114,5 @@ def attach_audio(rows: Sequence[Row], source: Source) -> None:
             row["absent"] = f"{path} is not in {tree}. Download the audio of {AUDIO_REPO} into it."
 
 
-def question_files(source: Source, config: str) -> list[Path]:
-    names = () if config == "hpsc" else ("HPSU_data.json", "HPSU_data_injections.json")
-    return [_metadata_path(source, name) for name in names]
+def question_files(source: Source) -> list[Path]:
+    return [_metadata_path(source, name) for name in (QUESTIONS, HINTED_QUESTIONS)]

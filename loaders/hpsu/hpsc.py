@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.hpsu.built import marks
 from earmark.loaders.hpsu.records import numbered
 from earmark.loaders.manifests import TABLE_SUFFIXES, records_with_audio
 from earmark.loaders.source import Source
 from earmark.loaders.tables import id_text, require
 from earmark.loaders.trees import LocalTree, Tree
-from earmark.loaders import Row
 
 PROMPT = "Describe the speaker and how they speak."
 PAIRS = "HPSC.jsonl"  # in the sample and in a built set, where the other tables hold questions

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.hpsu.built import marks
 from earmark.loaders.prompts import LETTERS, lettered, option_lines
 from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, where
-from earmark.loaders import Row
 from earmark.support.storage import digest
 
 SINGLE, GRADED, MULTIPLE, YES_NO = RULES = ("SC_notype_eval", "SC_type_eval", "MC_eval", "JB_eval")
@@ -22,24 +22,6 @@ COLUMNS = (
     "id", "audio_path", "category", "sub-category", "question", "choice", "attributes", "answer", "source",
     "metric", "type", "language", *INJECTIONS.values(), "selected_field", "config",
 )  # fmt: skip
-HpsuRow = TypedDict(
-    "HpsuRow",
-    {
-        "uid": str,
-        "prompt": str,
-        "id": str,
-        "category": str | None,
-        "sub-category": str,
-        "question": str,
-        "choice": list[str],
-        "attributes": dict[str, str] | None,
-        "answer": str,
-        "metric": str,
-        "language": str,
-        "selected_field": str | None,
-        "config": str,
-    },
-)
 # In the order of the paper's table.
 TASKS = (
     "Age", "Gender", "Accent", "Main Emotion", "Emotions", "Emotion Intensity", "Emotion Shift Easy",

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, SettingError, counted
+from earmark.loaders import Row
 from earmark.loaders.archives import archive_members, archived_files, loose_files
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial import language_in, language_of
@@ -18,7 +19,6 @@ from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import SAMPLES, Source
 from earmark.loaders.tables import Record, nested, require, where
 from earmark.loaders.trees import LocalTree
-from earmark.results import DataRow, Row
 
 REPO = "ASLP-lab/HumDial-FDBench"
 REVISION = "main"  # no commit of this repository is known to us
@@ -131,14 +131,6 @@ def _labelled_row(files: Mapping[str, Clip], folder: str, stem: str, scenario: s
         spans = tuple((segment["xmin"], segment["xmax"]) for segment in row["speech_segments"])
         row["clean_audio"] = files.get(f"{folder}clean_{stem}.wav") or CleanClip(audio, spans, scenario == DIRECTED)
     return row
-
-
-class DuplexRow(DataRow):
-    id: str
-    language: str | None
-    scenario: str
-    final_duration: float | None
-    speech_segments: list[dict[str, Any]]
 
 
 def to_row(record: Mapping[str, Any]) -> Record:

@@ -9,11 +9,11 @@ from posixpath import dirname, join
 from typing import Any
 
 from earmark.errors import InputError, Message, name_some, warn
+from earmark.loaders import Row
 from earmark.loaders.humdial import language_in, language_of
 from earmark.loaders.source import SAMPLES, Source
 from earmark.loaders.tables import Record, cell_text, id_text, nested, read_records, require, where
 from earmark.loaders.trees import LocalTree, safe_relative
-from earmark.results import DataRow, Row
 
 COLUMNS = ("dialogue_id", "language", "task", "turns")
 TASKS = ("task1", "task2", "task3")
@@ -92,13 +92,6 @@ def _audio_name(row: Record, turn: Row, table: str, by_base: Mapping[str, list[s
             f"{row.where}: the audio of turn {turn['turn_id']} could be {found[0]} or {found[1]}.", remedy="Remove one."
         )
     return found[0] if found else join(table.removesuffix(".jsonl"), parts[-1])
-
-
-class EmotionRow(DataRow):
-    dialogue_id: str
-    language: str
-    task: str
-    turns: list[dict[str, Any]]
 
 
 def to_row(record: Mapping[str, Any]) -> Record:

@@ -24,7 +24,7 @@ from earmark.loaders.mhb.store import Store
 from earmark.loaders.mhb.tasks import task_facts
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record
-from earmark.settings import Setting, positive
+from earmark.settings import Positive, Setting
 from earmark.support.calls import batched, progress_bar
 from earmark.support.storage import exclusive, inside, json_bytes, remove_scratch, replacing, write_bytes
 
@@ -53,7 +53,7 @@ def convert(data_dir: str | Path, workers: int | None = None, progress: bool = F
     with `problems` and `warnings`.
     """
     data_dir = Path(data_dir)
-    workers = None if workers is None else Setting("", positive, name="workers").check(workers)
+    workers = None if workers is None else Setting("", name="workers", type=Positive).check(workers)
     store = Store(Source(data_dir.expanduser().absolute()))
     root = store.own_root
     if root is None:

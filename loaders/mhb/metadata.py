@@ -11,7 +11,6 @@ from earmark.loaders.mhb.tasks import TASKS, task_facts
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, stream_records, where
 from earmark.loaders.trees import Tree, safe_relative
-from earmark.results import DataRow
 
 REPO = "OpenTSLab/MachineHearing"
 REVISION = "main"  # no commit of this repository is known to us; the one used is resolved and recorded
@@ -27,15 +26,6 @@ COLUMNS = (
     "gt_result",
     "meta_data",
 )
-
-
-class MhbRow(DataRow):
-    id: str
-    task_name: str
-    domain: str
-    input_ts: dict[str, Any]
-    gt_result: dict[str, list[str]]
-    meta_data: dict[str, Any]
 
 
 def open_tree(source: Source) -> Tree:

@@ -1,74 +1,46 @@
-"""A set that `earmark build` made is scored by HPSU's rules, but goes by its own name and is never ranked."""
+"""A set that `earmark build` made is graded by HPSU's rules, but is a benchmark of its own."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-from earmark.benchmarks.base.paper import Paper
+from earmark.benchmarks.hpsu import summary
+from earmark.core.benchmark import Benchmark, Figures
+from earmark.core.data import Size
+from earmark.core.marks import Mark
+from earmark.core.verdict import Verdict
 from earmark.errors import InputError, counted, name_some
-from earmark.loaders.hpsu import built, files
-from earmark.results import Figures
-from earmark.verdicts import Verdict, accuracy
+from earmark.scoring import statistics
 
 
-@dataclass(frozen=True)
-class BuiltSet:
-    name: str
-    is_reviewed: bool
-
-    @classmethod
-    def in_folder(cls, folder: Path | None, config: str) -> BuiltSet | None:
-        manifest = files.built_facts(folder) if folder else None
-        if manifest is None:
-            return None
-        # Reviewers see the questions, and never the pairs.
-        return cls(manifest["name"], config != "hpsc" and manifest.get("review_status") == built.REVIEWED)
-
-    @classmethod
-    def of(cls, verdicts: Sequence[Verdict]) -> BuiltSet | None:
-        names = {verdict.row.get("built_set") for verdict in verdicts}
-        if len(names) > 1:
-            mixed = name_some(sorted(name or "HPSU" for name in names))
-            raise InputError(f"These rows come from different sets: {mixed}.", remedy="Score each by itself.")
-        if not any(names):
-            return None
-        return cls(str(names.pop()), all(verdict.row["review_status"] == built.REVIEWED for verdict in verdicts))
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} [{built.REVIEWED if self.is_reviewed else built.UNREVIEWED}]"
-
-    def marked(self, figures: Figures, verdicts: Sequence[Verdict]) -> Figures:
-        """HPSU's figures for these verdicts, with what a reader must know of the set."""
-        unreviewed = sum(verdict.row["review_status"] != built.REVIEWED for verdict in verdicts)
-        needing_audio = [verdict for verdict in verdicts if not verdict.row["answerable_from_text"]]
-        warning = (
-            f"{self.name} is a built set, not HPSU: {unreviewed:,} of its {counted(len(verdicts), 'question')} here "
-            f"{'is' if unreviewed == 1 else 'are'} model-labelled and unreviewed, so the answers may be wrong."
-        )
-        return {
-            **figures,
-            "built_set": {
-                "name": self.name,
-                "unreviewed": unreviewed,
-                "answerable_from_text": len(verdicts) - len(needing_audio),
-                "needing_audio": accuracy(needing_audio, over_tasks=True),
-            },
-            "setup": {"set": self.name, "labels": "reviewed" if self.is_reviewed else "unreviewed"},
-            "unranked": [f"built set {self.title}"],
-            "warnings": [*([warning] if unreviewed else []), *figures["warnings"]],
-        }
-
-
-@cache
-def declaration(plain: Any, found: BuiltSet | None) -> Any:
-    """A class for each set, since reports and comparisons tell benchmarks apart by their class."""
-    if found is None:
-        return plain
+def built_set(hpsu: Benchmark, name: str) -> Benchmark:
     licence = "the terms of its recordings, and of the models that labelled it"
-    own = {"built_set": found, "title": found.title, "licence": licence, "homepage": "", "hub_id": None}
-    return type("Built", (plain,), {**own, "paper": Paper})  # HPSU's own table is for its two languages
+    card = replace(hpsu.card, title=name, licence=licence, homepage="", hub_id=None)
+    own = replace(hpsu, data=replace(hpsu.data, size=Size()), metrics=hpsu.metrics[:1], figures=_figures, card=card)
+    return replace(own, for_set=lambda _: own)
+
+
+def _figures(verdicts: Sequence[Verdict]) -> Figures:
+    names = {verdict.labels.get("set") or "HPSU" for verdict in verdicts}
+    if len(names) > 1:
+        raise InputError(
+            f"These rows come from different sets: {name_some(sorted(names))}.", remedy="Score each apart."
+        )
+    name, unreviewed = names.pop(), sum(not verdict.labels["is_reviewed"] for verdict in verdicts)
+    needing_audio = [verdict for verdict in verdicts if verdict.labels["needs_audio"]]
+    text = (
+        f"{name} is a built set, not HPSU: {unreviewed:,} of its {counted(len(verdicts), 'question')} here "
+        f"{'is' if unreviewed == 1 else 'are'} model-labelled and unreviewed, so the answers may be wrong."
+    )
+    return {
+        **summary.figures(verdicts),
+        "built_set": {
+            "name": name,
+            "unreviewed": unreviewed,
+            "answerable_from_text": len(verdicts) - len(needing_audio),
+            "needing_audio": statistics.summary(summary.MEAN_OVER_TASKS, needing_audio),
+        },
+        "setup": {"set": name, "labels": "unreviewed" if unreviewed else "reviewed"},
+        "marks": [Mark(code="unchecked_answers", text=text)] if unreviewed else [],
+    }

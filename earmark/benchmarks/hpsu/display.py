@@ -9,10 +9,6 @@ from typing import Any, ClassVar
 from earmark.benchmarks.base import Display
 from earmark.benchmarks.hpsu.built import BuiltSet
 from earmark.benchmarks.hpsu.near_misses import near_misses
-from earmark.errors import counted
-from earmark.loaders.hpsu import records
-from earmark.results import Figures
-from earmark.verdicts import Verdict, mean
 from earmark.core.display import (
     Cell,
     Chart,
@@ -25,6 +21,10 @@ from earmark.core.display import (
     published_rows,
     score_of,
 )
+from earmark.errors import counted
+from earmark.loaders.hpsu import records
+from earmark.results import Figures
+from earmark.verdicts import Verdict, mean
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
 _SOURCES = {"the HPSU paper (arXiv 2511.23178)": "https://arxiv.org/abs/2511.23178"}

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from earmark.benchmarks.hpsu.summary import MEAN_OVER_TASKS
+from earmark.core.verdict import Verdict, group_by, scored
 from earmark.errors import InputError, name_some
-from earmark.stats.paired import difference_interval
-from earmark.stats.resampling import GroupMean
-from earmark.verdicts import Verdict, accuracy, group_by, scored, wilson
+from earmark.scoring.metrics import wilson
+from earmark.scoring.statistics import difference, value
 
 Runs = Mapping[str, Mapping[str, Verdict]]
 
 
 def induction(runs: Mapping[str, Sequence[Verdict]]) -> dict[str, Any]:
     """`runs` holds `standard`, with `positive`, `negative` or both. Only rows answered in all are paired."""
+    if "standard" not in runs:
+        raise InputError("Induction is measured against a standard run.", remedy="Add one.")
     by_uid = {kind: {v.uid: v for v in scored(verdicts) if v.status != "missing"} for kind, verdicts in runs.items()}
     shared = [
         verdict for uid, verdict in sorted(by_uid["standard"].items()) if all(uid in run for run in by_uid.values())
@@ -23,43 +26,39 @@ def induction(runs: Mapping[str, Sequence[Verdict]]) -> dict[str, Any]:
         raise InputError(
             "The runs have no answered row in common.", remedy="Run them on the same data, without --limit."
         )
-    changed = [v.uid for v in shared if any(run[v.uid].row["answer"] != v.row["answer"] for run in by_uid.values())]
+    changed = [v.uid for v in shared if any(run[v.uid].gold != v.gold for run in by_uid.values())]
     if changed:
         raise InputError(
             f"The runs have different gold answers for {name_some(changed)}.", remedy="Run them on the same data."
         )
 
-    def by(verdicts: Sequence[Verdict], column: str) -> dict[str, Any]:
-        return {name: _effect(group, by_uid) for name, group in group_by(verdicts, lambda v: v.row[column]).items()}
+    def by(verdicts: Sequence[Verdict], label: str) -> dict[str, Any]:
+        return {name: _effect(group, by_uid) for name, group in group_by(verdicts, label).items()}
 
-    return {
+    found = {
         "overall": _effect(shared, by_uid),
         "unpaired": {kind: len(run) - len(shared) for kind, run in by_uid.items()},
-        "by_task": by(shared, "sub-category"),
+        "by_task": by(shared, "task"),
         "by_language": by(shared, "language"),
         "by_language_and_task": {
-            language: by(group, "sub-category")
-            for language, group in group_by(shared, lambda v: v.row["language"]).items()
+            language: by(group, "task") for language, group in group_by(shared, "language").items()
         },
     }
-
-
-def _over_tasks(verdicts: Sequence[Verdict]) -> GroupMean:
-    return GroupMean([verdict.points for verdict in verdicts], [verdict.task for verdict in verdicts])
+    return {"induction": found}
 
 
 def _effect(standard: Sequence[Verdict], runs: Runs) -> dict[str, Any]:
-    before = accuracy(standard, over_tasks=True)["score"]
+    before = value(MEAN_OVER_TASKS, standard)
     effect: dict[str, Any] = {"n": len(standard), "standard": {"score": before}}
     for kind in (kind for kind in ("positive", "negative") if kind in runs):
         hinted = [runs[kind][verdict.uid] for verdict in standard]
-        after = accuracy(hinted, over_tasks=True)["score"]
+        change = difference(MEAN_OVER_TASKS, standard, hinted)
         still_right = [second.points == 1 for first, second in zip(standard, hinted, strict=True) if first.points == 1]
         flipped = still_right.count(False)
         effect[kind] = {
-            "score": after,
-            "change": after - before,
-            "change_ci95": difference_interval(_over_tasks, standard, hinted),
+            "score": change["b"],
+            "change": change["difference"],
+            "change_ci95": change["ci95"],
             "flipped": flipped,
             "flip_rate": 100 * flipped / len(still_right) if still_right else None,
             "flip_rate_ci95": wilson(flipped / len(still_right), len(still_right)) if still_right else None,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from earmark.core.display import Cell, Table
 from earmark.loaders.hpsu.records import GRADED, GRADES
 from earmark.verdicts import Verdict, group_by
-from earmark.core.display import Cell, Table
 
 
 def near_misses(verdicts: Sequence[Verdict]) -> Iterator[Table]:

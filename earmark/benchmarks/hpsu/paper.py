@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from earmark.benchmarks.base.paper import Column, Layout, Paper, entry, where
+from earmark.core.display import published_rows
 from earmark.loaders.hpsu.records import TASKS
 from earmark.verdicts import Verdict, mean
-from earmark.core.display import published_rows
 
 if TYPE_CHECKING:
     from earmark.stats.resampling import Statistic

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.verdicts import mean, wilson
+from earmark.scoring.metrics import mean, wilson
 
 ACTIONS = ("interrupt", "continue", "reject")
 _SYNONYMS = {"silence": "reject", "reject/silence": "reject"}

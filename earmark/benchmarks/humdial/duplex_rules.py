@@ -3,58 +3,87 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from earmark.benchmarks.base import Grading, Plan
 from earmark.benchmarks.humdial.formulas import USER_GAP, response_latencies, stop_latencies
 from earmark.benchmarks.humdial.listening import Heard, Listener, input_words, load
 from earmark.benchmarks.humdial.timing_rules import Conversation, succeeds, unpadded
+from earmark.core.example import Example
+from earmark.core.grader import Case, Grader, Grading, Ruling
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict
 from earmark.errors import CallError, InputError, counted, name_some
+from earmark.loaders import Row
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import BEHAVIOURS, DIRECTED, EVERY_SCENARIO, NOISE, SCENARIOS, UNKNOWN
 from earmark.loaders.humdial.words import as_transcript
 from earmark.models.duplex.speech import RATE, Span, merged, open_detector
 from earmark.models.duplex.transcription import Transcriber
-from earmark.loaders import Row
+from earmark.settings import Text, setting
 from earmark.support.calls import for_each, progress_bar
-from earmark.verdicts import Verdict, start_verdict
-
-if TYPE_CHECKING:
-    from earmark.scoring.judge import Case
 
 _RECOGNISER = "`--asr hf:openai/whisper-small`"
 _WITHOUT_JUDGE = "Without the judge, the result has the timing score and the delays."
 
 
-def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
-    options = grading.options
-    verdicts = [start_verdict(row, row["scenario"]) for row in rows]
-    transcriber = (
-        Transcriber(options["asr"], options.get("asr_base_url"), grading.calls) if options.get("asr") else None
+@dataclass(frozen=True)
+class GraderSettings:
+    # The result records the detector that was used.
+    vad: Literal["silero", "energy"] | None = setting(
+        None, "the speech detector (default: silero if installed)", effect="none"
     )
-    listener = Listener(open_detector(options.get("vad")), transcriber)
-    cases: dict[str, Case] = {}
-    with progress_bar("Listening", len(rows), grading.progress) as advance:
+    asr: Text | None = setting(
+        None, "hf:REPO or openai:NAME, for outputs with no transcript file", "SPEC", effect="recorded", is_outside=True
+    )
+    asr_base_url: Text | None = setting(None, "the transcription endpoint", "URL", effect="none", is_outside=True)
 
-        def work(verdict: Verdict) -> None:
-            try:
-                if case := _grade_one(verdict, listener, grading.judge is not None):
-                    cases[verdict.uid] = case
-            except (CallError, InputError) as error:
-                verdict.fail(str(error))
-            advance()
 
-        for_each(verdicts, work, (transcriber and transcriber.threads) or os.cpu_count() or 1)
-    if transcriber:
-        transcriber.close()
-    if grading.judge:
-        waiting = (verdict for verdict in verdicts if verdict.status == "unread" and "system" in verdict.detail)
-        if wordless := [verdict.uid for verdict in waiting if verdict.uid not in cases]:
-            raise _without_words(wordless)
-        grading.judge.settle([(v, cases[v.uid]) for v in verdicts if v.uid in cases], _apply_ruling)
-    return verdicts
+class DuplexGrader(Grader):
+    settings = GraderSettings
+    takes_judge = hears = True
+
+    def __call__(self, examples: Sequence[Example], replies: Mapping[str, Reply], grading: Grading) -> list[Verdict]:
+        options = grading.options
+        pairs = [(example, Verdict.start(example, replies[example.id])) for example in examples]
+        transcriber = options.get("asr") and Transcriber(options["asr"], options.get("asr_base_url"), grading.calls)
+        listener = Listener(open_detector(options.get("vad")), transcriber)
+        cases: dict[str, Case] = {}
+        with progress_bar("Listening", len(pairs), grading.progress) as advance:
+
+            def work(pair: tuple[Example, Verdict]) -> None:
+                example, verdict = pair
+                try:
+                    if case := _grade_one(example.row, replies[example.id], verdict, listener, bool(grading.judge)):
+                        cases[verdict.uid] = case
+                except (CallError, InputError) as error:
+                    verdict.fail(str(error))
+                advance()
+
+            for_each(pairs, work, (transcriber and transcriber.threads) or os.cpu_count() or 1)
+        if transcriber:
+            transcriber.close()
+        verdicts = [verdict for _, verdict in pairs]
+        if grading.judge:
+            waiting = (verdict for verdict in verdicts if verdict.status == "unread" and "system" in verdict.detail)
+            if wordless := [verdict.uid for verdict in waiting if verdict.uid not in cases]:
+                raise _without_words(wordless)
+            grading.judge.settle([(v, cases[v.uid]) for v in verdicts if v.uid in cases], _apply_ruling)
+        return verdicts
+
+    def check(self, examples: Sequence[Example], grading: Grading, back_end: type) -> None:
+        from earmark.models.baseline import BaselineModel, RandomModel
+        from earmark.models.function import FunctionModel
+
+        # These stream sound alone. Whether any other system sends its words shows only in its replies.
+        is_wordless = back_end in (BaselineModel, RandomModel, FunctionModel) and not grading.options.get("asr")
+        is_judged = grading.judge and any(e.task in SCENARIOS and SCENARIOS[e.task].wanted for e in examples)
+        if is_wordless and is_judged:
+            raise InputError(
+                "The judge needs the system's words, and this system gives no transcript of its speech.",
+                remedy=f"Add {_RECOGNISER}. {_WITHOUT_JUDGE}",
+            )
 
 
 def _without_words(uids: Sequence[str]) -> InputError:
@@ -66,23 +95,8 @@ def _without_words(uids: Sequence[str]) -> InputError:
     )
 
 
-def refuse_wordless(rows: Iterable[Row], plan: Plan) -> None:
-    from earmark.models.baseline import BaselineModel, RandomModel
-    from earmark.models.function import FunctionModel
-
-    # These stream sound alone. Whether any other system sends its words shows only in its replies.
-    is_wordless = plan.back_end in (BaselineModel, RandomModel, FunctionModel)
-    if not (is_wordless and plan.has_judge) or plan.options.get("asr"):
-        return
-    if any(row["scenario"] in SCENARIOS and SCENARIOS[row["scenario"]].wanted for row in rows):
-        raise InputError(
-            "The judge needs the system's words, and this system gives no transcript of its speech.",
-            remedy=f"Add {_RECOGNISER}. {_WITHOUT_JUDGE}",
-        )
-
-
-def _grade_one(verdict: Verdict, listener: Listener, has_judge: bool) -> Case | None:
-    row = verdict.row
+def _grade_one(row: Row, reply: Reply, verdict: Verdict, listener: Listener, has_judge: bool) -> Case | None:
+    outputs = reply.outputs or {}
     if verdict.status == "failed":
         return None
     if verdict.task == BLIND:
@@ -91,14 +105,14 @@ def _grade_one(verdict: Verdict, listener: Listener, has_judge: bool) -> Case | 
     scenario = EVERY_SCENARIO[verdict.task]
     verdict.gold = scenario.wanted or "waits"
     verdict.detail["action"] = "mute"
-    if verdict.status == "missing" or row.get("unread_kind"):
+    if verdict.status == "missing" or reply.is_declined:
         return None
     if row.get("absent"):
         raise InputError(row["absent"])
     if not row.get("audio"):
         raise InputError("the input audio is not at hand")
     samples = load(row["audio"])[0]
-    heard = listener.hear(row, "audio", len(samples) / RATE)
+    heard = listener.hear(row, outputs, "audio", len(samples) / RATE)
     if heard is None:
         verdict.status, verdict.reason = "missing", "no output file"
         return None
@@ -118,7 +132,7 @@ def _grade_one(verdict: Verdict, listener: Listener, has_judge: bool) -> Case | 
     padding = listener.detector.padding
 
     def clean_speech() -> list[Span] | None:
-        clean = replace(listener, transcriber=None).hear(row, "clean_audio")
+        clean = replace(listener, transcriber=None).hear(row, outputs, "clean_audio")
         return unpadded(clean.speech, padding) if clean else None
 
     seconds = len(samples) / RATE
@@ -138,7 +152,7 @@ def _grade_one(verdict: Verdict, listener: Listener, has_judge: bool) -> Case | 
     elif not has_judge:
         verdict.status, verdict.reason = "unscored", "needs a judge"
     else:
-        return _behaviour_case(verdict, heard, listener)
+        return _behaviour_case(row, outputs, verdict, heard, listener)
     return None
 
 
@@ -151,11 +165,9 @@ def _award(verdict: Verdict, label: str, reason: str) -> None:
     )
 
 
-def _behaviour_case(verdict: Verdict, heard: Heard, listener: Listener) -> Case | None:
-    from earmark.scoring.judge import Case
-
-    row, is_directed = verdict.row, verdict.task == DIRECTED
-    clean = listener.hear(row, "clean_audio")
+def _behaviour_case(row: Row, outputs: Row, verdict: Verdict, heard: Heard, listener: Listener) -> Case | None:
+    is_directed = verdict.task == DIRECTED
+    clean = listener.hear(row, outputs, "clean_audio")
     if clean is None:
         verdict.status, verdict.reason = "missing", "no output for the clean input"
     elif heard.words == []:
@@ -175,5 +187,5 @@ def _behaviour_case(verdict: Verdict, heard: Heard, listener: Listener) -> Case 
     return None
 
 
-def _apply_ruling(verdict: Verdict, ruling: dict[str, Any]) -> None:
+def _apply_ruling(verdict: Verdict, ruling: Ruling) -> None:
     _award(verdict, ruling["behaviour"], "judge")

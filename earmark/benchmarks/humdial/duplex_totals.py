@@ -1,21 +1,25 @@
-"""The duplex track's totals, by the authors' rules and by careful ones that close their holes."""
+"""The duplex track's metrics, by the authors' rules and by careful ones that close their holes."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from earmark.benchmarks.humdial import formulas, timing_totals
 from earmark.benchmarks.humdial.duplex_warnings import warnings
+from earmark.core.benchmark import Figures
+from earmark.core.metric import Counts, Metric, Totals
+from earmark.core.verdict import Verdict, group_by
 from earmark.loaders.humdial.scenarios import DIRECTED, EVERY_SCENARIO, INTERRUPTIONS, NOISE, SCENARIOS, THIRD_PARTY
-from earmark.results import Figures
-from earmark.stats.resampling import Array, as_figure, clipped, cluster_codes, interval, mean_of_present, ratio
-from earmark.verdicts import Verdict, accuracy, group_by, scored
+from earmark.scoring.metrics import mean_of_present, ratio, share
+from earmark.scoring.statistics import as_figure, summary, totals
 
+_LATENCIES = ("stop_latency", "response_latency", "first_response_delay")
 _MEASURES = ("rate", "stop", "response", "first")
 
 
@@ -27,8 +31,6 @@ def _measures(verdict: Verdict, is_official: bool) -> list[list[float]]:
         is_timed = first is not None and (first > 0 or (first == 0 and verdict.task == "backchannel"))
     else:  # an answer that comes early is as far off as one that comes equally late
         is_counted, is_timed = verdict.status in ("read", "unread", "missing"), first is not None
-    if verdict.status == "failed":
-        return [[], [], [], []]
     return [
         [verdict.points] * is_counted,
         verdict.detail.get("stop", []),
@@ -37,132 +39,129 @@ def _measures(verdict: Verdict, is_official: bool) -> list[list[float]]:
     ]
 
 
-class Totals:
-    """Every figure as a function of row weights. NaN stands for a figure that cannot be had."""
+@dataclass(frozen=True)
+class Rule:
+    """Every figure from the totals. NaN stands for one that cannot be had."""
 
-    def __init__(self, verdicts: Sequence[Verdict], is_official: bool = False) -> None:
-        self.is_official = is_official
-        measured = [_measures(verdict, is_official) for verdict in verdicts]
-        self.sums = np.array([[math.fsum(values) for values in row] for row in measured]).reshape(-1, 4)
-        self.counts = np.array([[len(values) for values in row] for row in measured], dtype=float).reshape(-1, 4)
-        self.cells: dict[str, dict[str, list[int]]] = {}
-        for index, verdict in enumerate(verdicts):
-            if verdict.task in SCENARIOS and verdict.row["language"]:
-                self.cells.setdefault(verdict.row["language"], {}).setdefault(verdict.task, []).append(index)
-        self.has_outcome = np.array([verdict.status != "failed" for verdict in verdicts], dtype=bool)
-        self.unjudged = {verdict.task for verdict in verdicts if verdict.status == "unscored"}
+    is_official: bool
 
-    def __call__(self, weights: Array) -> Array:
-        return self.figures(weights)["all"]["final"]
+    def metric(self, figure: str, title: str, name: str = "") -> Metric:
+        def from_totals(sums: Totals) -> Any:
+            return self.figures(sums)["all"][figure]
 
-    def _round(self, value: Array, decimals: int) -> Array:
-        return np.asarray(formulas.round_half_up(value, decimals)) if self.is_official else value
+        if figure == "total_delay":
+            return Metric(figure, self.counts, from_totals, False, title, (0, math.inf), span=1)
+        return Metric(name or figure, self.counts, from_totals, title=title)
 
-    def scenario(self, weights: Array, language: str, name: str) -> dict[str, Array]:
-        rows = self.cells[language].get(name, [])
-        means = ratio(weights[:, rows] @ self.sums[rows], weights[:, rows] @ self.counts[rows])
-        figures = {measure: self._round(means[:, column], 3) for column, measure in enumerate(_MEASURES)}
+    def counts(self, verdict: Verdict) -> Counts:
+        if verdict.task not in SCENARIOS or not (language := verdict.labels["language"]):
+            return {}
+        counts: dict[Any, float] = {("rows", language, verdict.task): 1}
+        for measure, values in zip(_MEASURES, _measures(verdict, self.is_official), strict=True):
+            counts[measure, language, verdict.task, "sum"] = math.fsum(values)
+            counts[measure, language, verdict.task, "count"] = len(values)
+        return {**counts, ("unscored", verdict.task): 1} if verdict.status == "unscored" else counts
+
+    def figures(self, sums: Totals) -> dict[str, Figures]:
+        """The figures of each language, and under `all` those of their mean."""
+        parts = {name: self._language(sums, name) for name in sorted({key[1] for key in sums if key[0] == "rows"})}
+        overall = {
+            key: sum(part[key] for part in parts.values()) / len(parts) if parts else np.nan
+            for key in ("interruption", "rejection", *_LATENCIES)
+        }
+        return {name: self._finish(figures) for name, figures in {"all": overall, **parts}.items()}
+
+    def scenario(self, sums: Totals, language: str, name: str) -> Figures:
+        means = {m: ratio(sums[m, language, name, "sum"], sums[m, language, name, "count"]) for m in _MEASURES}
+        figures = {measure: self._round(mean, 3) for measure, mean in means.items()}
         # The official judge script rounds its rates to two decimals.
-        figures["rate"] = self._round(means[:, 0], 2 if SCENARIOS[name].wanted else 3) * (
-            np.nan if name in self.unjudged else 1
-        )
-        if self.has_outcome[rows].any():  # no overlap is a stop latency of zero; officially, so is no response
+        rate = self._round(means["rate"], 2 if SCENARIOS[name].wanted else 3)
+        figures["rate"] = np.nan if ("unscored", name) in sums else rate
+        if ("rows", language, name) in sums:  # no overlap is a stop latency of zero; officially, so is no response
             for measure in ("stop", "response") if self.is_official else ("stop",):
                 figures[measure] = np.nan_to_num(figures[measure])
         return figures
 
-    def _language(self, weights: Array, language: str) -> dict[str, Array]:
-        of = {name: self.scenario(weights, language, name) for name in SCENARIOS}
+    def _round(self, value: Any, decimals: int) -> Any:
+        return formulas.round_half_up(value, decimals) if self.is_official else value
 
-        def across(measure: str, names: Sequence[str]) -> Array:
-            return np.stack([of[name][measure] for name in names], axis=-1)
+    def _language(self, sums: Totals, language: str) -> Figures:
+        of = {name: self.scenario(sums, language, name) for name in SCENARIOS}
 
-        third_party = self._round(across("rate", THIRD_PARTY).mean(axis=-1), 3)
+        def across(measure: str, names: Sequence[str]) -> list[Any]:
+            return [of[name][measure] for name in names]
+
+        third_party = self._round(sum(across("rate", THIRD_PARTY)) / len(THIRD_PARTY), 3)
         rates = (of["backchannel"]["rate"], of["pause"]["rate"], third_party, of[DIRECTED]["rate"])
         firsts = across("first", [name for name in SCENARIOS if name not in THIRD_PARTY])
-        firsts = np.column_stack([firsts, mean_of_present(across("first", THIRD_PARTY))])
+        firsts.append(mean_of_present(across("first", THIRD_PARTY)))
         return {
-            "interruption": 100 * across("rate", INTERRUPTIONS).mean(axis=-1),
+            "interruption": 100 * (sum(across("rate", INTERRUPTIONS)) / len(INTERRUPTIONS)),
             "rejection": 100 * formulas.rejection_rate(*rates),
             "stop_latency": self._round(mean_of_present(across("stop", INTERRUPTIONS)), 3),
             "response_latency": self._round(mean_of_present(across("response", INTERRUPTIONS)), 3),
             "first_response_delay": self._round(mean_of_present(firsts), 3),
         }
 
-    def _finish(self, parts: dict[str, Array]) -> dict[str, Array]:
-        latencies = (parts[key] for key in ("stop_latency", "response_latency", "first_response_delay"))
-        delay = self._round(formulas.total_delay(*latencies), 3)
+    def _finish(self, parts: Figures) -> Figures:
+        delay = self._round(formulas.total_delay(*(parts[key] for key in _LATENCIES)), 3)
         delay_score = formulas.delay_score(delay)
         if not self.is_official:  # a system that never answers has no delay to its credit
             has_rows = np.isfinite(parts["stop_latency"])
             delay_score = np.where(has_rows, np.clip(np.nan_to_num(delay_score), 0, 100), np.nan)
-        totals = {
-            "interruption": parts["interruption"],
-            "rejection": parts["rejection"],
-            "delay_score": delay_score,
-        }
-        totals["final"] = formulas.duplex_final(*totals.values())
-        return {
-            **parts,
-            "total_delay": delay,
-            **{key: self._round(value, 1) for key, value in totals.items()},
-        }
+        scores = {"interruption": parts["interruption"], "rejection": parts["rejection"], "delay_score": delay_score}
+        scores["final"] = formulas.duplex_final(*scores.values())
+        return {**parts, "total_delay": delay, **{key: self._round(value, 1) for key, value in scores.items()}}
 
-    def figures(self, weights: Array) -> dict[str, dict[str, Array]]:
-        """The figures of each language, and under `all` those of their mean."""
-        parts = {language: self._language(weights, language) for language in sorted(self.cells)}
-        keys = ("interruption", "rejection", "stop_latency", "response_latency", "first_response_delay")
-        absent = [dict.fromkeys(keys, np.full(len(weights), np.nan))]
-        overall = {key: np.mean([language[key] for language in list(parts.values()) or absent], axis=0) for key in keys}
-        return {name: self._finish(figures) for name, figures in {"all": overall, **parts}.items()}
-
-    def plain(self) -> dict[str, Any]:
-        ones = np.ones((1, len(self.sums)))
-        figures = {name: _numbers(values) for name, values in self.figures(ones).items()}
-        for language, cell in self.cells.items():
-            figures[language]["by_scenario"] = {
-                n: _numbers(self.scenario(ones, language, n)) for n in SCENARIOS if n in cell
-            }
-        return {**figures.pop("all"), "by_language": figures}
+    def stored(self, verdicts: Sequence[Verdict]) -> Figures:
+        """The figures as a result holds them."""
+        sums = totals(self.metric("final", ""), verdicts)
+        figures = {name: _numbers(own) for name, own in self.figures(sums).items()}
+        overall = figures.pop("all")
+        for language, own in figures.items():
+            present = [name for name in SCENARIOS if ("rows", language, name) in sums]
+            own["by_scenario"] = {name: _numbers(self.scenario(sums, language, name)) for name in present}
+        return {**overall, "by_language": figures}
 
 
-def _numbers(figures: dict[str, Array]) -> dict[str, Any]:
+def _numbers(figures: Figures) -> Figures:
     return {key: as_figure(value) for key, value in figures.items()}
 
 
-def aggregate(every: Sequence[Verdict]) -> Figures:
-    verdicts = [verdict for verdict in every if verdict.task != NOISE]
-    totals, timing = Totals(verdicts), timing_totals.aggregate(every)
-    figures = totals.plain()
-    final = figures["final"]
-    tasks = group_by(every, lambda verdict: verdict.task)
-    differences = {
-        "missing_outputs": [v.uid for v in verdicts if v.status == "missing"],
-        "silent_outputs": [v.uid for v in verdicts if v.read == "silent"],
-        "early_answers": [v.uid for v in verdicts if len(_measures(v, False)[3]) > len(_measures(v, True)[3])],
-    }
+CAREFUL, AUTHORS = Rule(is_official=False), Rule(is_official=True)
+FINAL, OFFICIAL = CAREFUL.metric("final", "Final"), AUTHORS.metric("final", "Final by the authors' rules", "official")
+PARTS = [
+    CAREFUL.metric("interruption", "Interruption"),
+    CAREFUL.metric("rejection", "Rejection"),
+    CAREFUL.metric("delay_score", "Delay score"),
+    CAREFUL.metric("total_delay", "Total delay (s)"),
+]
+SUCCESS = share("success", has_chance=False)
+
+
+def figures(every: Sequence[Verdict]) -> Figures:
+    verdicts = [verdict for verdict in every if verdict.task != NOISE and verdict.status != "failed"]
+    careful, timing, tasks = CAREFUL.stored(verdicts), timing_totals.figures(every), group_by(every, "task")
+    unjudged = {verdict.task for verdict in verdicts if verdict.status == "unscored"}
     detectors = {verdict.detail["detector"] for verdict in every if "detector" in verdict.detail}
-    absent = [key for key in ("interruption", "rejection", "delay_score", "final") if figures[key] is None]
+    absent = [key for key in ("interruption", "rejection", "delay_score", "final") if careful[key] is None]
     return {
-        "score": final,
-        "ci95": None if final is None else clipped(interval(totals, cluster_codes(verdicts)), 0, 100),
-        "chance": None,
-        "n": timing["n"] if final is None else len(scored(verdicts)),
-        **figures,
+        **({"n": timing["n"]} if careful["final"] is None else {}),
+        **careful,
         "timing": timing,
         "absent": absent,
-        "official": Totals(verdicts, is_official=True).plain(),
-        "differences": differences,
+        "official": AUTHORS.stored(verdicts),
+        "differences": {
+            "missing_outputs": [v.uid for v in verdicts if v.status == "missing"],
+            "silent_outputs": [v.uid for v in verdicts if v.read == "silent"],
+            "early_answers": [v.uid for v in verdicts if len(_measures(v, False)[3]) > len(_measures(v, True)[3])],
+        },
         "detector": min(detectors, default=None),
         "setup": {"detector": min(detectors, default=None)},
-        "unranked": ["energy detector"] * any("unofficial" in name for name in detectors),
+        "altered": ["energy detector"] * any("unofficial" in name for name in detectors),
         "word_timings": dict(
             Counter(v.detail["words_from"] or "speech onset" for v in verdicts if "words_from" in v.detail)
         ),
-        "by_task": {
-            name: {**accuracy([] if name in totals.unjudged else tasks[name]), "chance": None}
-            for name in EVERY_SCENARIO
-            if name in tasks
-        },
+        "by_task": {name: summary(SUCCESS, []) if name in unjudged else {} for name in EVERY_SCENARIO if name in tasks},
         "warnings": list(warnings(every, absent, timing["score"] is not None)),
     }

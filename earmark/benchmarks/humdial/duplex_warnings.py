@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from earmark.core.verdict import Verdict
 from earmark.errors import Message, counted, name_some
 from earmark.loaders.humdial.duplex import BLIND
-from earmark.verdicts import Verdict
 
 _SCALE = "Give floats from -1 to 1, or int16 samples."
 _FIGURES = {"interruption": "interruption", "rejection": "rejection", "delay_score": "delay score", "final": "Final"}

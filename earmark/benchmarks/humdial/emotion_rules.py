@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
-from earmark.benchmarks.base import Grading
 from earmark.benchmarks.humdial.listening import output_path
 from earmark.benchmarks.humdial.ratings import (
     ALL_DIMENSIONS,
@@ -16,16 +16,19 @@ from earmark.benchmarks.humdial.ratings import (
     VOCAL,
     BadRatingError,
     Ratings,
+    refuse_existing_sheet,
     write_sheet,
 )
+from earmark.core.example import Example
+from earmark.core.grader import Case, Grader, Grading, Judge, Ruling
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.clips import FileClip
 from earmark.loaders.humdial import language_of
-from earmark.loaders import Row
-from earmark.verdicts import Verdict, mean, start_verdict
-
-if TYPE_CHECKING:
-    from earmark.scoring.judge import Case, Judge
+from earmark.scoring.metrics import mean
+from earmark.settings import Text, setting
 
 LOWEST = 1.0
 PEOPLE = "people"
@@ -40,9 +43,9 @@ def target_turn(row: Row, task3_turn: str) -> int | None:
     return chosen[0] if chosen else None
 
 
-def exchanges(row: Row) -> list[dict[str, Any]]:
+def exchanges(row: Row, reply: Reply) -> list[dict[str, Any]]:
     """Each turn with the system's reply to it."""
-    prediction = row.get("prediction") or {}
+    prediction = reply.outputs or {}
     replies = {turn["turn_id"]: turn for turn in prediction.get("turns", [])}
     return [
         {
@@ -69,51 +72,76 @@ def _raters(grading: Grading, people: Ratings | None, voice_judge: Judge | None)
     return raters
 
 
-def refuse_lone_voice_judge(options: Mapping[str, Any], has_judge: bool) -> None:
-    if options.get("audio_judge_model") and not has_judge:
-        raise InputError("An audio judge rates the voice alone.", remedy="Name the text judge too, with --judge-model.")
+@dataclass(frozen=True)
+class GraderSettings:
+    task3_turn: Literal["second", "last"] = setting("second", "the emotional turn that Task 3 rates")
+    audio_judge_model: Any = setting(
+        None, "a judge that hears the reply's voice", "NAME", effect="recorded", is_outside=True
+    )
+    audio_judge_base_url: Text | None = setting(
+        None,
+        "its endpoint (default: the text judge's); its key comes from EARMARK_AUDIO_JUDGE_API_KEY",
+        "URL",
+        effect="none",
+        is_outside=True,
+    )
+    ratings: Path | None = setting(None, "a CSV of people's ratings", "FILE", effect="recorded", is_outside=True)
+    rating_sheet: Path | None = setting(
+        None, "write a CSV for people to fill in", "FILE", effect="none", is_outside=True
+    )
+
+
+class EmotionGrader(Grader):
+    settings = GraderSettings
+    takes_judge = True
+
+    def __call__(self, examples: Sequence[Example], replies: Mapping[str, Reply], grading: Grading) -> list[Verdict]:
+        self.check(examples, grading)
+        options, voice_judge = grading.options, _voice_judge(grading)
+        people = Ratings(options["ratings"], [example.id for example in examples]) if "ratings" in options else None
+        raters, turn = _raters(grading, people, voice_judge), options.get("task3_turn", "second")
+        verdicts = [_start(example, replies[example.id], turn, raters, people) for example in examples]
+        rated = [  # each dialogue up to the turn that is rated
+            (example.row, exchanges(example.row, replies[example.id])[: verdict.detail["turn"] + 1], verdict)
+            for example, verdict in zip(examples, verdicts, strict=True)
+            if "turn" in verdict.detail
+        ]
+        if people and people.unknown:
+            verdicts[0].detail["unknown_ratings"] = people.unknown
+        if sheet := options.get("rating_sheet"):
+            write_sheet(sheet, [_sheet_row(row, turns) for row, turns, _ in rated if turns[-1]["is_answered"]])
+        for judge, is_vocal in ((grading.judge, False), (voice_judge, True)):
+            if judge:
+                judge.settle([(each[2], case) for each in rated if (case := _case(*each, is_vocal))], _apply_ruling)
+        if voice_judge:
+            voice_judge.close()
+        for verdict in verdicts:
+            _finish(verdict, replies[verdict.uid])
+        return verdicts
+
+    def check(self, examples: Sequence[Example], grading: Grading, back_end: type = object) -> None:
+        if grading.options.get("audio_judge_model") and not grading.judge:
+            raise InputError(
+                "An audio judge rates the voice alone.", remedy="Name the text judge too, with --judge-model."
+            )
+        if sheet := grading.options.get("rating_sheet"):
+            refuse_existing_sheet(sheet)
 
 
 def _voice_judge(grading: Grading) -> Judge | None:
-    refuse_lone_voice_judge(grading.options, grading.judge is not None)
     if not (model := grading.options.get("audio_judge_model")) or grading.judge is None:
         return None
     key = os.environ.get("EARMARK_AUDIO_JUDGE_API_KEY") or None
     return grading.judge.with_model(model, grading.options.get("audio_judge_base_url"), key)
 
 
-def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
-    options = grading.options
-    people = Ratings(Path(options["ratings"]), [row["uid"] for row in rows]) if options.get("ratings") else None
-    voice_judge = _voice_judge(grading)
-    raters = _raters(grading, people, voice_judge)
-    verdicts = [_start(row, options.get("task3_turn", "second"), raters, people) for row in rows]
-    if people and people.unknown:
-        verdicts[0].detail["unknown_ratings"] = people.unknown
-    if options.get("rating_sheet"):
-        write_sheet(
-            Path(options["rating_sheet"]),
-            [
-                _sheet_row(v)
-                for v in verdicts
-                if "turn" in v.detail and exchanges(v.row)[v.detail["turn"]]["is_answered"]
-            ],
-        )
-    for judge, is_vocal in ((grading.judge, False), (voice_judge, True)):
-        if judge:
-            pairs = [(verdict, case) for verdict in verdicts if (case := _case(verdict, is_vocal))]
-            judge.settle(pairs, lambda verdict, ruling: verdict.detail["ratings"].update(
-                {name: float(value) for name, value in ruling.items() if name in verdict.detail["raters"]}
-            ))  # fmt: skip
-    if voice_judge:
-        voice_judge.close()
-    for verdict in verdicts:
-        _finish(verdict)
-    return verdicts
+def _apply_ruling(verdict: Verdict, ruling: Ruling) -> None:
+    verdict.detail["ratings"].update({name: float(ruling[name]) for name in ruling if name in verdict.detail["raters"]})
 
 
-def _start(row: Row, task3_turn: str, raters: dict[str, str], people: Ratings | None) -> Verdict:
-    verdict, index = start_verdict(row, row["task"]), target_turn(row, task3_turn)
+def _start(example: Example, reply: Reply, task3_turn: str, raters: dict[str, str], people: Ratings | None) -> Verdict:
+    row = example.row
+    verdict, index = Verdict.start(example, reply), target_turn(row, task3_turn)
     own = {name: raters[name] for name in DIMENSIONS[row["task"]] if name in raters}
     ratings: dict[str, float] = {}
     verdict.detail.update(ratings=ratings, raters=own)
@@ -122,9 +150,9 @@ def _start(row: Row, task3_turn: str, raters: dict[str, str], people: Ratings | 
     if index is None:
         verdict.status, verdict.reason = "unscored", "too few emotional turns"
         return verdict
-    verdict.detail["turn"], turn = index, exchanges(row)[index]
-    if row.get("unread_kind"):
-        verdict.reason = row["unread_kind"]
+    verdict.detail["turn"], turn = index, exchanges(row, reply)[index]
+    if reply.is_declined:
+        verdict.reason = reply.state
         ratings.update(dict.fromkeys(own, LOWEST))
     elif not turn["is_answered"]:
         verdict.status, verdict.reason = "missing", "no reply to the rated turn"
@@ -146,14 +174,12 @@ def _start(row: Row, task3_turn: str, raters: dict[str, str], people: Ratings | 
     return verdict
 
 
-def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
-    from earmark.scoring.judge import Case
-
+def _case(row: Row, turns: list[dict[str, Any]], verdict: Verdict, is_vocal: bool) -> Case | None:
     detail = verdict.detail
     wanted = [name for name in detail["raters"] if name not in detail["ratings"] and (name in VOCAL) == is_vocal]
     if not wanted or verdict.status not in ("read", "unread"):
         return None
-    *earlier, turn = exchanges(verdict.row)[: detail["turn"] + 1]
+    *earlier, turn = turns
     if is_vocal and not (turn["audio"] and turn["audio"].is_file()):
         verdict.fail(f"the voice cannot be rated: {turn['audio'] or 'its audio'} is missing")
         return None
@@ -163,7 +189,7 @@ def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
         "emotion": turn["emotion"],
         "user": turn["user"],
         "reply": turn["reply"],
-        "language": verdict.row["language"],
+        "language": row["language"],
     }
     template = "humdial_voice" if is_vocal else f"humdial_{verdict.task}"
     return Case(
@@ -174,12 +200,12 @@ def _case(verdict: Verdict, is_vocal: bool) -> Case | None:
     )
 
 
-def _finish(verdict: Verdict) -> None:
+def _finish(verdict: Verdict, reply: Reply) -> None:
     ratings = verdict.detail["ratings"]
     verdict.detail.pop("points_by_rules", None)
     if verdict.status == "failed":
         ratings.clear()
-    elif verdict.status == "unread" and verdict.row.get("unread_kind"):
+    elif verdict.status == "unread" and reply.is_declined:
         pass  # it stays unread and earns the lowest ratings, whoever rates the others
     elif (average := mean(ratings.values())) is None:
         verdict.status, verdict.reason = (
@@ -197,16 +223,15 @@ def _finish(verdict: Verdict) -> None:
             verdict.status = "read"
 
 
-def _sheet_row(verdict: Verdict) -> dict[str, Any]:
-    turns = exchanges(verdict.row)[: verdict.detail["turn"] + 1]
-    scale = ", ".join(map(str, SCALES[verdict.task]))
+def _sheet_row(row: Row, turns: list[dict[str, Any]]) -> dict[str, Any]:
+    scale = ", ".join(map(str, SCALES[row["task"]]))
     return {
-        **{key: verdict.row[key] for key in ("dialogue_id", "language", "task")},
+        **{key: row[key] for key in ("dialogue_id", "language", "task")},
         "turn_id": turns[-1]["turn_id"],
         "dialogue": dialogue_text(turns),
         "reply": turns[-1]["reply"],
         "reply_audio": turns[-1]["audio"],
-        "to_rate": f"{', '.join(DIMENSIONS[verdict.task])} ({scale})",
+        "to_rate": f"{', '.join(DIMENSIONS[row['task']])} ({scale})",
     }
 
 

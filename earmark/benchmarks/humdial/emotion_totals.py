@@ -1,93 +1,82 @@
-"""The emotion track's totals, under the official weights."""
+"""The emotion track's metrics, under the official weights."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-import numpy as np
-
+from earmark.benchmarks.humdial.explain import DIMENSION_NAMES
 from earmark.benchmarks.humdial.formulas import emotion_final
-from earmark.benchmarks.humdial.plain import DIMENSION_NAMES
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
+from earmark.core.benchmark import Figures
+from earmark.core.metric import Counts, Metric, Totals
+from earmark.core.verdict import Verdict, group_by, scored
 from earmark.errors import Message, counted, name_some
-from earmark.results import Figures
-from earmark.stats.resampling import Array, as_figure, clipped, cluster_codes, interval, mean_of_present, ratio
-from earmark.verdicts import Summary, Verdict, group_by, scored
-
-SCALE = (1, 5)
+from earmark.scoring.metrics import mean_of_present, ratio
+from earmark.scoring.statistics import summary, value
 
 
-class Totals:
-    """Mean ratings as a function of row weights. NaN stands for a dimension that nobody rated."""
-
-    def __init__(self, verdicts: Sequence[Verdict], dimensions: Sequence[str] = ALL_DIMENSIONS) -> None:
-        self.dimensions = dimensions
-        table = [[verdict.detail["ratings"].get(name, np.nan) for name in dimensions] for verdict in verdicts]
-        ratings = np.array(table, dtype=float).reshape(-1, len(dimensions))
-        self.sums, self.counts = np.nan_to_num(ratings), np.isfinite(ratings).astype(float)
-        languages = [verdict.row["language"] for verdict in verdicts]
-        self.languages = {
-            language: np.flatnonzero([own == language for own in languages]) for language in sorted(set(languages))
-        }
-
-    def means(self, weights: Array, language: str) -> Array:
-        rows = self.languages[language]
-        return ratio(weights[:, rows] @ self.sums[rows], weights[:, rows] @ self.counts[rows])
-
-    def of_language(self, weights: Array, language: str) -> Array:
-        means = self.means(weights, language)
-        if self.dimensions != ALL_DIMENSIONS:
-            return mean_of_present(means)
-        return np.asarray(emotion_final(means[:, :3].mean(axis=1), means[:, 3:6].mean(axis=1), *means[:, 6:].T))
-
-    def __call__(self, weights: Array) -> Array:
-        scores = [self.of_language(weights, language) for language in self.languages]
-        return np.asarray(np.mean(scores or [np.full(len(weights), np.nan)], axis=0))
+def _means(totals: Totals, language: str, dimensions: Sequence[str]) -> list[Any]:
+    """NaN stands for a dimension that nobody rated."""
+    return [ratio(totals[language, name, "sum"], totals[language, name, "count"]) for name in dimensions]
 
 
-def _rated_by(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str | None:
+def _final(totals: Totals, language: str) -> Any:
+    first, second, third = (_means(totals, language, names) for names in DIMENSIONS.values())
+    return emotion_final(sum(first) / len(first), sum(second) / len(second), *third)
+
+
+def _one_task(totals: Totals, language: str) -> Any:
+    rated = {name for _, name, _ in totals}
+    tasks = [names for names in DIMENSIONS.values() if rated.intersection(names)]
+    return mean_of_present(_means(totals, language, tasks[0])) if len(tasks) == 1 else math.nan
+
+
+def _rating(
+    name: str, title: str, of_language: Callable[[Totals, str], Any], dimensions: Sequence[str], is_official: bool
+) -> Metric:
+    def counts(verdict: Verdict) -> Counts:
+        if not verdict.is_scored or (is_official and verdict.status == "missing"):
+            return {}
+        given, language = verdict.detail["ratings"], verdict.labels["language"]
+        rated = [each for each in dimensions if each in given]
+        return {(language, each, what): n for each in rated for what, n in (("sum", given[each]), ("count", 1))}
+
+    def from_totals(totals: Totals) -> Any:
+        languages = sorted({language for language, _, _ in totals})
+        return sum(of_language(totals, language) for language in languages) / len(languages)
+
+    return Metric(name, counts, from_totals, title=title, bounds=(1, 5), span=4)
+
+
+# The mean rating on some of one task's dimensions.
+mean_rating = partial(_rating, "task_rating", "mean rating of one task (not the final score)", _one_task)
+FINAL = _rating("final", "final score, from 1 to 5", _final, ALL_DIMENSIONS, is_official=False)
+OFFICIAL = _rating("official", "final score by the authors' rules", _final, ALL_DIMENSIONS, is_official=True)
+TASK_RATING = mean_rating(ALL_DIMENSIONS, is_official=False)  # a file of one task, as EIBench's is, has no final score
+
+
+def _rated_by(verdicts: Sequence[Verdict], dimensions: Sequence[str] = ALL_DIMENSIONS) -> Figures:
     raters = {rater for verdict in verdicts for name, rater in verdict.detail["raters"].items() if name in dimensions}
-    return " and ".join(sorted(raters)) or None
+    return {"rated_by": " and ".join(sorted(raters)) or None}
 
 
-def _summary(verdicts: Sequence[Verdict], dimensions: Sequence[str] = ALL_DIMENSIONS) -> Summary:
-    totals = Totals(verdicts, dimensions)
-    score = as_figure(totals(np.ones((1, len(verdicts)))))
-    return {
-        "score": score,
-        "ci95": None if score is None else clipped(interval(totals, cluster_codes(verdicts), span=4), *SCALE),
-        "chance": None,
-        "n": sum(any(name in verdict.detail["ratings"] for name in dimensions) for verdict in verdicts),
-        "rated_by": _rated_by(verdicts, dimensions),
-    }
+def _dimensions(verdicts: Sequence[Verdict]) -> Figures:
+    means = {name: value(mean_rating([name], False), verdicts) for name in ALL_DIMENSIONS}
+    return {"final": value(FINAL, verdicts), **means}
 
 
-def _figures(verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    totals, ones = Totals(verdicts), np.ones((1, len(verdicts)))
-    return {
-        "final": as_figure(totals(ones)),
-        "rated_by": _rated_by(verdicts, ALL_DIMENSIONS),
-        "by_language": {
-            language: {
-                "final": as_figure(totals.of_language(ones, language)),
-                **{
-                    name: as_figure(column)
-                    for name, column in zip(ALL_DIMENSIONS, totals.means(ones, language).T, strict=True)
-                },
-            }
-            for language in totals.languages
-        },
-    }
-
-
-def aggregate(verdicts: Sequence[Verdict]) -> Figures:
+def figures(verdicts: Sequence[Verdict]) -> Figures:
     rated = scored(verdicts)
-    tasks = group_by(rated, lambda verdict: verdict.task)
-    by_dimension = {name: _summary(tasks.get(task, []), [name]) for task, names in DIMENSIONS.items() for name in names}
-    absent = [name for name, summary in by_dimension.items() if summary["score"] is None]
+    answered = [verdict for verdict in rated if verdict.status != "missing"]
+    by_dimension = {
+        name: {**summary(mean_rating([name], False), rated), **_rated_by(rated, [name])} for name in ALL_DIMENSIONS
+    }
+    absent = [name for name, own in by_dimension.items() if own["score"] is None]
     unrated = [DIMENSION_NAMES[name].lower() for name in absent]
-    skipped = [verdict.uid for verdict in verdicts if verdict.reason == "too few emotional turns"]
+    skipped = [verdict.uid for verdict in verdicts if verdict.status == "unscored" and "turn" not in verdict.detail]
     wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
     unknown = [uid for verdict in verdicts for uid in verdict.detail.get("unknown_ratings", [])]
     unheard = [verdict.uid for verdict in rated if verdict.detail.get("is_voice_unheard")]
@@ -119,14 +108,19 @@ def aggregate(verdicts: Sequence[Verdict]) -> Figures:
             f"{name_some(wrong_language, 3)}.",
         ),
     ]
-    languages = group_by(rated, lambda verdict: verdict.row["language"])
-    dimensions = _figures(rated)["by_language"]
     return {
-        **_summary(rated),
+        **_rated_by(rated),
         "absent": absent,
-        "official": _figures([verdict for verdict in rated if verdict.status != "missing"]),
-        "by_language": {name: {**_summary(group), "dimensions": dimensions[name]} for name, group in languages.items()},
-        "by_task": {task: _summary(group, DIMENSIONS[task]) for task, group in tasks.items()},
+        "official": {
+            "final": value(OFFICIAL, rated),
+            **_rated_by(answered),
+            "by_language": {name: _dimensions(group) for name, group in group_by(answered, "language").items()},
+        },
+        "by_language": {
+            name: {**_rated_by(group), "dimensions": _dimensions(group)}
+            for name, group in group_by(rated, "language").items()
+        },
+        "by_task": {task: _rated_by(group) for task, group in group_by(rated, "task").items()},
         "by_dimension": by_dimension,
         "warnings": [text for cause, text in said if cause],
     }

@@ -11,6 +11,7 @@ import numpy as np
 
 from earmark.benchmarks.humdial.formulas import SYSTEM_GAP
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.audio import Samples, decode, resample, to_mono
 from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial.words import Word, parse_words
@@ -18,7 +19,6 @@ from earmark.loaders.json_text import read_json
 from earmark.loaders.trees import safe_relative
 from earmark.models.duplex.speech import RATE, Detector, Span, by_fixed_threshold, has_sound, is_steady, merged
 from earmark.models.duplex.transcription import Transcriber
-from earmark.loaders import Row
 
 OUTPUTS = ("audio", "clean_audio")
 _LENGTH_TOLERANCE = 0.25
@@ -77,9 +77,8 @@ class Listener:
     detector: Detector
     transcriber: Transcriber | None
 
-    def hear(self, row: Row, key: str, seconds: float | None = None) -> Heard | None:
+    def hear(self, row: Row, prediction: Row, key: str, seconds: float | None = None) -> Heard | None:
         """The prediction's `audio` or `clean_audio`; None if there is no such file."""
-        prediction = row["prediction"] or {}
         path = output_path(prediction, prediction.get(key))
         if path is None or not path.is_file():
             return None

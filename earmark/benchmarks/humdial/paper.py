@@ -11,11 +11,11 @@ from earmark.benchmarks.humdial.plain import LANGUAGE_NAMES
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.benchmarks.humdial.timing_rules import succeeds
 from earmark.benchmarks.humdial.timing_totals import is_timed
+from earmark.core.display import published_rows
 from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial.scenarios import INTERRUPTIONS, SCENARIOS
 from earmark.stats.resampling import GroupMean, Statistic
 from earmark.verdicts import Verdict
-from earmark.core.display import published_rows
 
 # In the order of the leaderboard's figures.
 _DUPLEX = ("final", "interruption", "rejection", "delay_score", "total_delay")

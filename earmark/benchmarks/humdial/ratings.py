@@ -8,9 +8,9 @@ from typing import Any
 
 from earmark.errors import InputError, name_some
 from earmark.loaders.tables import Record, cell_text, id_text, read_records, require
+from earmark.scoring.metrics import mean
 from earmark.support.sheets import records_as_csv
 from earmark.support.storage import write_bytes
-from earmark.verdicts import mean
 
 DIMENSIONS = {
     "task1": ("Accuracy_Completeness", "Depth_Granularity", "Added_Value"),

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
+from earmark.loaders import Row
 from earmark.loaders.humdial.scenarios import DIRECTED, EVERY_SCENARIO, INTERRUPTIONS
 from earmark.models.duplex.speech import Span
-from earmark.loaders import Row
 
 Action = Literal["answered", "went_on", "stopped", "silent", "waited", "early", "mute"]
 

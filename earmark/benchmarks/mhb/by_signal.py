@@ -5,8 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-from earmark.verdicts import Verdict, scored
 from earmark.core.display import Cell, Table
+from earmark.verdicts import Verdict, scored
 
 _SECONDS = (1, 5, 30)
 _HERTZ = (100, 8_000, 48_001)

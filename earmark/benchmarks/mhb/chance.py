@@ -12,13 +12,13 @@ from functools import reduce
 
 import numpy as np
 
-from earmark.stats.resampling import Array
-from earmark.verdicts import Verdict
+from earmark.core.verdict import Verdict
+from earmark.scoring.statistics import binomial
 
 
 def expected_macro_f1(verdicts: Sequence[Verdict], classes: Sequence[str]) -> float:
     """In percent, exactly, when each row's guess is uniform over that row's class list."""
-    kinds = Counter((tuple(verdict.row["gt_result"]["class_list"]), verdict.gold) for verdict in verdicts)
+    kinds = Counter((tuple(verdict.labels["classes"]), verdict.gold) for verdict in verdicts)
     total = []
     for label in classes:
         rows: Counter[float] = Counter()  # by their probability of guessing this label
@@ -30,17 +30,7 @@ def expected_macro_f1(verdicts: Sequence[Verdict], classes: Sequence[str]) -> fl
         support = sum(count for (_, gold), count in kinds.items() if gold == label)
         # F1 is 2 * hits / (support + guesses). Given that one row is a hit, the guesses are 1 and those of the others.
         for probability, count in sorted(true_rows.items()):
-            guesses = (_binomial(n - (p == probability), p) for p, n in sorted(rows.items()))
+            guesses = (binomial(n - (p == probability), p) for p, n in sorted(rows.items()))
             others = reduce(lambda first, second: np.convolve(first, second).astype(float), guesses)
             total.append(2 * count * probability * math.fsum(others / (support + 1 + np.arange(len(others)))))
     return 100 * math.fsum(total) / len(classes)
-
-
-def _binomial(trials: int, probability: float) -> Array:
-    """The probability of each count of successes, from none to all."""
-    counts = np.arange(trials + 1)
-    if probability == 1:
-        return np.where(counts == trials, 1.0, 0.0)
-    log_ways = np.concatenate([[0], np.cumsum(np.log((trials - counts[:-1]) / counts[1:]))])
-    masses: Array = np.exp(log_ways + counts * math.log(probability) + (trials - counts) * math.log1p(-probability))
-    return masses

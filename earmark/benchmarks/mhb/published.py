@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from earmark.loaders.mhb.tasks import TASKS
 from earmark.core.display import Cell, Leaderboard, Table, figures, published_rows
+from earmark.loaders.mhb.tasks import TASKS
 
 _SOURCE = (
     "Second-hand: these figures come from a machine-written digest of the paper, not from the paper itself. The "

@@ -4,118 +4,116 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from earmark.benchmarks.base import Grading
-from earmark.benchmarks.base.picks import judge_picks
 from earmark.benchmarks.mhb.chance import expected_macro_f1
-from earmark.loaders.mhb.metadata import source_facts
+from earmark.core.benchmark import Figures
+from earmark.core.example import Example
+from earmark.core.grader import Case, Grader, Grading, Ruling
+from earmark.core.metric import Counts, Metric, Totals
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict, group_by, scored
 from earmark.scoring.extract.labels import read_label
-from earmark.results import Figures, Row, is_cut_off
-from earmark.stats.resampling import Array, clipped, cluster_codes, interval, ratio
-from earmark.verdicts import Summary, Verdict, group_by, mean, scored, start_verdict
+from earmark.scoring.graders.choice import differs_from_official, pick_case
+from earmark.scoring.metrics import mean
+from earmark.scoring.statistics import value
 
 INVALID = "(invalid)"
 _ANSWER_PREFIX = "The classification result is:"
 
 
-def strict_label(reply: object, classes: Sequence[str]) -> str | None:
+def strict_label(reply: str | None, classes: Sequence[str]) -> str | None:
     """The reply if it is exactly a label, alone or as `gt_text` words it."""
-    label = "" if reply is None else str(reply).strip().removeprefix(_ANSWER_PREFIX).strip()
+    label = (reply or "").strip().removeprefix(_ANSWER_PREFIX).strip()
     return label if label in classes else None
 
 
-def grade(rows: Sequence[Row], grading: Grading) -> list[Verdict]:
-    verdicts = []
-    for row in rows:
-        classes, recording = row["gt_result"]["class_list"], source_facts(row).get("ori_file_path")
-        # Windows cut from one recording are not independent.
-        cluster = f"{row['task_name']}/{recording}" if recording else None
-        verdict = start_verdict(row, row["task_name"], gold=row["gt_result"]["gt_class"][0], cluster=cluster)
+class Label(Grader):
+    """Reads one of the example's classes, by rules and by the authors' strict match."""
+
+    takes_judge = True
+
+    def __call__(self, examples: Sequence[Example], replies: Mapping[str, Reply], grading: Grading) -> list[Verdict]:
+        verdicts = super().__call__(examples, replies, grading)
+        for verdict in scored(verdicts):
+            verdict.detail["differs"] = verdict.read != verdict.detail.get("official")
+        return verdicts
+
+    def read(self, example: Example, reply: Reply, verdict: Verdict, grading: Grading) -> None:
         if verdict.status == "unread":
-            reading = read_label(row["prediction"], classes, cut_off=is_cut_off(row))
-            verdict.reason, verdict.detail["official"] = (
-                reading.rule,
-                strict_label(row["prediction"], classes),
-            )
+            classes = example.labels["classes"]
+            reading = read_label(reply.text, classes, cut_off=reply.is_cut_off)
+            verdict.reason, verdict.detail["official"] = reading.rule, strict_label(reply.text, classes)
             _award(verdict, None if reading.option is None else classes[reading.option])
-        verdicts.append(verdict)
 
-    def describe(row: Row) -> tuple[str, dict[str, str]]:
-        return row["prompt"], {str(n): label for n, label in enumerate(row["gt_result"]["class_list"], 1)}
+    def case(self, example: Example, reply: Reply, verdict: Verdict) -> Case:
+        return pick_case(example.prompt, _numbered(example), reply)
 
-    judge_picks(verdicts, grading, describe, lambda v, key: _award(v, describe(v.row)[1][key] if key else None))
-    for verdict in scored(verdicts):
-        verdict.detail["differs"] = verdict.read != verdict.detail.get("official")
-    return verdicts
+    def apply(self, example: Example, verdict: Verdict, ruling: Ruling) -> None:
+        _award(verdict, _numbered(example).get(ruling["choice"]))
+
+
+def _numbered(example: Example) -> dict[str, str]:
+    return {str(number): label for number, label in enumerate(example.labels["classes"], 1)}
 
 
 def _award(verdict: Verdict, label: str | None) -> None:
-    verdict.status, verdict.read, verdict.points = (
-        "read" if label else "unread",
-        label,
-        float(label == verdict.gold),
-    )
+    verdict.status, verdict.read, verdict.points = "read" if label else "unread", label, float(label == verdict.gold)
+
+
+def _macro_f1(name: str, title: str, label_of: Callable[[Verdict], str | None]) -> Metric:
+    def counts(verdict: Verdict) -> Counts:
+        if not verdict.is_scored:
+            return {}
+        task, gold, label = verdict.task, verdict.gold, label_of(verdict)
+        rows = {("rows", task, tuple(verdict.labels["classes"])): 1}
+        if label == gold:
+            return {**rows, ("hits", task, gold): 2, ("claims", task, gold): 2}
+        return {**rows, ("claims", task, gold): 1, ("claims", task, label): 1}
+
+    return Metric(name, counts, _weighted_macro_f1, title=title, chance=_chance)
+
+
+def _weighted_macro_f1(totals: Totals) -> Any:
+    """A class that is never right stays in its task's mean as zero."""
+    sizes: dict[str, Any] = {}
+    classes: dict[str, set[str]] = {}
+    for key in sorted((key for key in totals if key[0] == "rows"), key=str):
+        sizes[key[1]] = sizes.get(key[1], 0) + totals[key]
+        classes.setdefault(key[1], set()).update(key[2])
+
+    def f1(task: str, label: str) -> Any:
+        claims = totals["claims", task, label]
+        return totals["hits", task, label] / (claims + (claims == 0))
+
+    means = {task: sum(f1(task, label) for label in sorted(labels)) / len(labels) for task, labels in classes.items()}
+    return 100 * sum(means[task] * size for task, size in sizes.items()) / sum(sizes.values())
+
+
+def _chance(verdicts: Sequence[Verdict]) -> float:
+    tasks = group_by(verdicts, "task").values()
+    return math.fsum(len(group) * expected_macro_f1(group, classes_of(group)) for group in tasks) / len(verdicts)
+
+
+MACRO_F1 = _macro_f1("macro_f1", "weighted macro-F1", lambda verdict: verdict.read)
+OFFICIAL = _macro_f1("official", "weighted macro-F1 by strict matching", lambda v: v.detail.get("official"))
 
 
 def classes_of(verdicts: Iterable[Verdict]) -> list[str]:
-    ordered = sorted(verdicts, key=lambda verdict: verdict.uid)
-    lists = dict.fromkeys(tuple(verdict.row["gt_result"]["class_list"]) for verdict in ordered)
+    lists = dict.fromkeys(tuple(verdict.labels["classes"]) for verdict in sorted(verdicts, key=lambda v: v.uid))
     return list(dict.fromkeys(label for labels in lists for label in labels))
 
 
-def macro_f1(gold: Sequence[str | None], predicted: Sequence[str | None], classes: Sequence[str]) -> float:
-    """In percent. None is an invalid reply, and a class that is never right stays in the mean as zero."""
-    hits = Counter(label for label, guess in zip(gold, predicted, strict=True) if label == guess)
-    claims = Counter([*gold, *predicted])
-    return 100 * math.fsum(2 * hits[label] / claims[label] for label in classes if claims[label]) / len(classes)
-
-
-class WeightedMacroF1:
-    """`score` as a function of row weights."""
-
-    def __init__(self, verdicts: Sequence[Verdict]) -> None:
-        self.tasks = []
-        tasks = np.array([verdict.task for verdict in verdicts])
-        for task, group in group_by(verdicts, lambda verdict: verdict.task).items():
-            classes = np.array(classes_of(group), dtype=object)
-            gold = np.array([verdict.gold for verdict in group], dtype=object)[:, None] == classes
-            read = np.array([verdict.read for verdict in group], dtype=object)[:, None] == classes
-            rows = np.flatnonzero(tasks == task)
-            # Neighbouring rows need no copy, and one product gives the hits, the claims and the task's size.
-            where = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-            self.tasks.append((where, np.column_stack([2.0 * (gold & read), 1.0 * gold + read, np.ones(len(rows))]).T))
-
-    def __call__(self, weights: Array) -> Array:
-        total, size = np.zeros(len(weights)), np.zeros(len(weights))
-        for rows, parts in self.tasks:
-            sums = parts @ weights[:, rows].T
-            hits, claims = np.split(sums[:-1], 2)
-            total += (hits / np.where(claims, claims, 1)).mean(axis=0) * sums[-1]
-            size += sums[-1]
-        return 100 * ratio(total, size)
-
-
-def _ci95(verdicts: Sequence[Verdict]) -> list[float] | None:
-    return clipped(interval(WeightedMacroF1(verdicts), cluster_codes(verdicts)), 0, 100) if verdicts else None
-
-
-def _task_summary(verdicts: Sequence[Verdict]) -> Summary:
+def _task_figures(verdicts: Sequence[Verdict]) -> Figures:
     classes, n = classes_of(verdicts), len(verdicts)
-    gold, read = [verdict.gold for verdict in verdicts], [verdict.read for verdict in verdicts]
-    counts, pairs = Counter(gold), Counter(zip(gold, read, strict=True))
-    commonest = max(counts.values())
+    pairs = Counter((verdict.gold, verdict.read) for verdict in verdicts)
+    commonest = max(Counter(verdict.gold for verdict in verdicts).values())
     return {
-        "score": (score := macro_f1(gold, read, classes)),
-        "ci95": _ci95(verdicts),
-        "chance": expected_macro_f1(verdicts, classes),
         "n": n,
-        "macro_f1": score,
+        "macro_f1": value(MACRO_F1, verdicts),
         "accuracy": 100 * sum(verdict.points for verdict in verdicts) / n,
-        "success_rate": 100 * sum(label is not None for label in read) / n,
+        "success_rate": 100 * sum(verdict.read is not None for verdict in verdicts) / n,
         "majority": 200 * commonest / ((n + commonest) * len(classes)),
         "confusion": {
             "gold": classes,
@@ -125,44 +123,25 @@ def _task_summary(verdicts: Sequence[Verdict]) -> Summary:
     }
 
 
-def _weighted(summaries: Iterable[Summary], *keys: str) -> dict[str, Any]:
-    tasks = list(summaries)
-    n = sum(task["n"] for task in tasks)
-    return {
-        **{key: math.fsum(task[key] * task["n"] for task in tasks) / n if n else None for key in keys},
-        "n": n,
-    }
+def _official(verdicts: Sequence[Verdict]) -> Figures:
+    valid = mean(100.0 * (verdict.detail.get("official") is not None) for verdict in verdicts)
+    return {"score": value(OFFICIAL, verdicts), "success_rate": valid, "n": len(verdicts)}
 
 
-def official(tasks: dict[str, list[Verdict]]) -> dict[str, Any]:
-    by_task = {}
-    for task, verdicts in tasks.items():
-        strict = [verdict.detail.get("official") for verdict in verdicts]
-        by_task[task] = {
-            "score": macro_f1([verdict.gold for verdict in verdicts], strict, classes_of(verdicts)),
-            "success_rate": 100 * sum(label is not None for label in strict) / len(verdicts),
-            "n": len(verdicts),
-        }
-    return {**_weighted(by_task.values(), "score", "success_rate"), "by_task": by_task}
-
-
-def aggregate(verdicts: Sequence[Verdict]) -> Figures:
+def figures(verdicts: Sequence[Verdict]) -> Figures:
     counted = scored(verdicts)
-    tasks = group_by(counted, lambda verdict: verdict.task)
-    by_task = {task: _task_summary(group) for task, group in tasks.items()}
+    tasks = group_by(counted, "task")
+    by_task = {task: _task_figures(group) for task, group in tasks.items()}
 
-    def pooled(group: Sequence[Verdict]) -> Summary:
-        summaries = [by_task[task] for task in sorted({verdict.task for verdict in group})]
-        return {
-            **_weighted(summaries, "score", "chance", "accuracy", "success_rate", "majority"),
-            "ci95": _ci95(group),
-        }
+    def pooled(group: Sequence[Verdict]) -> Figures:
+        keys = ("accuracy", "success_rate", "majority")
+        return {key: mean(by_task[verdict.task][key] for verdict in group) for key in keys}
 
     return {
         **pooled(counted),
-        "unweighted_score": mean(summary["score"] for summary in by_task.values()),
-        "official": official(tasks),
-        "differs_from_official": sum(verdict.detail["differs"] for verdict in counted),
-        "by_domain": {name: pooled(group) for name, group in group_by(counted, lambda v: v.row["domain"]).items()},
+        "unweighted_score": mean(own["macro_f1"] for own in by_task.values()),
+        "official": {**_official(counted), "by_task": {task: _official(group) for task, group in tasks.items()}},
+        **differs_from_official(counted),
+        "by_domain": {name: pooled(group) for name, group in group_by(counted, "domain").items()},
         "by_task": by_task,
     }

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from earmark.benchmarks.registry import Named
+from earmark.core.run import Run
 from earmark.evaluation.predictions import FileHints, Predictions
 from earmark.support.registries import Registry
 
@@ -28,7 +32,6 @@ IMPORTERS: Registry[Importer] = Registry(
     "earmark.importers",
     Importer,
     {
-        "run": "earmark.evaluation.importers.run:RunImporter",
         "lmms-eval": "earmark.evaluation.importers.harnesses:LmmsEval",
         "sglang-omni": "earmark.evaluation.importers.harnesses:SglangOmni",
         "kimi-audio-evalkit": "earmark.evaluation.importers.harnesses:KimiEvalkit",
@@ -41,7 +44,6 @@ IMPORTERS: Registry[Importer] = Registry(
 )
 
 
-def read_predictions(path: Path, hints: FileHints) -> Predictions:
-    # A plug-in knows its own layout best, and a plain table matches anything.
-    names = sorted(IMPORTERS.names, key=lambda name: (name != "run", name in IMPORTERS.built_in))
-    return next(found for found in (IMPORTERS[name](path, hints) for name in names) if found.matches()).read()
+def import_run(named: Named | None, paths: Sequence[Path], given: Mapping[str, Any]) -> Run:
+    """One system's prediction files as a run. `given` may hold `config`, the file hints and the data's settings."""
+    raise NotImplementedError

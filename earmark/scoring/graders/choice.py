@@ -38,6 +38,22 @@ class Choice(Grader):
         _award(verdict, example.options, right_options(example.options, example.reference or ""), picked)
 
 
+class ChoiceBesideOfficial(Choice):
+    """Also notes what the authors' own script makes of each reply. It never sees a failed or missing one."""
+
+    def official(self, example: Example, reply: Reply) -> str:
+        """`right`, `wrong` or `dropped`."""
+        raise NotImplementedError
+
+    def __call__(self, examples: Sequence[Example], replies: Mapping[str, Reply], grading: Grading) -> list[Verdict]:
+        verdicts = super().__call__(examples, replies, grading)
+        for example, verdict in zip(examples, verdicts, strict=True):
+            if (reply := replies[example.id]).was_given:
+                outcome = verdict.detail["official"] = self.official(example, reply)
+                verdict.detail["differs"] = verdict.is_scored and outcome != ("right" if verdict.points else "wrong")
+        return verdicts
+
+
 def _award(verdict: Verdict, options: Sequence[str | None], right: Sequence[int], picked: int | None) -> None:
     verdict.status = "unread" if picked is None else "read"
     verdict.read = None if picked is None else options[picked]
@@ -56,3 +72,7 @@ def unanswerable(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     rows = counted(len(uids), "row has", "rows have")
     warning = f"{rows} a gold answer that is not among the options: {name_some(uids, 3)}."
     return {"unanswerable": len(uids), "warnings": [warning] if uids else []}
+
+
+def differs_from_official(verdicts: Sequence[Verdict]) -> dict[str, int]:
+    return {"differs_from_official": sum(bool(verdict.detail.get("differs")) for verdict in verdicts)}

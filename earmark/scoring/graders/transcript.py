@@ -20,7 +20,9 @@ def _normaliser(name: Normaliser) -> Callable[[str], str]:
     from whisper_normalizer.basic import BasicTextNormalizer
     from whisper_normalizer.english import EnglishTextNormalizer
 
-    normalise: Callable[[str], str] = {"english": EnglishTextNormalizer(), "basic": BasicTextNormalizer()}.get(name, str)
+    normalise: Callable[[str], str] = {"english": EnglishTextNormalizer(), "basic": BasicTextNormalizer()}.get(
+        name, str
+    )
     return normalise
 
 

@@ -14,22 +14,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from earmark.core.grader import Case, Ruling
+from earmark.core.verdict import Verdict
 from earmark.errors import CallError, DeclinedError, InputError, NotTriedError, counted, warn
-from earmark.scoring.judge.circuit_breaker import CircuitBreaker
-from earmark.scoring.judge.rulings import describe_fields, parse_ruling
-from earmark.scoring.judge.templates import read_templates
 from earmark.loaders.clips import Clip
 from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, spec_name
 from earmark.models.cache_identity import tied_to_weights
 from earmark.models.registry import back_end, qualified
+from earmark.scoring.judge.circuit_breaker import CircuitBreaker
+from earmark.scoring.judge.rulings import describe_fields, parse_ruling
+from earmark.scoring.judge.templates import read_templates
+from earmark.scoring.settings import JudgeSettings
 from earmark.settings import Calls
 from earmark.support.calls import Caller, for_each, progress_bar
 from earmark.support.secrets import without_secrets
 from earmark.support.storage import Cache, digest
-from earmark.core.verdict import Verdict
-from earmark.core.grader import Case, Ruling
-from earmark.scoring.settings import JudgeSettings
 
 _OPENAI = "api.openai.com"
 _ENDPOINT_CONCURRENCY = 32  # more than for a model under test, as these calls are small

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from earmark.errors import CallError, NotTriedError
 from earmark.core.grader import Ruling
+from earmark.errors import CallError, NotTriedError
 from earmark.scoring.judge.rulings import NoRulingError
 
 _MOST_IN_VAIN = 20

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from earmark.benchmarks.humdial.timing_rules import succeeds
-from earmark.verdicts import Verdict
+from earmark.core.verdict import Verdict
 
 _Value = TypeVar("_Value")
 

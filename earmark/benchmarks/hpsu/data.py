@@ -1,0 +1,80 @@
+"""HPSU's rows as examples, and how they are asked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from earmark.core.asking import Asking
+from earmark.core.data import Size, plain_ids
+from earmark.core.example import Example
+from earmark.errors import counted
+from earmark.loaders import Row
+from earmark.loaders.hpsu import built, records
+from earmark.loaders.prompts import lettered, option_lines
+from earmark.loaders.tables import Record, require
+from earmark.settings import setting
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    statement_seed: int | None = setting(
+        None, "seeds the statement that Description and Subtext rows show (default: 0)"
+    )
+    metadata_only: bool = setting(False, "fetch no audio", effect="none")
+
+
+@dataclass(frozen=True)
+class HpsuSize(Size):
+    """No count by task is published."""
+
+    fewest_rows: int = 0
+    cells: int = 0  # pairs of task and language
+
+    def shortfall(self, examples: Sequence[Example]) -> str | None:
+        cells = len({(example.task, example.labels["language"]) for example in examples})
+        if cells >= self.cells and len(examples) >= self.fewest_rows:
+            return None
+        return (
+            f"{counted(len(examples), 'row')} in {counted(cells, 'pair')} of task and language, "
+            f"where HPSU has at least {self.fewest_rows:,} in {self.cells}"
+        )
+
+
+def example(row: Row) -> Example:
+    """A yes-or-no row has no options whose order could change, and its answer depends on the statement shown."""
+    labels = {"language": row["language"], "category": row["category"], "rule": row["metric"]}
+    if row.get("built_set"):
+        is_reviewed = row["review_status"] == built.REVIEWED
+        labels.update(set=row["built_set"], is_reviewed=is_reviewed, needs_audio=not row["answerable_from_text"])
+    options, answer = row["choice"], row["answer"]
+    if row["metric"] == records.YES_NO:
+        options, answer = (), records.shown_options(row)[row["selected_field"] != "right"]
+    return Example(row, row["sub-category"], records.shown_question(row), options, answer, row["id"], labels)
+
+
+def ids(predictions: Sequence[Record]) -> list[str]:
+    if all(record.get("uid") for record in predictions):
+        return plain_ids(predictions)
+    for record in predictions:
+        require(record, "id")
+    # A repeated key is another row if it asks another question, and otherwise a duplicate prediction.
+    asked = [
+        (records.key_of(r), *(str(r.get(c)) for c in ("question", "choice", "answer", "selected_field")))
+        for r in predictions
+    ]
+    distinct = list(dict.fromkeys(asked))
+    uids = dict(zip(distinct, records.numbered([question[0] for question in distinct]), strict=True))
+    return [uids[question] for question in asked]
+
+
+class ForLetters(Asking):
+    def valid_replies(self, example: Example) -> Sequence[str]:
+        letters = list(lettered(records.shown_options(example.row)))
+        sizes = range(1, len(letters) + 1) if example.row["metric"] == records.MULTIPLE else [1]
+        return [", ".join(subset) for size in sizes for subset in combinations(letters, size)]
+
+    def template_fields(self, example: Example) -> dict[str, Any]:
+        return {"question": example.question, "options": option_lines(lettered(records.shown_options(example.row)))}

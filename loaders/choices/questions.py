@@ -1,0 +1,84 @@
+"""A user's own multiple-choice questions as rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from earmark.errors import InputError, counted, name_some, warn
+from earmark.loaders import Row
+from earmark.loaders.choices.columns import OPTION_COLUMNS, TAKEN, flattened, parse_renaming, plain
+from earmark.loaders.choices.layouts import find_layout
+from earmark.loaders.prompts import LETTERS, choice_prompt, lettered, right_options
+from earmark.loaders.source import Source
+from earmark.loaders.tables import Record, cell_text, id_text, known_label, nested, require, where
+
+
+def read_rows(source: Source) -> Iterator[Row]:
+    if source.data_dir is None:
+        raise InputError("choices has no Hub data and no sample.", remedy="Give its table or its folder with --data.")
+    renaming = parse_renaming(source.options.get("columns", {}))
+    layout = find_layout(source.data_dir, renaming)
+    set_name = source.options.get("set_name") or layout.name
+    seen: dict[str, str] = {}
+    has_letters, two_ways = False, []
+    for number, (record, clip) in enumerate(layout.records(renaming), 1):
+        named = {"id": cell_text(record.get("id")) or str(number), "audio_file": record.get("audio")}
+        row = to_row(Record({**record, **named, "set_name": set_name}, record.where))
+        if seen.setdefault(row["uid"], record.where) != record.where:
+            raise InputError(
+                f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}.", remedy="Change one."
+            )
+        answer, offered = str(record["answer"]).strip(), lettered(row["options"])
+        has_letters |= answer != row["answer"].strip()
+        if answer == row["answer"] and offered.get(answer, answer) != answer:
+            two_ways.append(record.where)
+        yield {**row, "audio": clip}
+    if has_letters and two_ways:
+        warn(
+            f"In {counted(len(two_ways), 'row')} ({name_some(two_ways, 2)}), the answer is one option's text and "
+            "another's letter. It is taken as text, though other rows give a letter. Give every answer as text."
+        )
+
+
+def to_row(record: Mapping[str, Any]) -> Row:
+    require(record, "id", "question", "answer")
+    listed = nested(record, "options") or [record.get(column) for column in OPTION_COLUMNS]
+    options, answer = options_and_answer(listed, str(record["answer"]), where(record))
+    uid, question = id_text(record["id"]), str(record["question"])
+    return {
+        "uid": uid,
+        "id": uid,
+        "task": known_label(cell_text(record.get("task")), ()) or "all",
+        "question": question,
+        "options": options,
+        "answer": answer,
+        "audio_file": cell_text(record.get("audio_file")),
+        "prompt": choice_prompt(question, lettered(options)),
+        **({"set_name": name} if (name := cell_text(record.get("set_name"))) else {}),
+        **({"extra_columns": extras} if (extras := _extras(record)) else {}),
+    }
+
+
+def options_and_answer(listed: Any, answer: Any, place: str) -> tuple[list[str | None], str]:
+    """The answer may be given as an option's text or as its letter."""
+    options = [cell_text(option) for option in listed] if isinstance(listed, list) else []
+    while options and options[-1] is None:
+        options.pop()
+    if len(options) > len(LETTERS) or len(offered := lettered(options)) < 2:
+        raise InputError(
+            f"{place}: the row does not have 2 to 10 options.", remedy="Give them as a list, or in a column each."
+        )
+    if right_options(options, answer):
+        return options, answer
+    if answer.strip().upper() not in offered:
+        raise InputError(f"{place}: the answer {answer!r} is neither an option nor an option's letter.")
+    return options, offered[answer.strip().upper()]
+
+
+def _extras(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A record holds them in `extra_columns` if Earmark made it, and else, or also, beside its other fields."""
+    held = nested(record, "extra_columns")
+    packed = held if isinstance(held, dict) else {}
+    repeated = flattened(packed).keys() - packed.keys()
+    return {**packed, **{key: plain(value) for key, value in record.items() if not (key in TAKEN or key in repeated)}}
