@@ -66,21 +66,24 @@ def _endpoint():
 
 
 def run_endpoint(folder):
-    generated.mmsu_data(folder, _CLIPS, seconds=5)
+    asked = {"question": "Which?", "options": ["cat", "dog", "owl", "cow"], "answer": "dog"}
+    paths = [path.relative_to(folder).as_posix() for path in generated.mmsu_data(folder, _CLIPS, seconds=5)]
+    data = {"mmsu": folder, "choices": write_jsonl(folder / "own.jsonl", [{"audio": path, **asked} for path in paths])}
     peer = os.environ.get("EARMARK_INSPECT_PYTHON") or (find_spec("inspect_ai") and sys.executable)
     numbers = count()
 
-    def run(url, width):
+    def run(benchmark, url, width):
         model = ["--model", "openai:m", "--base-url", url, "--concurrency", width]
-        return earmark("run", "mmsu", "--data", folder, *model, "--out", folder / f"run{next(numbers)}").seconds
+        out = folder / f"run{next(numbers)}"
+        return earmark("run", benchmark, "--data", data[benchmark], *model, "--out", out).seconds
 
     def loop(url, width):
         return python("-c", _BARE_LOOP, folder, url, width).seconds
 
     with _endpoint() as url:
-        for width, times, target in ((32, 2, 1.05), (256, 3, 1.2)):
-            work = f"`run`, {_CLIPS:,} clips of 5 s, {width} in flight"
-            ours, bare = fastest(times, partial(run, url, width), partial(loop, url, width))
+        for benchmark, width, times, target in (("mmsu", 32, 2, 1.05), ("choices", 256, 3, 1.2), ("mmsu", 256, 3, 1.2)):
+            work = f"`run {benchmark}`, {_CLIPS:,} clips of 5 s, {width} in flight"
+            ours, bare = fastest(times, partial(run, benchmark, url, width), partial(loop, url, width))
             measured = f"{ours / bare:.2f}x a bare aiohttp loop ({ours:.1f} s, {bare:.1f} s)"
             yield Finding(work, measured, f"within {target}x", ours <= target * bare)
         if peer:

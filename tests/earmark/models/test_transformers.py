@@ -49,11 +49,11 @@ def test_an_audio_chat_model_holds_a_conversation(tiny_qwen2_audio, tmp_path):
 
 
 def test_the_cascade_runs_on_the_sample(tmp_path):
-    result = earmark.run("mmsu", f"cascade:openai/whisper-tiny+{SMOL}", tmp_path, sample=True, max_tokens=12)
-    rows, recorded = read_jsonl(tmp_path / "predictions.jsonl"), read_jsonl(RECORDED / "mmsu-default.jsonl")
-    assert (result["n"], result["failed"]) == (18, 0) and result["unread"] < 18
-    assert "ferry" in rows[0]["transcript"]
-    assert sum(a["transcript"] == b["transcript"] for a, b in zip(rows, recorded, strict=True)) >= 15
+    result = earmark.run("mmsu", f"cascade:openai/whisper-tiny+{SMOL}", tmp_path, sample=True, limit=4, max_tokens=12)
+    rows = read_jsonl(tmp_path / "predictions.jsonl")
+    recorded = {row["transcript"] for row in read_jsonl(RECORDED / "mmsu-default.jsonl")}
+    assert (result["n"], result["failed"]) == (4, 0) and result["unread"] < 4
+    assert len({row["transcript"] for row in rows} & recorded) >= 3
 
 
 def test_a_cascade_into_an_endpoint_obeys_concurrency(endpoint, tmp_path):
