@@ -10,14 +10,16 @@ from functools import wraps
 from importlib import import_module
 from typing import Any
 
-from earmark.benchmarks.registry import BENCHMARKS, benchmark_class, metric_name
+from earmark.benchmarks import registry
 from earmark.errors import EarmarkError
 from earmark.support.storage import digest
 from earmark.version import __version__
 
 
-def register() -> None:
-    """Make `load_dataset` and `evaluate.load` know Earmark's names. Calling it again does nothing."""
+def register(*benchmarks: registry.Named) -> None:
+    """Make `load_dataset` and `evaluate.load` know Earmark's names, and those of these benchmarks or their files."""
+    for benchmark in benchmarks:
+        registry.register(benchmark)
     import_module("earmark.datasets_scripts.mhb.signal")  # so that a saved MHB dataset reloads
     from earmark.datasets_scripts.audio_fallback import install_if_needed
 
@@ -25,17 +27,17 @@ def register() -> None:
     metric_module = _private("evaluate.loading", "ImportableModule")
 
     def find_dataset(name: str, settings: dict[str, Any]) -> Any:
-        if name not in BENCHMARKS:
+        if not registry.is_known(name):
             return None
         arguments = {"dataset_name": name, "benchmark": name, "revision": settings.get("revision")}
-        return dataset_module(benchmark_class(name).builder, digest(__version__), arguments)
+        return dataset_module(registry.load_benchmark(name).data.builder, digest(__version__), arguments)
 
     def find_metric(name: str, settings: dict[str, Any]) -> Any:
-        benchmark = {metric_name(ours): ours for ours in BENCHMARKS.built_in}.get(name, name)
-        if benchmark in BENCHMARKS.built_in:
-            folder = metric_name(benchmark)
+        benchmark = {registry.metric_name(ours): ours for ours in registry.BUILT_IN}.get(name, name)
+        if benchmark in registry.BUILT_IN:
+            folder = registry.metric_name(benchmark)
             return metric_module(f"earmark.metrics.{folder}.{folder}", digest(__version__))
-        if benchmark in BENCHMARKS:
+        if registry.is_known(benchmark):
             from earmark.metrics.base import plugin_module
 
             return metric_module(plugin_module(benchmark), digest(__version__))

@@ -108,7 +108,7 @@ def group(kind: type, title: str = "") -> Any:
 
 
 @cache
-def _own(kind: type) -> list[Setting]:
+def _own(kind: Any) -> list[Setting]:
     types = get_type_hints(kind, include_extras=True)
     described = [member for member in fields(kind) if "setting" in member.metadata]
     return [replace(each.metadata["setting"], name=each.name, type=types[each.name]) for each in described]
@@ -144,7 +144,7 @@ def refuse_unknown(given: Mapping[str, Any], taker: str, *kinds: type) -> None:
 
 def changed(settings: Any) -> Iterator[tuple[Setting, Any]]:
     """The settings that are not at their defaults, with their values."""
-    for each in _own(type(settings)):
+    for each in _own(settings.__class__):
         if (value := getattr(settings, each.name)) != each.default:
             yield each, value
     for member in fields(settings):

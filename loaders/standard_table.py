@@ -72,7 +72,7 @@ def _apart(name: str) -> str:
 def to_row(record: Mapping[str, Any], has_options: bool) -> Row:
     require(record, "id", "reference")
     uid, extras = id_text(record["id"]), nested(record, "extra_columns")
-    row = {"uid": uid, "id": uid, **{name: cell_text(record.get(name)) for name in ("question", "reference", "group")}}
+    row: Row = {"uid": uid, "id": uid, **{name: cell_text(record.get(name)) for name in ("question", "reference", "group")}}
     if has_options:
         row["options"], row["reference"] = options_and_answer(
             nested(record, "options"), row["reference"], where(record)

@@ -14,7 +14,7 @@ from earmark.loaders.standard_table import ColumnNames
 def table_data(
     path: str | Path, columns: ColumnNames | dict[str, str] | None = None, has_options: bool = False
 ) -> Data:
-    """`columns` gives the table's own names for id, audio, question, options, reference and group, where they differ."""
+    """`columns` gives the table's own names for id, audio, question, options, reference and group."""
     names = columns if isinstance(columns, ColumnNames) else ColumnNames(**(columns or {}))
     return Data(
         rows=partial(standard_table.read_rows, Path(path).absolute(), names, has_options),

@@ -144,7 +144,9 @@ def summary_table(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> Tab
 def published_rows(name: str) -> list[dict[str, str]]:
     """A table that ships in a benchmark's folder: `mmsu_results` is `results.csv` in MMSU's."""
     benchmark, _, table = name.partition("_")
-    with (Path(__file__).parent / "benchmarks" / benchmark / f"{table}.csv").open(encoding="utf-8", newline="") as file:
+    with (Path(__file__).parents[1] / "benchmarks" / benchmark / f"{table}.csv").open(
+        encoding="utf-8", newline=""
+    ) as file:
         return list(csv.DictReader(file))
 
 

@@ -38,7 +38,7 @@ def headline(benchmark: Benchmark, result: Mapping[str, Any]) -> dict[str, str]:
         "Benchmark": benchmark.label,
         "Name": shown_name(result) if shown_name(result) != result.get("model") else None,
         "Model": result.get("model"),
-        "Score": " ".join(filter(None, [figure, notes and f"({'; '.join(notes)})", marks.label(result["marks"])])),
+        "Score": f"{figure} {marks.label(result['marks'])}".rstrip() + f" ({'; '.join(notes)})" * bool(notes),
         "Rows": row_counts(result),
         **benchmark.display.lines(result),
         "Judge": judge and _judge_label(judge),

@@ -35,7 +35,7 @@ class DataRecord(Struct, kw_only=True):
 
     @classmethod
     def of(cls, source: Source, **more: Any) -> DataRecord:
-        folder, options = source.data_dir and str(source.data_dir), dict(source.options)
+        folder, options = str(source.data_dir) if source.data_dir else None, dict(source.options)
         return cls(data_dir=folder, revision=source.revision, commits=source.commits, options=options, **more)
 
     def source(self) -> Source | None:

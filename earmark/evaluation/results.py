@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +68,15 @@ def named_apart(results: Sequence[Result]) -> list[Result]:
     apart = list(results)
     for indices in (indices for indices in groups.values() if len(indices) > 1):
         paths = [(results[index].path or Path()).resolve().parts for index in indices]
-        start, end = (len(commonprefix([parts[::step] for parts in paths])) for step in (1, -1))
+        start, end = (_shared([parts[::step] for parts in paths]) for step in (1, -1))
         tags = ["/".join(parts[start : max(len(parts) - end, start + 1)]) for parts in paths]
         for number, (index, tag) in enumerate(zip(indices, tags, strict=True), 1):
             apart[index] = results[index].changed(
                 name=f"{results[index]['name']} [{(tags.count(tag) == 1 and tag) or number}]"
             )
     return apart
+
+
+def _shared(paths: Sequence[Sequence[str]]) -> int:
+    """How many parts the paths have in common at their start."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))

@@ -14,7 +14,7 @@ import msgspec
 
 from earmark.benchmarks.registry import Named, configs, load_benchmark
 from earmark.core import marks
-from earmark.core.benchmark import Filter, filtered
+from earmark.core.benchmark import Benchmark, Filter, filtered
 from earmark.core.result import Result
 from earmark.core.run import Run
 from earmark.errors import InputError, SettingError, name_some, warned
@@ -27,7 +27,7 @@ from earmark.runs.shards import as_one
 from earmark.scoring.grading import Graded, grade, reuse, storable
 from earmark.scoring.settings import ScoreSettings
 from earmark.scoring.summary import summarise
-from earmark.settings import Setting, checked, refuse_unknown
+from earmark.settings import checked, refuse_unknown
 from earmark.support.storage import json_bytes, write_bytes
 
 PathLike = str | os.PathLike[str]
@@ -65,7 +65,7 @@ def score_paths(
 ) -> Result:
     """One system's result. Several paths are the parts of one config, or a folder for each of several configs."""
     paths = [each for path in paths for each in runs_below(path)]
-    sheet, folder = (each and Setting("", name=n, type=Path).check(each) for n, each in (("rows", rows), ("out", out)))
+    sheet, folder = (Path(each).expanduser() if each else None for each in (rows, out))
     inputs = [file.resolve() for path in paths for file in (path, *(path / name for name in RunFolder.FILES))]
     if sheet and sheet.resolve() in inputs:
         raise SettingError(f"--rows would overwrite {rows}, which is being scored.", remedy="Choose another file.")
@@ -76,7 +76,9 @@ def score_paths(
         raise InputError("Give either run folders or prediction files.", remedy="`score --out` makes a file a folder.")
     if len(by_config) > 1 and folder:
         raise SettingError("--out holds one config's result, and these are several.", remedy="Score each apart.")
-    results = [result_of(benchmark, group, given, folder and RunFolder(folder)) for group in by_config.values()]
+    results = [
+        result_of(benchmark, group, given, RunFolder(folder) if folder else None) for group in by_config.values()
+    ]
     if sheet:
         _write_rows(sheet, results)
     return results[0] if len(results) == 1 else _across_configs(results)
@@ -102,7 +104,7 @@ def result_of(
     return _graded(as_one([folder.read(benchmark) for folder in folders]), given, out, is_plain)
 
 
-def _benchmark_of(folder: RunFolder, named: Named | None, given: Mapping[str, Any]) -> Any:
+def _benchmark_of(folder: RunFolder, named: Named | None, given: Mapping[str, Any]) -> Benchmark:
     manifest = folder.manifest()
     if named is None or named == manifest.benchmark:
         own = folder.benchmark(manifest)

@@ -22,7 +22,7 @@ from earmark.support.secrets import without_secrets
 from earmark.version import __version__
 
 _ALWAYS = ("numpy", "soundfile", "soxr", "datasets")
-_IF_IMPORTED = ("openai", "torch", "transformers", "peft", "librosa", "websockets", "ray")
+_IF_IMPORTED = ("torch", "transformers", "peft", "librosa", "websockets", "ray")
 
 
 def now() -> str:

@@ -87,9 +87,9 @@ def continues(folder: RunFolder, new: Manifest, spec: RunSpec, data: Sequence[Ex
             raise InputError(f"{folder.path} holds results but no run.json.", remedy="Choose another --out.")
         return False
     old, (kind, target), keeps = folder.manifest(), spec.back_end, spec.execution.keep_replies
-    if not (any(not record.get("error") for _, record in folder.records()) or (folder.path / "turns.jsonl").exists()):
-        return False
     differing = _differences(folder, old, new, data)
+    if not (any(not record.get("error") for _, record in folder.records()) or (folder.path / "turns.jsonl").exists()):
+        return not differing  # failures are nothing to lose, but they say which rows to try last
     edit = differing.pop("version", None)
     if differing:
         raise InputError(

@@ -32,11 +32,11 @@ def _listed(config: str, source: Source) -> list[Row]:
     store = Store(source)
     tasks = [task for task in store.by_task if in_config(task, config)]
     unbuilt = dict(store.unbuilt(tasks))
-    rows: list[Row] = [row for row in store.rows if row["task_name"] in tasks]
+    rows = [row for row in store.rows if row["task_name"] in tasks]
     for row in rows:
         row["audio"] = SignalClip.of(row, store.file(row))
         if source.options.get("format_constraint"):
             row["prompt"] = f"{row['prompt'].rstrip()}\n{FORMAT_CONSTRAINT}"
         if row["task_name"] in unbuilt:
             row["unbuilt"] = unbuilt[row["task_name"]]
-    return rows
+    return list(rows)

@@ -25,7 +25,7 @@ class DataSettings:
     messages: bool = setting(False, "a conversation for fine-tuning, in place of the prompt")
 
 
-def _refuse(*anything: Any) -> NoReturn:
+def _refuse(*given: Any, **more: Any) -> NoReturn:
     raise InputError(
         "hpsc is training data, with nothing to run or score.", remedy='Open it with load_dataset("hpsu", "hpsc").'
     )

@@ -6,7 +6,7 @@ import hashlib
 import os
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -17,7 +17,6 @@ from urllib.parse import urlsplit
 from earmark.core.grader import Case, Ruling
 from earmark.core.verdict import Verdict
 from earmark.errors import CallError, DeclinedError, InputError, NotTriedError, counted, warn
-from earmark.loaders.clips import Clip
 from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, spec_name
 from earmark.models.cache_identity import tied_to_weights
