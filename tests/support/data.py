@@ -37,7 +37,7 @@ def copy_sample(name, folder):
 
 
 def sample_rows(name, config=None):
-    return list(load_benchmark(name, config).rows(Source(sample=True)))
+    return [example.row for example in load_benchmark(name, config).load(Source(sample=True))]
 
 
 def question(number=0, **fields):
