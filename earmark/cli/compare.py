@@ -1,26 +1,27 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from dataclasses import replace
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
+from earmark.analysis.compare import compare_paths, comparison_table
 from earmark.cli import flags
 from earmark.cli.output import finish, offer_details, output_reserved, print_json, print_tables, say
 from earmark.errors import counted, name_some
-from earmark.evaluation.comparison import compare_paths, comparison_table
+from earmark.evaluation.results import Inputs
+
+_DETAILS = "the difference in each task"
+PARAMS = [
+    flags.Argument("first", "RUN_A", "a run folder or prediction file"),
+    flags.Argument("second", "RUN_B", "a second one, on the same data"),
+    flags.details(_DETAILS),
+    flags.JSON,
+    *flags.flags_of(Inputs, "prediction files"),
+]
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("first", metavar="RUN_A", help="a run folder or prediction file")
-    parser.add_argument("second", metavar="RUN_B", help="a second one, on the same data")
-    flags.add_json(parser, "the difference in each task")
-    flags.add_runs(parser)
-
-
-def main(as_json: bool, details: bool, **settings: Any) -> int:
+def main(as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        comparison = compare_paths(progress=True, **settings)
+        comparison = compare_paths(progress=True, **given)
     if as_json:
         print_json(comparison)
     else:
@@ -31,5 +32,5 @@ def main(as_json: bool, details: bool, **settings: Any) -> int:
             say(f"{side} does better on {counted(len(uids), 'row')}" + (f": {name_some(uids, 3)}" if uids else ""))
         say(f"\n{comparison['verdict']}")
         if not details:
-            offer_details("the difference in each task")
+            offer_details(_DETAILS)
     return finish(comparison)

@@ -2,111 +2,120 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, get_args
 
-from earmark.benchmarks.base import Benchmark, Stage
-from earmark.benchmarks.registry import BENCHMARKS
-from earmark.errors import SettingError, warn
-from earmark.evaluation.predictions import FileHints
-from earmark.evaluation.settings import ScoreSettings
-from earmark.loaders.source import Source
-from earmark.settings import Setting, settings_of, switch
+import click
 
-DATA = "data (from the Hub, unless a folder or the sample is named)"
-BREAKDOWNS = "the score's breakdowns, such as by task"
+from earmark.errors import warn
+from earmark.settings import Setting, settings_of
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
-class Last(Action):
-    """A later value overrides an earlier one, as scripts expect, but not in silence."""
+def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    from earmark.cli.completion import offers
 
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
-        if getattr(namespace, self.dest, None) not in (None, value):
-            self.repeated(flag)
-        setattr(namespace, self.dest, value)
-
-    def repeated(self, flag: str | None) -> None:
-        warn(f"{flag} is given twice, and only its last value is used.")
+    return offers(ctx, param, typed)
 
 
-class Once(Last):
-    def repeated(self, flag: str | None) -> None:
-        raise ArgumentError(self, "given twice. A run has one model, so give each its own command and --out.")
+class Argument(click.Argument):
+    """`label` is as the usage line shows it: `[WHAT]` may be left out, and `RUN...` may be several."""
+
+    section = "arguments"
+    hidden = False
+
+    def __init__(self, name: str, label: str, description: str, choices: Collection[str] = ()) -> None:
+        self.label, self.description, self.choices = label, description, choices
+        super().__init__(
+            [name],
+            metavar=label,
+            required=not label.startswith("["),
+            nargs=-1 if label.endswith("...") else 1,
+            type=click.Choice([*choices]) if choices else None,
+            shell_complete=_complete,
+        )
+
+    def given(self, ctx: click.Context) -> Any:
+        return ctx.params[str(self.name)]
 
 
-def _section(parser: ArgumentParser, title: str) -> Any:
-    return next((each for each in parser._action_groups if each.title == title), None) or (
-        parser.add_argument_group(title) if title else parser
-    )
+class Flag(click.Option):
+    benchmark: str | None = None  # whose own flag it is
+
+    def __init__(self, setting: Setting, section: str = "", required: bool = False, can_be_undone: bool = False):
+        self.setting, self.section, self.choices = setting, section, setting.choices
+        is_switch = bool in (setting.type, *get_args(setting.type))
+        spelling = setting.flag + (f"/--no-{setting.flag[2:]}" if is_switch and can_be_undone else "")
+        value = setting.metavar or (f"{{{','.join(self.choices)}}}" if self.choices else setting.name.upper())
+        self.label = spelling.replace("/", ", ") if is_switch else f"{spelling} {value}"
+        is_stated = is_switch or not setting.default or "default" in setting.help
+        self.description = setting.help + ("" if is_stated else f" (default: {_shown(setting.default)})")
+        super().__init__(
+            [spelling, setting.name],
+            help=self.description,
+            metavar=value,
+            required=required,
+            is_flag=is_switch or None,
+            multiple=not is_switch,  # so that a value given twice is noticed
+            shell_complete=_complete,
+        )
+
+    def given(self, ctx: click.Context) -> Any:
+        values, flag = ctx.params[self.setting.name], self.setting.flag
+        if self.is_flag:
+            return values
+        if any(value in param.opts for value in values for param in ctx.command.params if isinstance(param, Flag)):
+            ctx.fail(f"{flag} needs a value.")
+        if self.setting.is_repeated:
+            return [*values]
+        if len(set(values)) > 1:
+            if self.name == "model":
+                ctx.fail(f"{flag} is given twice. A run has one model, so give each its own command and --out.")
+            warn(f"{flag} is given twice, and only its last value is used.")  # as scripts expect
+        return values[-1]
 
 
-def _add(section: Any, setting: Setting, can_be_undone: bool = False) -> None:
-    how: dict[str, Any] = {"dest": setting.name, "default": SUPPRESS, "help": setting.help.replace("%", "%%")}
-    if setting.parse is switch:
-        how["action"] = BooleanOptionalAction if can_be_undone else "store_true"
-    else:
-        choices = "{" + ",".join(setting.choices) + "}" if setting.choices else None
-        how.update(action="append" if setting.is_repeated else Last, metavar=setting.metavar or choices)
-    with suppress(ArgumentError):  # two benchmarks, or a plug-in and Earmark, may share a flag
-        section.add_argument(setting.flag, **how)
+def _shown(default: Any) -> str:
+    return f"{default:g}" if isinstance(default, float) else str(default)
 
 
-def add_settings(parser: ArgumentParser, kind: type, title: str = "") -> None:
-    for heading, setting in settings_of(kind, title):
-        if setting.has_flag:
-            _add(_section(parser, heading), setting)
+def flag(name: str, metavar: str | None, help: str, required: bool = False, **more: Any) -> Flag:
+    """A flag that is no field of a settings class. Without a `metavar` it is a switch."""
+    return Flag(Setting(help, metavar, name=name, **{"type": str if metavar else bool, **more}), required=required)
 
 
-def hide(parser: ArgumentParser, names: Collection[str]) -> None:
-    """For flags that come with a group but that the command refuses. They stay, so that it can say why."""
-    for action in parser._actions:
-        if action.dest in names:
-            action.help = SUPPRESS
+def flags_of(kind: type, title: str = "", can_be_undone: bool = False, refused: Collection[str] = ()) -> list[Flag]:
+    """The `refused` ones come with a group of settings. They are accepted unlisted, so that the command can say why."""
+    flags = [
+        Flag(setting, section, can_be_undone=can_be_undone)
+        for section, setting in settings_of(kind, title)
+        if setting.has_flag
+    ]
+    for each in flags:
+        each.hidden = each.name in refused
+    return flags
 
 
-def add_benchmark(parser: ArgumentParser) -> None:
-    about = f"the benchmark: {', '.join(BENCHMARKS.built_in)}; put it before --help to see only its own options"
-    parser.add_argument("benchmark", metavar="BENCH", help=about)
+def data_flags(refused: Collection[str] = ()) -> list[Flag]:
+    from earmark.core.benchmark import Filter
+    from earmark.loaders.source import Source
+
+    title = "data (from the Hub, unless a folder or the sample is named)"
+    config = Flag(Setting("a config of the benchmark", "NAME", name="config"), title)
+    return [*flags_of(Source, title, refused=refused), config, *flags_of(Filter, title)]
 
 
-def add_json(parser: ArgumentParser, details: str = "") -> None:
-    """`details` names what the command prints only on request. The JSON always holds it."""
-    either = parser.add_mutually_exclusive_group()
-    if details:
-        either.add_argument("--details", action="store_true", help=f"also print {details}")
-    either.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object and nothing else")
+def out(metavar: str, help: str) -> Flag:
+    return flag("out", metavar, help, required=True)
 
 
-def refuse_details_of_dry_run(details: bool, settings: Mapping[str, Any]) -> None:
-    if details and settings.get("dry_run"):
-        raise SettingError("--dry-run scores nothing, so --details has nothing to show.", remedy="Leave one out.")
+def details(what: str) -> Flag:
+    return flag("details", None, f"also print {what}")
 
 
-def add_data(parser: ArgumentParser) -> None:
-    add_settings(parser, Source, DATA)
-    _add(_section(parser, DATA), Setting("a config of the benchmark", metavar="NAME", name="config"))
-
-
-def add_own(parser: ArgumentParser, benchmark: type[Benchmark] | None, *stages: Stage) -> None:
-    """The options of the benchmark, or of every one if the command does not open with its name."""
-    for declared in [benchmark] if benchmark else BENCHMARKS.loadable().values():
-        for option in declared.options:
-            if option.stage in stages:
-                is_remembered = option.stage == "score" and option.is_kept
-                _add(_section(parser, f"options of {declared.name}"), option.setting, can_be_undone=is_remembered)
-
-
-def add_scoring(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    """Everything that decides how predictions are scored."""
-    add_data(parser)
-    add_settings(parser, FileHints, "prediction files")
-    add_settings(parser, ScoreSettings, "scoring")
-    add_own(parser, benchmark, "data", "score")
-
-
-def add_runs(parser: ArgumentParser) -> None:
-    """For commands that take runs of any benchmark."""
-    parser.add_argument("--benchmark", metavar="BENCH", help="the benchmark, if a file's columns do not show it")
-    add_scoring(parser, None)
+BENCH = Argument("benchmark", "BENCH", "a name from `earmark list`, or a benchmark file")
+RUNS = Argument("runs", "RUN...", "run folders, prediction files, or a folder of runs")
+JSON = flag("as_json", None, "print one JSON object and nothing else", spelling="--json")
+BREAKDOWNS = details("the score's breakdowns, such as by task")

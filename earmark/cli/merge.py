@@ -1,25 +1,25 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import output_reserved, show_result
-from earmark.evaluation.settings import ScoreSettings
-from earmark.runs.merge import merge_shards
+from earmark.evaluation.score import as_paths, merge_shards
+from earmark.scoring.settings import ScoreSettings
+
+PARAMS = [
+    flags.Argument("shards", "SHARD...", "each shard's run folder"),
+    flags.out("DIR", "the merged run folder"),
+    flags.BREAKDOWNS,
+    flags.JSON,
+    *flags.data_flags(),
+    *flags.flags_of(ScoreSettings, "scoring"),
+]
+OWN = ("grader",)
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("paths", metavar="SHARD", nargs="+", type=Path, help="each shard's run folder")
-    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="the merged run folder")
-    flags.add_json(parser, flags.BREAKDOWNS)
-    flags.add_settings(parser, ScoreSettings, "scoring")
-    flags.add_own(parser, None, "score")
-
-
-def main(as_json: bool, details: bool, **settings: Any) -> int:
+def main(shards: Sequence[str], as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        evaluation = merge_shards(progress=True, **settings)
-    return show_result(evaluation.benchmark, evaluation.result, as_json, details)
+        result = merge_shards(as_paths(shards), progress=True, **given)
+    return show_result(result, as_json, details)

@@ -6,14 +6,15 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import Any
-from unicodedata import east_asian_width
+from typing import TYPE_CHECKING, Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.results import Figures
-from earmark.core.display import Table, cell_label, headline
+from earmark.core import display
+from earmark.core.display import Table, cell_label
+
+if TYPE_CHECKING:
+    from earmark.core.result import Result
 
 EXIT_BAD_INPUT = 2
 EXIT_INCOMPLETE = 3
@@ -56,14 +57,10 @@ def output_reserved() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
-def _columns() -> int:
+def page_width() -> int:
     from shutil import get_terminal_size
 
-    return get_terminal_size().columns
-
-
-def page_width() -> int:
-    return min(max(_columns(), 40), 110) - 2
+    return min(max(get_terminal_size().columns, 40), 110) - 2
 
 
 def wrapped(text: str, indent: str = "", first: str | None = None, width: int | None = None) -> str:
@@ -85,43 +82,9 @@ def print_json(value: Any) -> None:
     say(json.dumps(value, indent=2, allow_nan=False))
 
 
-def _width(text: str) -> int:
-    return len(text) + (0 if text.isascii() else sum(east_asian_width(char) in "WF" for char in text))
-
-
-def _widths(lines: Iterable[Sequence[str]]) -> list[int]:
-    return [max(map(_width, column)) for column in zip(*lines, strict=True)]
-
-
-def _headings(columns: Sequence[str], widths: Sequence[int]) -> list[Sequence[str]]:
-    """The lines of a table's head. In a window that is too narrow for it, the long headings are folded."""
-    if not sys.stdout.isatty():
-        return [columns]
-    for most in range(max(map(len, columns)) + 1, 0, -1):
-        folded = [
-            wrapped(name, width=max(most, width)).split("\n") for name, width in zip(columns, widths, strict=True)
-        ]
-        if sum(max(width, *map(_width, lines)) + 2 for lines, width in zip(folded, widths, strict=True)) <= _columns():
-            break
-    height = max(map(len, folded))
-    return [*zip(*([""] * (height - len(lines)) + lines for lines in folded), strict=True)]
-
-
 def print_tables(tables: Iterable[Table]) -> None:
-    """Plain columns. Drawing them with rich would add a quarter to the time of `earmark score`."""
     for table in tables:
-        rows = [[" ".join(cell_label(cell).split()) for cell in row] for row in table.rows]
-        head = _headings(table.columns, _widths([[""] * len(table.columns), *rows]))
-        widths = _widths([*head, *rows])
-        lines = [*head, ["-" * width for width in widths], *rows]
-        is_text = table.text_columns()
-        say("" if table.title == table.columns[0] else f"\n{table.title}")
-        for line in lines:
-            gaps = (" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
-            cells = (cell + gap if left else gap + cell for cell, gap, left in zip(line, gaps, is_text, strict=True))
-            say("  ".join(cells).rstrip())
-        if table.note:
-            say(fitted(table.note))
+        say(f"\n{display.as_text(table)}")
 
 
 def length_of_audio(hours: float) -> str:
@@ -157,13 +120,13 @@ def offer_details(what: str) -> None:
     say("\n" + fitted(f"Add --details for {what}, or --json for every figure."))
 
 
-def show_result(
-    benchmark: Benchmark, result: Figures, as_json: bool, details: bool, what: str = "the breakdowns"
-) -> int:
+def show_result(result: Result, as_json: bool, details: bool) -> int:
+    from earmark.core.headline import headline, tables
+
     if as_json:
         print_json(result)
     else:
-        for name, text in headline(benchmark, result).items():
+        for name, text in headline(result.benchmark, result).items():
             say(fitted(text, " " * 11, first=f"{name}:".ljust(11)))
-        print_details(benchmark.tables(result), details, what)
+        print_details(tables(result.benchmark, result), details, "the breakdowns")
     return finish(result)

@@ -1,101 +1,142 @@
-"""The commands' parsers, and the help and complaints that they print."""
+"""The commands as click sees them, and their help."""
 
 from __future__ import annotations
 
 import re
-import sys
-from argparse import SUPPRESS, ArgumentParser, HelpFormatter, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from importlib import import_module
-from typing import NoReturn
+from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import BENCHMARKS, benchmark_class
+import click
+from click.core import ParameterSource
+
 from earmark.cli.commands import COMMANDS, DESCRIPTION, GROUPS
-from earmark.cli.output import EXIT_BAD_INPUT, page_width, wrapped
+from earmark.cli.flags import Argument, Flag, flags_of
+from earmark.cli.output import page_width, say, wrapped
+
+COMPLETE_VARIABLE = "_EARMARK_COMPLETE"
+HELP_FLAGS = ("-h", "--help")
+_ALL_HELP = "--help-all"
 
 
-class _Formatter(HelpFormatter):
-    """Never breaks a line inside a flag or a path, and stays readable in a very wide window."""
+class Subcommand(click.Command):
+    """Its module has `PARAMS` and `main`, and may have:
 
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=28, width=page_width())
+    - `OWN`: the parts of a benchmark (`data`, `asking`, `grader`) whose settings are flags too;
+    - `COMMON`: the names of the flags that `--help` is kept to.
+    """
 
-    def _split_lines(self, text: str, width: int) -> list[str]:
-        return wrapped(text, width=width).splitlines()
+    def __init__(self, name: str, module: str | None = None) -> None:
+        self.about, self.module_name = COMMANDS[name], module or name
+        super().__init__(name, help=self.about.description, short_help=self.about.summary, add_help_option=False)
 
-    def _fill_text(self, text: str, width: int, indent: str) -> str:
-        return wrapped(text, indent, width=width)
+    @cached_property
+    def module(self) -> Any:
+        return import_module(f"earmark.cli.{self.module_name}")
+
+    def params_for(self, words: Sequence[str]) -> list[Argument | Flag]:
+        """Benchmarks are loaded for their own flags only as far as the words call for, as that takes time."""
+        params: dict[str, Argument | Flag] = {}
+        for param in self.module.PARAMS:
+            params.setdefault(param.opts[0], param)
+        asked = {word.partition("=")[0] for word in words if word.startswith("-")}
+        for everyone in (False, True):
+            known = {flag for param in params.values() for flag in (*param.opts, *param.secondary_opts)}
+            if not asked <= known:
+                for flag in self._own_flags(words, everyone):
+                    params.setdefault(flag.opts[0], flag)
+        return [*params.values()]
+
+    def _own_flags(self, words: Sequence[str], everyone: bool) -> Iterator[Flag]:
+        if not (parts := getattr(self.module, "OWN", ())):
+            return
+        from earmark.benchmarks.registry import BUILT_IN, configs, every_benchmark
+
+        named = [word.lower() if word.lower() in BUILT_IN else word for word in words]
+        found = every_benchmark() if everyone else {name: configs(name) for name in named if name in BUILT_IN}
+        for name in sorted(found, key=lambda name: name not in named):
+            for benchmark, part in ((benchmark, part) for benchmark in found[name] for part in parts):
+                # A run folder remembers how it was graded, so those switches can be turned off again.
+                for flag in flags_of(getattr(benchmark, part).settings, f"options of {name}", part == "grader"):
+                    flag.benchmark, flag.hidden = name, name not in named
+                    yield flag
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        self.params = [*self.params_for([*args, "--help"] if ctx.resilient_parsing else args)]
+        if not ctx.resilient_parsing and {*HELP_FLAGS, _ALL_HELP} & set(args):
+            say(self.help_text(args))
+            ctx.exit()
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Only what the user gave is passed on, so every default is stated once, with its setting."""
+        given = {
+            param.name: param.given(ctx)
+            for param in self.params
+            if isinstance(param, (Argument, Flag))
+            and ctx.get_parameter_source(param.name or "") is ParameterSource.COMMANDLINE
+        }
+        for name, flag in (("as_json", "--json"), ("dry_run", "--dry-run")):
+            if given.get("details") and given.get(name):
+                ctx.fail(f"--details adds nothing to {flag}. Leave one out.")
+        return self.module.main(**given)
+
+    def usage(self) -> str:
+        required = [param.label for param in self.module.PARAMS if param.required or isinstance(param, Argument)]
+        optional = ["[options]"] if len(required) < len(self.module.PARAMS) else []
+        return " ".join([f"earmark {self.name}", *required, *optional])
+
+    def help_text(self, words: Sequence[str]) -> str:
+        listed = [param for param in self.params_for(words) if not param.hidden]
+        common = None if _ALL_HELP in words else getattr(self.module, "COMMON", None)
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for param in listed:
+            if (section := param.section if common is None else _brief_section(param, common, words)) is not None:
+                sections.setdefault(section or "options", []).append((param.label, param.description))
+        page = click.HelpFormatter(width=page_width())
+        page.write(f"usage: {self.usage()}\n\n{wrapped(self.about.description)}\n")
+        for title, rows in sections.items():
+            with page.section(title):
+                page.write_dl(rows, col_max=24)
+        if common is not None:
+            more = f"Name a benchmark or a --model to see its own options too. {_ALL_HELP} lists the rest."
+            page.write(f"\n{wrapped(more)}\n")
+        examples = (f"  # {purpose}\n{_folded(line, '  ')}" for purpose, line in self.about.examples.items())
+        return "\n".join([page.getvalue(), "examples:", *examples])
 
 
-class CommandParser(ArgumentParser):
-    """Its usage line holds only what must be given, and its help ends with examples."""
+def _brief_section(param: Argument | Flag, common: Sequence[str], words: Sequence[str]) -> str | None:
+    """Where a short help lists a flag; None if it does not."""
+    from earmark.models.registry import BACK_ENDS
 
-    def __init__(self, name: str) -> None:
-        self.command = COMMANDS[name]
-        super().__init__(
-            f"earmark {name}", description=self.command.description, formatter_class=_Formatter, allow_abbrev=False
-        )
-        self._positionals.title = "arguments"
-
-    def brief_usage(self) -> str:
-        shapes = {None: "{}", "?": "[{}]", "+": "{}...", "*": "[{}...]"}
-        words = [self.prog]
-        for action in self._get_positional_actions():
-            name = action.metavar or ("{" + ",".join(action.choices) + "}" if action.choices else action.dest)
-            words.append(shapes.get(action.nargs, "{}").format(name))  # type: ignore[arg-type]
-        options = [action for action in self._get_optional_actions() if action.dest != "help"]
-        words += [f"{action.option_strings[0]} {action.metavar}" for action in options if action.required]
-        return " ".join(words + ["[options]"] * any(not action.required for action in options))
-
-    def format_help(self) -> str:
-        examples = (f"  # {purpose}\n{_folded(line, '  ')}\n" for purpose, line in self.command.examples.items())
-        return f"{super().format_help()}\nexamples:\n" + "\n".join(examples)
-
-    def read(self, words: Sequence[str]) -> Namespace:
-        given, unknown = self.parse_known_intermixed_args(words)
-        if unknown:
-            flags = [flag for action in self._actions if action.help != SUPPRESS for flag in action.option_strings]
-            mistyped = next((word.partition("=")[0] for word in unknown if word.startswith("--")), "")
-            self.error(f"unrecognized arguments: {' '.join(unknown)}{suggestion(mistyped, flags, before='. ')}")
-        return given
-
-    def error(self, message: str) -> NoReturn:
-        self.print_usage(sys.stderr)
-        self.exit(
-            EXIT_BAD_INPUT, f"{self.prog}: error: {message}\nSee `{self.prog} --help` for options and examples.\n"
-        )
+    if isinstance(param, Argument) or param.benchmark:
+        return param.section
+    if param.name in common:
+        return ""
+    prefixes = (word.removeprefix("--model=").partition(":")[0] for word in words)
+    takers = [prefix for prefix in prefixes if prefix in BACK_ENDS and param.name in BACK_ENDS[prefix].takes]
+    return f"options of {BACK_ENDS[takers[0]].form or takers[0]}" if takers else None
 
 
-def parser_for(command: str, benchmark: str | type[Benchmark] | None = None) -> CommandParser:
-    """A command's parser. With a benchmark it has only that benchmark's own options, and without one, everyone's."""
-    parser = CommandParser(command)
-    declared = benchmark_class(benchmark) if isinstance(benchmark, str) else benchmark
-    import_module(f"earmark.cli.{command}").configure(parser, declared)
-    parser.usage = parser.brief_usage()
-    return parser
+class _Earmark(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, Any, list[str]]:
+        name, *rest = args
+        if name == "score" and "--input_json" in (word.partition("=")[0] for word in rest):
+            return name, Subcommand(name, "hpsu_official"), rest
+        if name not in COMMANDS and not ctx.resilient_parsing:
+            from earmark.benchmarks.registry import BUILT_IN
+
+            if name.lower() in BUILT_IN:
+                ctx.fail(f"{name} is a benchmark, not a command. Try `earmark run {name}`.")
+        return super().resolve_command(ctx, args)
 
 
-def named_benchmark(word: str) -> type[Benchmark] | None:
-    """The benchmark that a word names, if any. Plug-ins are looked for only if it could be one's name."""
-    is_named = word.lower() in BENCHMARKS.built_in or (not word.startswith("-") and word in BENCHMARKS)
-    return benchmark_class(word) if is_named else None
-
-
-def summary_of(described: object) -> str:
-    """The first sentence of a class's or a module's docstring, which is how lists and completion describe it."""
-    paragraph = " ".join((described.__doc__ or "").strip().partition("\n\n")[0].split())
-    return re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0]
-
-
-def suggestion(word: str, known: Iterable[str], before: str = "") -> str:
-    """A question that offers the name nearest to a mistyped one; empty if none is near."""
-    from difflib import get_close_matches
-
-    names, word = list(known), word.lower()
-    begun = [name for name in names if len(word) > 2 and name.startswith(word)]
-    near = begun[:1] or get_close_matches(word, names, 1, 0.75 if word.startswith("-") else 0.6)
-    return f"{before}Did you mean {near[0]}?" if near else ""
+EARMARK = _Earmark(
+    "earmark",
+    {name: Subcommand(name) for name in COMMANDS},
+    params=[click.Option(["--version"], is_flag=True, help="Show Earmark's version.")],
+)
 
 
 def overview() -> str:
@@ -108,12 +149,8 @@ def overview() -> str:
             if command.group == group:
                 lines.append(wrapped(command.summary, margin, first=f"    {name}".ljust(len(margin))))
                 lines.append(_folded(command.example, f"{margin}$ "))
-    lines += ["", "Options:"]
-    lines += [f"    {flags}".ljust(len(margin)) + text for flags, text in _TOP_OPTIONS.items()]
-    return "\n".join([*lines, "", wrapped("For a command's options and more examples, run `earmark help COMMAND`.")])
-
-
-_TOP_OPTIONS = {"-h, --help": "Show this help.", "--version": "Show Earmark's version."}
+    closing = "`earmark help COMMAND` shows a command's options and more examples, and `earmark --version` the version."
+    return "\n".join([*lines, "", wrapped(closing)])
 
 
 def _folded(command_line: str, start: str) -> str:

@@ -1,29 +1,33 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import output_reserved, show_result
-from earmark.evaluation.sources import score_paths
+from earmark.evaluation.predictions import FileHints
+from earmark.evaluation.score import as_paths, score_paths
+from earmark.scoring.settings import ScoreSettings
+
+PARAMS = [
+    flags.BENCH,
+    flags.Argument(
+        "predictions",
+        "PREDICTIONS...",
+        "a prediction file or run folder; several for the shards of a run, or for configs that pair",
+    ),
+    flags.flag("out", "DIR", "write a result folder, which `compare`, `table` and `report` read"),
+    flags.flag("rows", "FILE", "write each row's verdict, as JSON Lines or .csv"),
+    flags.BREAKDOWNS,
+    flags.JSON,
+    *flags.data_flags(),
+    *flags.flags_of(FileHints, "prediction files"),
+    *flags.flags_of(ScoreSettings, "scoring"),
+]
+OWN = ("data", "grader")
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    flags.add_benchmark(parser)
-    parser.add_argument(
-        "predictions", metavar="PREDICTIONS", nargs="+", type=Path,
-        help="a prediction file or run folder; several for the shards of a run, or for configs that pair",
-    )  # fmt: skip
-    parser.add_argument("--rows", metavar="FILE", type=Path, help="write each row's verdict, as JSON Lines or .csv")
-    flags.add_json(parser, flags.BREAKDOWNS)
-    flags.add_scoring(parser, benchmark)
-
-
-def main(benchmark: str, predictions: list[Path], as_json: bool, details: bool, **settings: Any) -> int:
+def main(benchmark: str, predictions: Sequence[str], as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        evaluation = score_paths(benchmark, predictions, progress=True, **settings)
-    is_paired = len(predictions) > 1 and len({verdict.row.get("config") for verdict in evaluation.verdicts}) > 1
-    what = "how the other configs compare with this one" if is_paired else "the breakdowns"
-    return show_result(evaluation.benchmark, evaluation.result, as_json, details, what)
+        result = score_paths(benchmark, as_paths(predictions), progress=True, **given)
+    return show_result(result, as_json, details)
