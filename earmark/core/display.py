@@ -1,47 +1,103 @@
-"""Tables and charts as plain data. A benchmark declares them; the terminal and the report draw them."""
+"""Tables, charts and rows as plain data. A benchmark's `Display` declares them, and the views draw them."""
 
 from __future__ import annotations
 
 import csv
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
-Cell = str | int | float | None
+from earmark.core import explain
+from earmark.core.example import Example
+from earmark.core.metric import Metric, Summary
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict
+from earmark.loaders.clips import Clip
+
+
+@dataclass(frozen=True)
+class Score:
+    """A number in a table, with what is printed beside it."""
+
+    value: float
+    decimals: int = 2
+    ci95: Sequence[float] | None = None
+    remark: str = ""  # such as the label of its marks
+    emphasis: str = ""  # `best`, or `level` if it is not significantly behind the best
+
+    @property
+    def number(self) -> str:
+        return f"{self.value:.{self.decimals}f}"
+
+    @property
+    def interval(self) -> str:
+        return "[{1:.{0}f}, {2:.{0}f}]".format(self.decimals, *self.ci95) if self.ci95 else ""
+
+
+Cell = str | int | float | Score | None
 
 
 @dataclass
 class Table:
+    """What every view prints: in the terminal, on a page, or as Markdown, CSV or LaTeX."""
+
     title: str
     columns: list[str]
     rows: list[list[Cell]]
     note: str = ""
     highlighted: frozenset[int] = frozenset()
     sources: Mapping[str, str] = field(default_factory=dict)  # where published figures come from: a name and its URL
+    groups: Sequence[str] = ()  # for each column, a heading that it shares with its neighbours, or nothing
+    breaks: frozenset[int] = frozenset()  # the rows that begin another kind of row
+
+    @property
+    def headings(self) -> list[str]:
+        """The columns' names, each after that of its group."""
+        groups = self.groups or [""] * len(self.columns)
+        return [f"{group}: {name}" if group else name for group, name in zip(groups, self.columns, strict=True)]
 
     @property
     def cited_note(self) -> str:
-        """The note after the sources' names, for a format that has no links."""
+        """The note and the sources' names, for a format that has no links."""
         cited = f"Source{'s' * (len(self.sources) > 1)}: {', '.join(self.sources)}." if self.sources else ""
-        return f"{cited} {self.note}".strip()
+        return f"{self.note} {cited}".strip()
 
     def text_columns(self) -> list[bool]:
         """Text is aligned left and figures right."""
         return [any(isinstance(row[index], str) for row in self.rows) for index in range(len(self.columns))]
 
 
-@dataclass
-class Leaderboard:
-    """A published table, and how to read a result into its columns.
+@dataclass(frozen=True)
+class Column:
+    """A figure for each run: a metric over some of its verdicts."""
 
-    A row is a name followed by figures, the first of which orders it. Where the source gives ranks, `ranks` has them
-    by name, and no other row gets one. Where it is None, the rows are ranked by that figure.
-    """
+    title: str
+    metric: Metric  # by Earmark's rules
+    official: Metric | None = None  # by the authors', if that differs
+    rows: Mapping[str, Collection[str]] = field(default_factory=dict)  # for `task` or a label, the values that count
+    group: str = ""  # a heading over neighbouring columns
+    published: Mapping[str, float] = field(default_factory=dict)  # by the system's name
+    is_total: bool = False  # it sums up other columns
+    decimals: int = 2
 
-    table: Table
-    figures: Callable[[Mapping[str, Any]], list[Cell]]
-    ranks: Mapping[str, int] | None = None
+
+@dataclass(frozen=True)
+class Layout:
+    """A table of the benchmark's paper. With published figures it is a leaderboard, ordered by its last total."""
+
+    title: str
+    columns: Sequence[Column]
+    note: str = ""  # on the published figures
+    sources: Mapping[str, str] = field(default_factory=dict)
+    yardsticks: Collection[str] = ()  # the published rows that are people or guessing, which get no rank
+    ranks: Mapping[str, int] | None = None  # by name, if they are published and not Earmark's to work out
+    is_for_paper: bool = True  # `--layout paper` prints it
+
+    @property
+    def total(self) -> Column:
+        return next((column for column in reversed(self.columns) if column.is_total), self.columns[0])
 
 
 @dataclass
@@ -49,8 +105,12 @@ class Intervals:
     """A score with its interval and chance level for each name."""
 
     title: str
-    summaries: Mapping[str, Mapping[str, Any]]
-    scale: tuple[float, float] = (0, 100)
+    summaries: Mapping[str, Summary]
+    bounds: tuple[float, float] = (0, 100)  # the metric's
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return axis(self.bounds, self.summaries.values())
 
 
 @dataclass
@@ -73,7 +133,7 @@ class Stacks:
 
 @dataclass
 class Dots:
-    """For each name, one score per series."""
+    """For each name, one percentage per series."""
 
     title: str
     scores: Mapping[str, Mapping[str, float | None]]
@@ -84,30 +144,67 @@ class Timeline:
     """Who speaks when, in seconds."""
 
     title: str
-    tracks: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
+    tracks: Mapping[str, Sequence[Sequence[float]]]
 
 
 Chart = Intervals | Matrix | Stacks | Dots | Timeline
 
-Outcome = Literal["right", "partly right", "wrong", "rated", "unread", "missing", "failed", "not reached", "unscored"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-
 
 @dataclass(frozen=True)
-class Reading:
-    """A verdict in plain words: what the reply was taken to say, the true answer, and how that was decided.
+class RowView:
+    """An example in plain words, and what became of it if it was graded. A page leaves out what is None."""
 
-    `read` and `gold` are None where there is nothing to show, and a page then leaves their lines out.
-    """
+    prompt: str
+    gold: str | None = None
+    clips: Mapping[str, Clip] = field(default_factory=dict)  # by label, in order; stored examples have no input audio
+    reply: str = ""
+    read: str | None = None
+    reason: str = ""
+    notes: Sequence[str] = ()  # about the row itself, such as a true answer that is not among the options
+    timeline: Timeline | None = None
 
-    read: str | None
-    gold: str | None
-    reason: str
-    notes: tuple[str, ...] = ()  # about the row itself, such as a true answer that is not among the options
-    outcome: Outcome = "unscored"  # "not reached" is for a row that a stopped or unfinished run never tried
+
+class Display:
+    """What a benchmark adds to the views of its results. `result` is the dict that `--json` prints."""
+
+    def lines(self, result: Mapping[str, Any]) -> dict[str, str]:
+        """Lines of the headline that it adds or words otherwise, each under a name of one word."""
+        return {}
+
+    def tables(self, result: Mapping[str, Any]) -> Iterable[Table]:
+        """More than the breakdowns. One with a breakdown's title takes its place."""
+        return ()
+
+    def charts(self, result: Mapping[str, Any], verdicts: Sequence[Verdict]) -> Iterable[Chart]:
+        """More than the score by task."""
+        return ()
+
+    def error_tables(self, examples: Mapping[str, Example], verdicts: Sequence[Verdict]) -> Iterable[Table]:
+        """What a diagnosis shows of where the points are lost."""
+        return ()
+
+    def layouts(self) -> Sequence[Layout]:
+        """Its paper's tables and leaderboards. The first one's total stands for the benchmark among published rows."""
+        return ()
+
+    def task_label(self, task: str) -> str:
+        """What pages call a task, where its stored name is a code."""
+        return task
+
+    def preview(self, example: Example) -> RowView:
+        """An unanswered example: its prompt, its true answer and all that the model hears."""
+        return RowView(example.prompt, example.reference, {"Input": example.audio} if example.audio else {})
+
+    def graded(self, example: Example, reply: Reply, verdict: Verdict) -> RowView:
+        """An example with its reply, and how that was graded."""
+        asked, notes = self.preview(example), [explain.NOT_AN_OPTION] * bool(verdict.detail.get("unanswerable"))
+        reason = explain.reason(verdict, reply)
+        return RowView(asked.prompt, verdict.gold, asked.clips, reply.text or "", verdict.read, reason, notes)
 
 
 def cell_label(cell: Cell) -> str:
+    if isinstance(cell, Score):
+        return " ".join(filter(None, [cell.number, cell.interval, cell.remark]))
     if isinstance(cell, float):
         return f"{cell:.2f}"
     return "–" if cell is None else f"{cell:,}" if isinstance(cell, int) else cell
@@ -117,28 +214,31 @@ def interval_label(bounds: Sequence[float] | None) -> str | None:
     return f"{bounds[0]:.2f} to {bounds[1]:.2f}" if bounds else None
 
 
-class Display:
-    """What a benchmark adds to the views of its results."""
+def as_text(table: Table) -> str:
+    """For the terminal: the title, unless it is the first column's name, then the columns, and then the note."""
+    from tabulate import tabulate
 
-    def lines(self, result: Mapping[str, Any]) -> dict[str, str]:
-        """Lines of the headline that it adds or words otherwise, each under a name of one word."""
-        return {}
-
-    def tables(self, result: Mapping[str, Any]) -> list[Table]:
-        """More than the breakdowns."""
-        return []
-
-    def task_label(self, task: str) -> str:
-        """What pages call a task, where its stored name is a code."""
-        return task
+    headings, *rows = ([" ".join(cell_label(cell).split()) for cell in row] for row in (table.headings, *table.rows))
+    sides = ["left" if is_text else "right" for is_text in table.text_columns()] if rows else None
+    body = tabulate(rows, headings, colalign=sides, disable_numparse=True)
+    return "\n".join(filter(None, [table.title != table.columns[0] and table.title, body, table.cited_note]))
 
 
-def summary_table(title: str, summaries: Mapping[str, Mapping[str, Any]]) -> Table:
+def summary_table(title: str, summaries: Mapping[str, Summary]) -> Table:
     rows: list[list[Cell]] = [
         [name, summary["score"], interval_label(summary["ci95"]), summary["chance"], summary["n"]]
         for name, summary in summaries.items()
     ]
     return Table(title, [title, "Score", "95% interval", "Chance", "Rows"], rows)
+
+
+def axis(bounds: tuple[float, float], summaries: Iterable[Summary]) -> tuple[float, float]:
+    """The ends of an axis: a metric's bounds, or where it has none, round numbers that hold these figures."""
+    seen = [each for own in summaries for each in (own["score"], *(own.get("ci95") or ())) if each is not None]
+    step = 2 * 10 ** math.floor(math.log10(max(map(abs, seen), default=0) or 1) - 0.3)
+    low = bounds[0] if math.isfinite(bounds[0]) else step * math.floor(min(seen, default=0) / step)
+    high = bounds[1] if math.isfinite(bounds[1]) else step * (math.floor(max(seen, default=low) / step) + 1)
+    return min([low, *seen]), max([high, *seen])  # an authors' formula may leave its scale
 
 
 def published_rows(name: str) -> list[dict[str, str]]:
@@ -150,8 +250,9 @@ def published_rows(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def figures(row: Mapping[str, str], columns: Sequence[str]) -> list[Cell]:
-    return [float(row[column]) if row[column] else None for column in columns]
+def published(rows: Iterable[Mapping[str, str]], column: str, name: str = "model") -> dict[str, float]:
+    """One column of such a table, by the systems' names."""
+    return {row[name]: float(row[column]) for row in rows if row[column]}
 
 
 def score_of(summaries: Mapping[str, Mapping[str, Any]], name: str) -> float | None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from earmark.core.display import Outcome
-from earmark.errors import counted
-from earmark.results import Figures
-from earmark.verdicts import Verdict, cause_of_failure, was_not_reached
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict
+
+OUTCOMES = ("right", "partly right", "wrong", "rated", "unread", "missing", "failed", "not reached", "unscored")
 
 # The answer reader's rules, and the reasons that every benchmark can give.
 RULES = {
@@ -40,6 +40,7 @@ RULES = {
     "only denied options": "The reply names options only to rule them out.",
     "only denied labels": "The reply names labels only to rule them out.",
     "no prediction for this row": "The predictions have no reply for this row.",
+    "needs a judge": "Only a judge can grade this reply.",
 }
 # The part of a reply that the reader looked at. It stands before a rule, or alone if it held nothing to read.
 WRAPPERS = {
@@ -58,12 +59,14 @@ UNREAD = {
     "blocked": "The provider's filter blocked the request or the reply.",
     "input_rejected": "The model would not take this clip.",
 }
+_SHOWN_BY = {"cut_off": ("cut off", "unfinished reasoning"), "refused": ("declined",)}
 NOT_AN_OPTION = "The true answer is not among the options, so no pick can be right."
 
 
-def outcome(verdict: Verdict) -> Outcome:
-    if cause_of_failure(verdict) is not None:
-        return "not reached" if was_not_reached(verdict) else "failed"
+def outcome(verdict: Verdict) -> str:
+    """One of `OUTCOMES`."""
+    if verdict.failure:
+        return verdict.failure.replace("_", " ")
     if verdict.status != "read":
         return verdict.status
     if verdict.gold is None:
@@ -79,42 +82,35 @@ def rule_in_words(rule: str) -> str | None:
     return RULES.get(rule)
 
 
-def reason_in_words(verdict: Verdict, how: str | None) -> str:
+def reason(verdict: Verdict, reply: Reply, how: str | None = None) -> str:
     """Why a row has its outcome. `how` is the benchmark's own account of the grading, if it has one."""
-    if (cause := cause_of_failure(verdict)) is not None:
-        return _failure(verdict, cause)
-    kind = verdict.detail.get("unread_kind") if verdict.status == "unread" else None
-    if kind in UNREAD and verdict.row.get("unread_kind"):
-        return UNREAD[kind] + (f" The cause given was: {_ended(verdict.reason)}" if verdict.reason != kind else "")
+    if verdict.failure:
+        return _failure(verdict, reply)
+    if reply.is_declined:
+        return UNREAD[reply.state] + f" The cause given was: {_ended(reply.cause)}" * bool(reply.cause)
     if verdict.detail.get("judged"):
-        how = how or f"The judge read the reply and found {'no' if verdict.read is None else 'this'} answer in it."
+        how = how or _finding(verdict)
         if explanation := str(verdict.detail.get("explanation") or "").strip():
             how += f" The judge's reason: {explanation}"
     how = how or rule_in_words(verdict.reason) or verdict.reason
+    kind = verdict.detail.get("unread_kind") if verdict.status == "unread" else None
     # A rule's name tells of the other kinds, but it may not show that a reply was cut off or declined.
-    if kind in UNREAD and (not how or (kind in ("cut_off", "refused") and not _tells_of_kind(verdict.reason))):
+    if kind in UNREAD and (not how or (kind in _SHOWN_BY and verdict.reason not in _SHOWN_BY[kind])):
         return f"{UNREAD[kind]} {how}".strip()
     return how
 
 
-def differences(result: Figures) -> str:
-    """The end of an official figure's label: on how many rows the authors' rule and Earmark's part ways, if any."""
-    count = result["differs_from_official"]
-    return f"; Earmark treats {counted(count, 'row')} differently" if count else ""
+def _finding(verdict: Verdict) -> str:
+    if verdict.status == "read" and verdict.read is None:
+        return f"The judge found that the reply {'gives' if verdict.points else 'does not give'} the true answer."
+    return f"The judge read the reply and found {'no' if verdict.read is None else 'this'} answer in it."
 
 
-def _tells_of_kind(rule: str) -> bool:
-    return rule.endswith(("cut off", "declined", "unfinished reasoning"))
-
-
-def _failure(verdict: Verdict, cause: str) -> str:
+def _failure(verdict: Verdict, reply: Reply) -> str:
+    step = "Grading" if reply.was_given else "The run"
+    what = "never reached this row" if verdict.failure == "not_reached" else "failed on this row"
     effect = "It is left out of the score." if verdict.status == "failed" else "It was set to count as wrong."
-    own = cause.removeprefix("judge: ")
-    if was_not_reached(verdict):
-        why = own.partition(", as ")[2]
-        who = "run" if own == cause else "judge"
-        return f"The {who} never reached this row{_ended(f', as {why}' if why else '')} {effect}"
-    return f"{'This row failed' if own == cause else 'The judge failed on this row'}: {_ended(own)} {effect}"
+    return f"{step} {what} ({verdict.reason.rstrip('. ')}). {effect}"
 
 
 def _ended(text: str) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 
 from earmark.core import marks
 from earmark.core.benchmark import Benchmark
-from earmark.core.display import Table, cell_label, interval_label, summary_table
-from earmark.core.metric import Metric
+from earmark.core.display import Score, Table, cell_label, interval_label, summary_table
+from earmark.core.metric import Metric, Summary
 from earmark.errors import counted
 
 
@@ -51,8 +51,28 @@ def headline(benchmark: Benchmark, result: Mapping[str, Any]) -> dict[str, str]:
 def tables(benchmark: Benchmark, result: Mapping[str, Any]) -> list[Table]:
     """The breakdowns, declared or asked for, and the benchmark's own tables."""
     titles = {each.label: each.title for each in benchmark.breakdowns} | {name: name for name in result["by"]}
-    found = [summary_table(title, result[f"by_{label}"]) for label, title in titles.items() if result[f"by_{label}"]]
-    return [*found, *benchmark.display.tables(result)]
+    found = [summary_table(title, breakdown(benchmark, result, label)) for label, title in titles.items()]
+    by_title = {table.title: table for table in (*found, *benchmark.display.tables(result))}
+    return [table for table in by_title.values() if table.rows]
+
+
+def breakdown(benchmark: Benchmark, result: Mapping[str, Any], label: str) -> dict[str, Summary]:
+    """A summary for each value of a label, under the name that a reader sees."""
+    named = benchmark.display.task_label if label == "task" else str
+    return {named(name): summary for name, summary in result.get(f"by_{label}", {}).items()}
+
+
+def breakdown_metric(benchmark: Benchmark, label: str) -> Metric:
+    return next((each.metric for each in benchmark.breakdowns if each.label == label), None) or benchmark.metrics[0]
+
+
+def official_line(result: Mapping[str, Any], how: str) -> dict[str, str]:
+    """The headline's line for the authors' figure, if there is one. `how` follows the figure."""
+    official, count = result["metrics"]["official"], result.get("differs_from_official")
+    if official["score"] is None:
+        return {}
+    figure = cell_label(Score(official["score"], remark=marks.label(official.get("marks", ()))))
+    return {"Official": f"{figure} {how}" + (f"; Earmark treats {counted(count, 'row')} differently" if count else "")}
 
 
 def one_line(benchmark: Benchmark, result: Mapping[str, Any]) -> str:
