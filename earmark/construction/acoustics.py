@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from earmark.errors import missing_extra
+from earmark.loaders import Row
 from earmark.loaders.audio import Samples, resample
 from earmark.models.duplex.speech import RATE, Span
-from earmark.loaders import Row
 
 _SHORTEST_PAUSE = 0.25
 _HOP = 160

@@ -11,6 +11,7 @@ from typing import Any
 from earmark.construction import assemble, describe
 from earmark.construction.acoustics import require_quality_tools
 from earmark.construction.engine import Engine
+from earmark.construction.identities import refuse_changed_functions, remember_version
 from earmark.construction.ledger import Ledger
 from earmark.construction.prepare import prepare
 from earmark.construction.prompting import Prompts
@@ -18,13 +19,11 @@ from earmark.construction.publish import publish
 from earmark.construction.questions import write_questions
 from earmark.construction.settings import BuildSpec
 from earmark.construction.workers import Worker
-from earmark.errors import InputError, counted
-from earmark.evaluation.returned import raise_warnings
+from earmark.errors import InputError, counted, warned
+from earmark.loaders import Row
 from earmark.loaders.hpsu import built
 from earmark.loaders.tables import fold_key
 from earmark.loaders.trees import is_litter
-from earmark.models.registry import back_end
-from earmark.loaders import Row
 from earmark.runs.cost import AUDIO_TOKENS_PER_SECOND
 from earmark.support.storage import exclusive, write_json
 
@@ -38,9 +37,7 @@ def build(source: str | os.PathLike[str] | None, out: str | os.PathLike[str], **
     `settings` are the command's options in Python spelling, such as `asr`, `text_model` and `audio_model`. With
     `review` and no models, sheets are applied to the finished set, and `source` may be None.
     """
-    outcome = execute(BuildSpec.parse(source, out, **settings))
-    raise_warnings(outcome)
-    return outcome
+    return warned(execute(BuildSpec.parse(source, out, **settings)))
 
 
 def execute(spec: BuildSpec) -> Row:
@@ -64,6 +61,7 @@ def execute(spec: BuildSpec) -> Row:
                 write_json(out / built.MANIFEST, manifest)
         if spec.only_publishes:
             return {**publish(out, spec.publication, manifest), "out": str(out), "calls": 0, "failed": 0}
+        refuse_changed_functions(spec, manifest)
         engine = Engine(spec, resources.enter_context(closing(Ledger())), resources)
         return {"out": str(out), **_built(engine, prompts, manifest), "stages": engine.table, "calls": engine.calls}
 
@@ -75,7 +73,7 @@ def _check_ahead(spec: BuildSpec) -> None:
     if spec.recipe.quality_threshold:
         require_quality_tools()
     for role in spec.models.roles:
-        if not (spec.execution.dry_run or back_end(spec.models.spec(role))[0].loads_weights):
+        if not (spec.execution.dry_run or spec.models.back_end(role)[0].loads_weights):
             Worker(spec, role).close()
 
 
@@ -117,6 +115,8 @@ def _built(engine: Engine, prompts: Prompts, manifest: Row) -> Row:
         },
         "stages": [{key: value for key, value in line.items() if key != "calls"} for line in engine.table],
     }
+    for role in spec.models.functions:
+        remember_version(spec, role)
     published = publish(spec.out, spec.publication, {**manifest, **found})
     assemble.remove_stale_audio(engine)
     return {**published, "warnings": [*outcome["warnings"], *_doubts(engine), *published["warnings"]]}

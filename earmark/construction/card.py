@@ -5,12 +5,12 @@ from __future__ import annotations
 import yaml
 
 from earmark.construction.review import in_words
+from earmark.core.display import Cell, Table
 from earmark.errors import counted
+from earmark.loaders import Row
 from earmark.loaders.hpsu.built import REVIEWED
 from earmark.reports.escaping import markdown_text
 from earmark.reports.tables import markdown_table
-from earmark.loaders import Row
-from earmark.core.display import Cell, Table
 
 
 def stage_table(manifest: Row) -> Table:

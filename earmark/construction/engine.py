@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import json
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from earmark.construction.identities import identity, token_limits
 from earmark.construction.ledger import Ledger
 from earmark.construction.settings import BuildSpec
 from earmark.construction.store import Store
-from earmark.construction.workers import TOKEN_LIMITS, LocalWork, Worker, refusal, token_limits
-from earmark.errors import InputError, name_some, warn
-from earmark.models.registry import back_end, spec_name
-from earmark.results import Row, is_cut_off
-from earmark.settings import changed
-from earmark.support.calls import progress_bar
+from earmark.construction.workers import LocalWork, RemoteWorker, Worker, as_reply, refusal
+from earmark.errors import EarmarkError, InputError
+from earmark.loaders import Row
+from earmark.support.calls import batched, progress_bar
+from earmark.support.cluster import Cluster, connected
 from earmark.support.storage import digest
 
-if TYPE_CHECKING:
-    from earmark.construction.on_ray import Cluster
-
+_JOBS_PER_CHUNK = 16
 _USUAL_PROMPT_BYTES = 1500  # for a dry run, where an earlier reply is a part of the prompt
 
 
@@ -45,28 +42,13 @@ class Stage:
 class Engine:
     def __init__(self, spec: BuildSpec, ledger: Ledger, resources: ExitStack) -> None:
         self.spec, self.ledger, self.store, self.resources = spec, ledger, Store(spec.out), resources
-        self.identities = {role: self._identity(role) for role in spec.models.roles}
+        self.identities = {role: identity(spec, role) for role in spec.models.roles}
         self.table: list[Row] = []
         self.tally: Counter[str] = Counter()  # of the stage at hand
         self.left: Counter[str] = Counter()  # what a dry run finds still to be sent
         self.calls = 0
-        self._cluster: Cluster | None = None
         self._worker: Worker | None = None
         resources.callback(self._close_worker)
-
-    def _identity(self, role: str) -> Any:
-        """All that decides a model's replies. As for a run, its address is no part of it.
-
-        Nor is the token limit, which matters only to a reply that it cut off.
-        """
-        model, settings = self.spec.models.spec(role), self.spec.models.settings(role)
-        kind, target = back_end(model)
-        if (unchecked := kind.unchecked(target)) and self.store.root.exists():
-            warn(f"Earlier replies of {spec_name(model)} are reused, even if {name_some(unchecked)} has changed.")
-        own = {described.name: value for described, value in changed(settings) if described.defines_run}
-        seed = settings.seed if settings.generation.get("temperature") else None
-        generation = {key: value for key, value in settings.generation.items() if key not in TOKEN_LIMITS}
-        return [spec_name(model), kind.run_stamp(target, settings), generation, own, seed]
 
     @contextmanager
     def counting(self, name: str, passed_by: int = 0) -> Iterator[None]:
@@ -113,11 +95,12 @@ class Engine:
                     self.ledger.ask("INSERT OR IGNORE INTO jobs VALUES (?, ?)", job["key"], json.dumps(job))
         if (count := self.ledger.count("jobs")) and not self.spec.execution.dry_run:
             with progress_bar(stage.name, count, self.spec.progress) as advance:
-                self._perform(stage.role, self.ledger.records("jobs"), advance)
+                perform = self._perform_on_ray if self.spec.execution.ray else self._perform
+                perform(stage.role, self.ledger.records("jobs"), advance)
 
     def _stored(self, stage: Stage, job: Row) -> Row | None:
         outcome = self.store.get(stage.name, job["key"])
-        if outcome and is_cut_off(outcome) and outcome.get("limits") != token_limits(self.spec, stage.role):
+        if outcome and as_reply(outcome).is_cut_off and outcome.get("limits") != token_limits(self.spec, stage.role):
             return None
         return outcome
 
@@ -131,19 +114,27 @@ class Engine:
             return True
 
     def _perform(self, role: str | None, jobs: Iterator[Row], advance: Callable[[], None]) -> None:
-        fail = partial(self.ledger.note, "failure")
-        if self.spec.execution.ray:
-            from earmark.construction.on_ray import cluster
-
-            self._cluster = self._cluster or self.resources.enter_context(cluster(self.spec))
-            self.calls += self._cluster.run(role, jobs, advance, fail)
-            return
         if self._worker is None or self._worker.role != role:  # one model is in memory at a time
             self._close_worker()
-            self._worker = Worker(self.spec, role, (self.spec.execution.max_calls or math.inf) - self.calls)
-        before = self._worker.calls
-        self._worker.run(jobs, advance, fail)
-        self.calls += self._worker.calls - before
+            most = self.spec.execution.max_calls
+            self._worker = Worker(self.spec, role, most and most - self.calls)
+        self.calls += self._worker.run(jobs, advance, partial(self.ledger.note, "failure"))
+
+    def _perform_on_ray(self, role: str | None, jobs: Iterator[Row], advance: Callable[[], None]) -> None:
+        chunks = batched(jobs, max(_JOBS_PER_CHUNK, 2 * (self.spec.calls.concurrency or 0)))
+        may_use_gpu = role is not None and self.spec.models.back_end(role)[0].may_use_gpu
+        for done in self._cluster.map(RemoteWorker(self.spec, role), chunks, may_use_gpu):
+            if isinstance(done, EarmarkError):
+                raise done
+            self.calls += done.calls
+            for key, reason in done.failures.items():
+                self.ledger.note("failure", key, reason)
+            for _ in range(done.jobs):
+                advance()
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return self.resources.enter_context(connected(self.spec.execution.workers))
 
     def _close_worker(self) -> None:
         if self._worker:

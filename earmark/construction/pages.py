@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+import jinja2
 import soundfile
 
 from earmark.construction.acoustics import within_range
+from earmark.loaders import Row
 from earmark.loaders.audio import load_mono, resample
 from earmark.loaders.clips import Clip
-from earmark.reports.layout import environment
-from earmark.loaders import Row
 from earmark.support.storage import digest, replacing
 from earmark.support.templates import fence
 
@@ -56,12 +56,12 @@ def write_pages(path: Path, heading: Row, groups: Iterable[tuple[Row, Sequence[R
     """A group is a clip's `audio` and `pictures`, with its questions. Further pages are `NAME-2.html` and so on."""
     style, script, shell = ((TEMPLATES / f"page.{kind}").read_text(encoding="utf-8") for kind in ("css", "js", "j2"))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = jinja2.Template(shell, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     written: list[Path] = []
     for number, (media, items) in enumerate(_parts(groups), 1):
         written.append(_page_path(path, number))
         key = digest([heading["mode"], heading["set"]])  # under which the browser keeps a person's work
         data = {**heading, "key": key, "file": written[-1].stem, "items": items, "media": media}
-        page = environment().from_string(shell)
         with replacing(written[-1]) as scratch:
             text = page.render(
                 page=heading, part=number, data=fence(data), style=style, script=script, hash=script_hash

@@ -12,8 +12,8 @@ from earmark.construction.engine import Engine, SetAside, Stage
 from earmark.construction.recordings import MEDIA_SUFFIXES, recordings
 from earmark.construction.workers import LocalWork
 from earmark.errors import InputError, name_some
-from earmark.loaders.clips import file_stamp
 from earmark.loaders import Row
+from earmark.loaders.clips import file_stamp
 
 HAN = "\u3400-\u9fff"
 _KANA = "\u3040-\u30ff"

@@ -11,11 +11,12 @@ from typing import Any
 import yaml
 
 from earmark.construction.engine import SetAside
+from earmark.construction.workers import as_reply
 from earmark.errors import InputError, name_some
+from earmark.loaders import Row
 from earmark.loaders.text import read_text
 from earmark.loaders.trees import is_litter
 from earmark.scoring.extract.refusals import refusal_end
-from earmark.results import Row, is_cut_off
 from earmark.support.templates import Template
 
 PROMPTS = Path(__file__).parent / "prompts"
@@ -78,7 +79,7 @@ def _overlaid(usual: Any, given: Any, place: str) -> Any:
 
 
 def _said(outcome: Row) -> str:
-    if is_cut_off(outcome):
+    if as_reply(outcome).is_cut_off:
         raise SetAside("the reply was cut off; raise --max-tokens")
     said: str = outcome["text"].rpartition("</think>")[2].strip()
     if not said or said.startswith("<think>"):

@@ -15,13 +15,13 @@ from earmark.construction.pages import data_url, playable, write_pages
 from earmark.construction.settings import Publication
 from earmark.construction.store import Store
 from earmark.errors import InputError, counted
+from earmark.loaders import Row
 from earmark.loaders.clips import FileClip
 from earmark.loaders.hpsu import built
 from earmark.loaders.hpsu.files import HINTED_QUESTIONS, QUESTIONS
 from earmark.loaders.hpsu.hpsc import PAIRS
 from earmark.loaders.hpsu.records import MULTIPLE, TASKS
 from earmark.loaders.prompts import lettered
-from earmark.loaders import Row
 from earmark.support.storage import Journal, json_bytes, write_bytes, write_json
 from earmark.version import __version__
 

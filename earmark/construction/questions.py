@@ -10,18 +10,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from earmark.benchmarks.base import Grading
 from earmark.benchmarks.registry import load_benchmark
 from earmark.construction import tasks
 from earmark.construction.describe import FINDINGS
 from earmark.construction.engine import Engine, SetAside, Stage
 from earmark.construction.prompting import Prompts, json_object
 from earmark.construction.tasks import TASKS
-from earmark.loaders.hpsu.records import GRADED, GRADES, MULTIPLE, SINGLE, STATEMENTS, YES_NO, to_row
+from earmark.construction.workers import as_reply
+from earmark.core.example import Example
+from earmark.core.grader import Grading
+from earmark.loaders import Row
+from earmark.loaders.hpsu.records import GRADED, GRADES, MULTIPLE, SINGLE, STATEMENTS, YES_NO
 from earmark.loaders.tables import fold_key
-from earmark.results import Row, is_cut_off
 from earmark.support.storage import digest
 
+_HPSU = load_benchmark("hpsu", "standard")
 _TYPES = {MULTIPLE: "Multiple-Choice", YES_NO: "Judgment/Binary"}
 _EMOTIONS_OFFERED = 6
 
@@ -110,30 +113,28 @@ def _record(clip: Row, draft: Row, choice: Sequence[str]) -> Row:
     }
 
 
-def _unheard_rows(clip: Row) -> Iterator[Row]:
+def _unheard(clip: Row) -> Iterator[Example]:
     """Each question twice, so that one lucky letter does not flag it: in two orders, or with each statement."""
     for draft in clip["drafts"]:
         order = sorted(draft["options"], key=digest)
         for turn, statement in enumerate(STATEMENTS):
             shift = turn * (len(order) // 2)
             record = _record(clip, draft, order[shift:] + order[:shift])
-            yield to_row({**record, "selected_field": statement, "built_set": "draft"}, "standard")
+            row = _HPSU.parse({**record, "selected_field": statement, "built_set": "draft"})
+            yield _HPSU.example({**row, "uid": f"{draft['task']} {turn}"})
 
 
 def _unheard_jobs(clip: Row) -> list[Row]:
-    benchmark = load_benchmark("hpsu", None)
-    return [{"prompt": row["prompt"], "letters": list(benchmark.valid_replies(row))} for row in _unheard_rows(clip)]
+    return [{"prompt": each.prompt, "letters": list(_HPSU.asking.valid_replies(each))} for each in _unheard(clip)]
 
 
 def _flagged(clip: Row, outcomes: Sequence[Row]) -> Row:
-    rows = [
-        {**row, "prediction": outcome["text"], "finish_reason": outcome["finish_reason"]}
-        for row, outcome in zip(_unheard_rows(clip), outcomes, strict=True)
-    ]
-    right = [verdict.points == 1 for verdict in load_benchmark("hpsu", None).grade(rows, Grading())]
+    examples = list(_unheard(clip))
+    replies = {example.id: as_reply(outcome) for example, outcome in zip(examples, outcomes, strict=True)}
+    right = [verdict.points == 1 for verdict in _HPSU.grader(examples, replies, Grading())]
     is_mute = [
-        not is_right and (is_cut_off(row) or not row["prediction"].strip())
-        for row, is_right in zip(rows, right, strict=True)
+        not is_right and (reply.is_cut_off or not (reply.text or "").strip())
+        for reply, is_right in zip(replies.values(), right, strict=True)
     ]
     turns = [slice(2 * number, 2 * number + 2) for number in range(len(clip["drafts"]))]
     return {

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError, name_some, warn
+from earmark.loaders import Row
 from earmark.loaders.hpsu.built import MANIFEST
 from earmark.loaders.manifests import TABLE_SUFFIXES
 from earmark.loaders.tables import Record, cell_text, fold_key, id_text, stream_records
 from earmark.loaders.trees import is_litter
-from earmark.loaders import Row
 
 MEDIA_SUFFIXES = (
     ".wav", ".flac", ".mp3", ".ogg", ".opus", ".aif", ".aiff", ".m4a", ".aac", ".wma", ".amr", ".caf", ".sph",
@@ -30,7 +30,7 @@ def language_code(value: Any) -> str:
     """`en` from `EN`, `en-GB` or `English`."""
     written = str(value).strip().lower()
     if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", _LANGUAGE_NAMES.get(written, written))):
-        raise ValueError("a language code, such as en, zh or de")
+        raise ValueError("Give a language code, such as en, zh or de")
     return found[1]
 
 
@@ -90,7 +90,7 @@ def _listed(manifest: Path) -> Iterator[Row]:
         try:
             language = language_code(spoken) if (spoken := _cell(record, "language")) else None
         except ValueError as error:
-            raise InputError(f"{record.where}: language is {spoken!r}.", remedy=f"Give {error}.") from None
+            raise InputError(f"{record.where}: language is {spoken!r}.", remedy=f"{error}.") from None
         path = Path(written.replace("\\", "/")).expanduser()
         yield {
             **_file(manifest.parent / path, path.name if path.is_absolute() else path.as_posix()),

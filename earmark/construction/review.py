@@ -9,8 +9,8 @@ from pathlib import Path
 
 from earmark.construction.ledger import Ledger
 from earmark.errors import InputError, counted, name_some
-from earmark.loaders.tables import Record, cell_text, id_text, stream_records
 from earmark.loaders import Row
+from earmark.loaders.tables import Record, cell_text, id_text, stream_records
 from earmark.support.storage import Journal, json_bytes, replacing
 
 FORMAT_VERSION = 1

@@ -3,87 +3,77 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from earmark.construction.recordings import language_code
 from earmark.errors import InputError, SettingError, name_some
 from earmark.loaders.tables import fold_key
-from earmark.models import ModelSettings
+from earmark.models import Model, ModelSettings
+from earmark.models.base import Role
 from earmark.models.registry import back_end, spec_name
 from earmark.models.settings import GENERATION
-from earmark.runs.spec import Execution, Selection
-from earmark.settings import (
-    Calls,
-    anything,
-    changed,
-    group,
-    is_set,
-    number,
-    path,
-    positive,
-    setting,
-    settings_of,
-    switch,
-    take,
-    text,
-    whole,
-)
+from earmark.runs.spec import Execution, as_shard
+from earmark.settings import Calls, Positive, Text, changed, convert, group, parse, refuse_unknown, setting
 
 # Each role's setting, and what its back end must be able to do.
-ROLES: dict[str, tuple[str, Any]] = {
+ROLES: dict[str, tuple[str, Role]] = {
     "asr": ("asr", "asr"),
     "text": ("text_model", "chat"),
     "audio": ("audio_model", "chat"),
     "vision": ("vision_model", "vision"),
 }
 _LOCAL_MAX_TOKENS = 2048  # a local model's usual limit would cut a clip's questions short
-_shard = next(described.parse for _, described in settings_of(Selection) if described.name == "shard")
-_share = number("a number from 0 to 1", float, lambda value: 0 <= value <= 1)
-_opinion_score = number("a score from 0 to 5", float, lambda value: 0 <= value <= 5)
-_clip_length = number("a number of seconds from 2 to 60", float, lambda value: 2 <= value <= 60)
 
 
-def _paths(value: Any) -> tuple[Path, ...]:
-    return tuple(map(path, value if isinstance(value, (list, tuple)) else [value]))
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, (list, tuple)) else [value]
 
 
 def _name(value: Any) -> str:
-    name = " ".join((text(value) or "").split())
+    name = " ".join(convert(value, str).split())
     if fold_key(name) in ("", "hpsu", "hpsc"):
-        raise ValueError("a name of your own, which nobody will take for HPSU")
+        raise ValueError("Give a name of your own, which nobody will take for HPSU")
     return name
 
 
 @dataclass(frozen=True)
 class Models:
-    asr: Any = setting(None, "the speech recogniser: hf:REPO or openai:NAME", anything, "SPEC")
-    text_model: Any = setting(
-        None, "the text model, which joins the descriptions and writes the questions", anything, "SPEC"
-    )
-    audio_model: Any = setting(None, "the audio model, which describes what it hears", anything, "SPEC")
-    vision_model: Any = setting(None, "the vision model, which describes a video's frames", anything, "SPEC")
-    asr_base_url: str | None = setting(None, "the endpoint of --asr (default: --base-url)", metavar="URL")
-    text_base_url: str | None = setting(None, "the endpoint of --text-model (default: --base-url)", metavar="URL")
-    audio_base_url: str | None = setting(None, "the endpoint of --audio-model (default: --base-url)", metavar="URL")
-    vision_base_url: str | None = setting(None, "the endpoint of --vision-model (default: --base-url)", metavar="URL")
+    asr: Any = setting(None, "the speech recogniser: hf:REPO or openai:NAME", "SPEC")
+    text_model: Any = setting(None, "the text model, which joins the descriptions and writes the questions", "SPEC")
+    audio_model: Any = setting(None, "the audio model, which describes what it hears", "SPEC")
+    vision_model: Any = setting(None, "the vision model, which describes a video's frames", "SPEC")
+    asr_base_url: Text | None = setting(None, "the endpoint of --asr (default: --base-url)", "URL")
+    text_base_url: Text | None = setting(None, "the endpoint of --text-model (default: --base-url)", "URL")
+    audio_base_url: Text | None = setting(None, "the endpoint of --audio-model (default: --base-url)", "URL")
+    vision_base_url: Text | None = setting(None, "the endpoint of --vision-model (default: --base-url)", "URL")
     shared: ModelSettings = group(ModelSettings)
 
     def spec(self, role: str) -> Any:
         return getattr(self, ROLES[role][0])
 
+    def back_end(self, role: str) -> tuple[type[Model], Any]:
+        return back_end(self.spec(role), ROLES[role][1])
+
     @property
     def roles(self) -> list[str]:
         return [role for role in ROLES if self.spec(role)]
 
+    @property
+    def functions(self) -> list[str]:
+        """The roles whose models can change unseen."""
+        return [role for role in self.roles for kind, target in [self.back_end(role)] if kind.is_opaque(target)]
+
     def _takes(self, role: str) -> frozenset[str]:
-        takes = back_end(self.spec(role), ROLES[role][1])[0].takes
+        takes = self.back_end(role)[0].takes
         return takes & {"base_url", "api_key", "device"} if role == "asr" else takes
 
     def settings(self, role: str) -> ModelSettings:
         """Those of the shared settings that the role's back end obeys."""
-        takes, kind = self._takes(role), back_end(self.spec(role))[0]
+        takes, kind = self._takes(role), self.back_end(role)[0]
         kept = {described.name: value for described, value in changed(self.shared) if described.name in takes}
         if address := getattr(self, f"{role}_base_url"):  # another server must not be sent the shared one's key
             kept.update(base_url=address, api_key=os.environ.get(f"EARMARK_{role.upper()}_API_KEY", ""))
@@ -107,28 +97,32 @@ class Models:
 @dataclass(frozen=True)
 class Recipe:
     language: str | None = setting(
-        None, "the language of recordings for which no manifest gives one", language_code, "CODE"
+        None, "the language of recordings for which no manifest gives one", "CODE", read=language_code
     )
-    clip_seconds: float = setting(15.0, "longer recordings are cut at pauses", _clip_length, "S")
-    quality_threshold: float = setting(
-        2.8, "clips under this DNSMOS score are denoised; 0 neither scores nor denoises", _opinion_score, "SCORE"
+    clip_seconds: Annotated[float, Meta(ge=2, le=60)] = setting(15.0, "longer recordings are cut at pauses", "S")
+    quality_threshold: Annotated[float, Meta(ge=0, le=5)] = setting(
+        2.8, "clips under this DNSMOS score are denoised; 0 neither scores nor denoises", "SCORE"
     )
-    frames: int = setting(4, "pictures of each clip that the vision model sees", positive, "N")
-    question_share: float = setting(0.2, "the share of the clips that become questions", _share, "SHARE")
-    prompts: Path | None = setting(None, "a folder of files that replace Earmark's prompts", path, "DIR")
-    seed: int = setting(0, "the seed of the split, of the options' order and of sampling", whole, "N")
-    limit: int | None = setting(None, "use the first N recordings, as a trial", positive, "N")
-    shard: list[int] | None = setting(None, "describe every Nth recording from the Ith, counting from 0", _shard, "I/N")
-    ask_again: bool = setting(False, "repeat the calls whose replies were malformed or declined", switch)
+    frames: Positive = setting(4, "pictures of each clip that the vision model sees", "N")
+    question_share: Annotated[float, Meta(ge=0, le=1)] = setting(
+        0.2, "the share of the clips that become questions", "SHARE"
+    )
+    prompts: Path | None = setting(None, "a folder of files that replace Earmark's prompts", "DIR")
+    seed: int = setting(0, "the seed of the split, of the options' order and of sampling", "N")
+    limit: Positive | None = setting(None, "use the first N recordings, as a trial", "N")
+    shard: list[int] | None = setting(
+        None, "describe every Nth recording from the Ith, counting from 0", "I/N", read=as_shard
+    )
+    ask_again: bool = setting(False, "repeat the calls whose replies were malformed or declined")
 
 
 @dataclass(frozen=True)
 class Publication:
-    name: str | None = setting(None, "the set's name (default: its earlier name, or that of --out)", _name, "NAME")
+    name: str | None = setting(None, "the set's name (default: its earlier name, or that of --out)", "NAME", read=_name)
     review: tuple[Path, ...] = setting(
-        (), "apply a reviewer's sheet; repeat it for each", _paths, "SHEET", is_repeated=True
+        (), "apply a reviewer's sheet; repeat it for each", "SHEET", read=_listed, is_repeated=True
     )
-    reviewers: int | None = setting(None, "how many must accept a question (default: as before, or 3)", positive, "N")
+    reviewers: Positive | None = setting(None, "how many must accept a question (default: as before, or 3)", "N")
 
 
 @dataclass(frozen=True)
@@ -144,15 +138,13 @@ class BuildSpec:
 
     @classmethod
     def parse(cls, source: Any, out: Any, progress: bool = False, **given: Any) -> BuildSpec:
+        refuse_unknown(given, "earmark build", cls)
         try:
-            places = {"source": None if source is None else path(source), "out": path(out)}
+            places = {"source": convert(source, Path | None), "out": convert(out, Path)}
         except ValueError:
             raise InputError("Give the recordings and the folder to build in as paths.") from None
-        spec = take(cls, given, progress=progress, **{**places, "source": places["source"] or Path()})
-        if unknown := [name for name, value in given.items() if is_set(value)]:
-            raise InputError(f"earmark build does not take {name_some(unknown)}.")
-        shared = replace(spec.models.shared, timeout=spec.calls.timeout, seed=spec.recipe.seed)
-        spec = replace(spec, source=places["source"], models=replace(spec.models, shared=shared))
+        shared = parse(ModelSettings, given, timeout=parse(Calls, given).timeout, seed=parse(Recipe, given).seed)
+        spec = parse(cls, given, models=parse(Models, given, shared=shared), progress=progress, **places)
         spec._check()
         return spec
 
@@ -172,7 +164,10 @@ class BuildSpec:
         if self.source is None:
             raise SettingError("Give the folder or manifest of the recordings, or --review SHEET.")
         self.models.check()
-        if self.execution.keep_replies:
-            raise SettingError("--keep-replies applies to a run. A build always asks a changed model again.")
+        if (self.execution.keep_replies or self.execution.model_version) and not self.models.functions:
+            raise SettingError(
+                "--model-version and --keep-replies speak for Python functions, and this build has none.",
+                remedy="Leave it out.",
+            )
         if self.publication.review and (self.recipe.shard or self.execution.dry_run):
             raise SettingError("--review changes the finished set, so it cannot go with --shard or --dry-run.")

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from earmark.loaders import Row
 from earmark.loaders.hpsu.records import CATEGORIES, GRADED, MULTIPLE, SINGLE, YES_NO
 from earmark.loaders.tables import fold_key
-from earmark.loaders import Row
 from earmark.support.storage import digest
 
 

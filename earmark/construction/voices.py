@@ -10,9 +10,9 @@ from earmark.construction.fingerprints import likeness
 from earmark.construction.ledger import Ledger
 from earmark.construction.settings import Recipe
 from earmark.construction.store import Store
+from earmark.loaders import Row
 from earmark.loaders.audio import Samples
 from earmark.loaders.tables import fold_key
-from earmark.loaders import Row
 from earmark.support.storage import digest
 
 _SAME_CLIP = 0.98  # the correlation of a copy in another format; noise at 14 dB brings it this low

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import math
 import os
-import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from earmark.construction import acoustics, fingerprints, media
 from earmark.construction.cutting import cut
-from earmark.construction.settings import ROLES, BuildSpec
+from earmark.construction.identities import remember_version, token_limits
+from earmark.construction.settings import BuildSpec
 from earmark.construction.store import Store
-from earmark.errors import CallError, DeclinedError, InputError, NotTriedError
+from earmark.errors import CallError, DeclinedError, EarmarkError, InputError, NotTriedError
+from earmark.loaders import Row
 from earmark.loaders.audio import Samples, decode, load_mono, wav_bytes
 from earmark.loaders.clips import FileClip
-from earmark.models import Request, Turn
+from earmark.models import Reply, Request, Turn
 from earmark.models.duplex.speech import RATE, Detector, merged, open_detector
-from earmark.models.registry import back_end
-from earmark.loaders import Row
 from earmark.support.budget import Budget
 from earmark.support.calls import Caller, batched, for_each
 from earmark.support.limits import MAX_REPLY_CHARS
@@ -30,7 +29,6 @@ _SHORTEST_SPEECH = 0.5
 _LONGEST_SILENCE_FOR_ASR = 2.0  # in a longer one, Whisper invents words
 _MOST_LOCAL_THREADS = 8
 _ENDPOINT_THREADS = 8
-TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_new_tokens")
 
 Failure = Callable[[str, str], None]  # takes a job's key, and why it is not done
 
@@ -82,16 +80,16 @@ class LocalWork:
 class Worker:
     """A job has a `stage`, a `key` and `inputs`. Its outcome goes into the store as soon as it is known."""
 
-    def __init__(self, spec: BuildSpec, role: str | None, calls_left: float = math.inf) -> None:
+    def __init__(self, spec: BuildSpec, role: str | None, calls_left: int | None = None) -> None:
         self.role, self.store, self.local = role, Store(spec.out), LocalWork(Store(spec.out))
-        self.caller, self._lock = Caller(spec.calls.retries, spec.calls.retry_wait), threading.Lock()
-        self.budget = Budget(None if calls_left == math.inf else int(calls_left))
+        self.caller, self.budget = Caller(spec.calls.retries, spec.calls.retry_wait), Budget(calls_left)
+        self._before_storing = cache(partial(remember_version, spec, role))
         self.stopped_by: str | None = None
         self.model: Any = None
         self.limits = token_limits(spec, role)
         self.batch_size, self.threads = 1, min(os.cpu_count() or 1, spec.calls.concurrency or _MOST_LOCAL_THREADS)
         if role:
-            kind, target = back_end(spec.models.spec(role), ROLES[role][1])
+            kind, target = spec.models.back_end(role)
             if role == "asr":
                 self.model = kind.open_recogniser(target, spec.models.settings(role))
                 self.threads = (spec.calls.concurrency or _ENDPOINT_THREADS) if kind.is_remote else 1
@@ -103,14 +101,18 @@ class Worker:
         if self.model:
             self.model.close()
 
-    def run(self, jobs: Iterable[Row], advance: Callable[[], None], fail: Failure) -> None:
+    def run(self, jobs: Iterable[Row], advance: Callable[[], None], fail: Failure) -> int:
+        """Returns the number of calls made."""
+
         def work(batch: list[Row]) -> None:
             self._perform(batch, fail)
             for _ in batch:
                 advance()
 
+        before = self.budget.spent
         waiting = takewhile(lambda _: self.stopped_by is None, batched(jobs, self.batch_size))
         for_each(waiting, work, self.threads, self.caller.stopped)
+        return self.budget.spent - before
 
     def _perform(self, jobs: Sequence[Row], fail: Failure) -> None:
         try:
@@ -126,6 +128,7 @@ class Worker:
                 fail(jobs[0]["key"], str(error) or type(error).__name__)
                 return
             outcomes = [refusal(error)]
+        self._before_storing()
         for job, outcome in zip(jobs, outcomes, strict=True):
             self.store.put(job["stage"], job["key"], outcome)
 
@@ -154,17 +157,37 @@ class Worker:
             words += [word[0] for word in self._call(partial(self.model.words, stretch, language), 1)]
         return {"words": words}
 
-    @property
-    def calls(self) -> int:
-        return self.budget.spent
-
     def _call(self, call: Callable[[], Any], count: int) -> Any:
         return self.caller.call(lambda: self.budget.call(call, count))
 
 
-def token_limits(spec: BuildSpec, role: str | None) -> Row:
-    generation = spec.models.settings(role).generation if role else {}
-    return {key: generation[key] for key in TOKEN_LIMITS if key in generation}
+class Chunk(NamedTuple):
+    """What became of some jobs on another machine."""
+
+    jobs: int
+    calls: int
+    failures: dict[str, str]
+
+
+@dataclass
+class RemoteWorker:
+    """A worker on a cluster, whose machines all see the recordings and the build's folder."""
+
+    spec: BuildSpec
+    role: str | None
+    worker: Worker | None = None
+
+    def __call__(self, jobs: list[Row]) -> Chunk | EarmarkError:
+        failures: dict[str, str] = {}
+        try:
+            self.worker = self.worker or Worker(self.spec, self.role)
+            return Chunk(len(jobs), self.worker.run(jobs, lambda: None, failures.__setitem__), failures)
+        except EarmarkError as error:
+            return error
+
+
+def as_reply(outcome: Row) -> Reply:
+    return Reply(outcome.get("text"), finish_reason=outcome.get("finish_reason"))
 
 
 def refusal(error: Exception) -> Row:

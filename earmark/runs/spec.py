@@ -23,7 +23,7 @@ from earmark.scoring.settings import ScoreSettings
 from earmark.settings import Calls, Positive, Seconds, Text, changed, checked, group, parse, refuse_unknown, setting
 
 
-def _shard(value: Any) -> list[int]:
+def as_shard(value: Any) -> list[int]:
     written = "/".join(map(str, value)) if isinstance(value, (tuple, list)) else str(value)
     match = re.fullmatch(r"(\d+)/(\d+)", written)
     if not match or int(match[1]) >= int(match[2]):
@@ -40,7 +40,7 @@ def _template(value: Any) -> Any:
 class Selection:
     limit: Positive | None = setting(None, "run N rows, drawn evenly across tasks", "N")
     seed: int = setting(0, "the seed for --limit, for the model `random` and for sampling", "N")
-    shard: list[int] | None = setting(None, "run every Nth row from the Ith, counting from 0", "I/N", read=_shard)
+    shard: list[int] | None = setting(None, "run every Nth row from the Ith, counting from 0", "I/N", read=as_shard)
 
 
 @dataclass(frozen=True)
