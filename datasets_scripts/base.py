@@ -4,22 +4,34 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import datasets
 
-from earmark.benchmarks.base import Part
-from earmark.benchmarks.registry import benchmark_class, load_benchmark
+from earmark.benchmarks import registry
+from earmark.core.benchmark import Benchmark, Filter
 from earmark.datasets_scripts.audio_fallback import install_if_needed
-from earmark.errors import EarmarkError, InputError
-from earmark.loaders.clips import fetch_ahead, map_clips
+from earmark.errors import EarmarkError, InputError, counted, warn
 from earmark.loaders import Row
+from earmark.loaders.clips import clips_in, fetch_ahead, map_clips, without_clips
+from earmark.loaders.source import Source
+from earmark.settings import refuse_unknown
 from earmark.support.storage import digest
 
 _STOCK_ARGUMENTS = frozenset(inspect.signature(datasets.DatasetBuilder.__init__).parameters)
+_ROWS_PER_PART = 128
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some consecutive rows, which a process can load by itself. `stamp` changes whenever they or their audio do."""
+
+    stamp: str
+    load: Callable[[], Iterable[Row]]
 
 
 @dataclass
@@ -27,8 +39,8 @@ class StampedConfig(datasets.BuilderConfig):
     stamp: str | None = None
 
 
-def configs(names: Iterable[str]) -> list[StampedConfig]:
-    return [StampedConfig(name=name) for name in names]
+def configs(benchmark: str) -> list[StampedConfig]:
+    return [StampedConfig(name=each.config) for each in registry.configs(benchmark)]
 
 
 def texts(*columns: str) -> dict[str, Any]:
@@ -38,25 +50,37 @@ def texts(*columns: str) -> dict[str, Any]:
 class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
     BUILDER_CONFIG_CLASS = StampedConfig
     DEFAULT_WRITER_BATCH_SIZE = 16  # rows can hold many megabytes of signal
+    own_arguments: ClassVar[tuple[str, ...]] = ()  # those that only `load_dataset` takes, for `prepare`
 
-    def __init__(self, *, benchmark: str, **given: Any) -> None:
+    def __init__(self, *, benchmark: registry.Named, **given: Any) -> None:
         install_if_needed()
-        stock = {name: given.pop(name) for name in list(given) if name in _STOCK_ARGUMENTS}
-        if stock.pop("data_files", None):
-            raise InputError(f"{benchmark} does not take data_files.", remedy="Give its folder as data_dir.")
-        self.benchmark = load_benchmark(benchmark, stock.get("config_name"))
-        given.update(data_dir=stock.pop("data_dir", None), token=stock.get("token"), cache_dir=stock.get("cache_dir"))
-        self.source = self.benchmark.take_source(given)
+        declared = registry.load_benchmark(benchmark, given.get("config_name"))
+        stock = {name: value for name, value in given.items() if name in _STOCK_ARGUMENTS}
+        others = {name: value for name, value in given.items() if name not in (*stock, *self.own_arguments)}
+        if given.get("data_files"):
+            raise InputError(f"{declared.name} does not take data_files.", remedy="Give its folder as data_dir.")
+        refuse_unknown(others, declared.label, Source, Filter, declared.data.settings)
+        self.benchmark, self.source = declared, declared.source(given)
         self.prepare(given)
-        self.benchmark.refuse_unknown(given)
-        self.parts = self.benchmark.parts(self.source)
-        if not self.parts:
-            raise InputError(f"{self.benchmark.label} has no rows for these filters.")
-        stock["config_name"] = self.benchmark.config
-        super().__init__(**stock, stamp=digest([self.source.sample, [part.stamp for part in self.parts]]))
+        self.parts = self.find_parts()
+        stamp = digest([self.source.sample, declared.card.file, [part.stamp for part in self.parts]])
+        super().__init__(**{**stock, "config_name": declared.config, "data_dir": None}, stamp=stamp)
+        self.info.dataset_name = declared.name  # `datasets` respells it, and `earmark.run` looks it up
 
-    def prepare(self, given: dict[str, Any]) -> None:
-        """Act on arguments that only `load_dataset` takes, removing them from `given`."""
+    def prepare(self, given: Mapping[str, Any]) -> None:
+        """Act on `own_arguments`, before any row is read."""
+
+    def find_parts(self) -> list[Part]:
+        examples = self.benchmark.load(self.source)
+        if not examples:
+            raise InputError(f"{self.benchmark.label} has no rows here.")
+        self.benchmark = self.benchmark.named(examples[0].labels.get("set"))
+        rows = [example.row for example in examples]
+        absent = [row["absent"] for row in rows if row.get("absent")]
+        if absent and not self.source.options.get("metadata_only"):
+            warn(f"There is no audio for {len(absent):,} of {counted(len(rows), 'row')}. {absent[0]}")
+        pieces = (rows[start : start + _ROWS_PER_PART] for start in range(0, len(rows), _ROWS_PER_PART))
+        return [Part(_stamp(piece), partial(list, piece)) for piece in pieces]
 
     @abstractmethod
     def columns(self) -> dict[str, Any]:
@@ -67,7 +91,7 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
         return row
 
     def source_rows(self) -> Iterator[Row]:
-        return self.source.mark(row for part in self.parts for row in part.load())
+        return (row for part in self.parts for row in part.load())
 
     def portable_features(self) -> datasets.Features:
         """The columns of an export, which may use no feature of our own."""
@@ -84,9 +108,9 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
             description=("Earmark's bundled sample, not the benchmark: " if self.source.sample else "")
             + self.benchmark.label,
             features=datasets.Features({**texts("uid"), **self.columns(), **ours}),
-            homepage=self.benchmark.homepage,
-            license=self.benchmark.licence,
-            citation=self.benchmark.citation,
+            homepage=self.benchmark.card.homepage,
+            license=self.benchmark.card.licence,
+            citation=self.benchmark.card.citation,
         )
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
@@ -95,7 +119,7 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
     def _generate_examples(self, parts: list[Part]) -> Iterator[tuple[str, Row]]:
         install_if_needed()  # a worker process may have started afresh
         for part in parts:
-            rows = list(self.source.mark(part.load()))
+            rows = list(part.load())
             fetch_ahead(rows)
             for row in rows:
                 example = map_clips(self.example(row), lambda clip: clip.encoded())
@@ -110,7 +134,11 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
             raise
 
 
-def find_builder(benchmark: str) -> type[BenchmarkBuilder]:
-    module = import_module(benchmark_class(benchmark).builder)
+def _stamp(rows: list[Row]) -> str:
+    return digest([without_clips(rows), [clip.stamp() for clip in clips_in(rows)]])
+
+
+def find_builder(benchmark: Benchmark) -> type[BenchmarkBuilder]:
+    module = import_module(benchmark.data.builder)
     own = (found for found in vars(module).values() if isinstance(found, type) and found.__module__ == module.__name__)
     return next(found for found in own if issubclass(found, BenchmarkBuilder))

@@ -61,15 +61,7 @@ class Mirror(Source):
             commits = dict(held.get("commits") or {})
         elif out.exists() and (not out.is_dir() or any(not is_litter(path.name) for path in out.iterdir())):
             raise InputError(f"{out} is not empty and is not an earlier download.", remedy="Choose another --out.")
-        return cls(
-            revision=source.revision,
-            options=source.options,
-            commits=commits,
-            token=source.token,
-            cache_dir=source.cache_dir,
-            out=out,
-            benchmark=benchmark,
-        )
+        return cls(**{**vars(source), "commits": commits}, out=out, benchmark=benchmark)
 
     def hub(self, repo: str, revision: str) -> HubTree:
         tree = super().hub(repo, revision)

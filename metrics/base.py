@@ -13,22 +13,23 @@ from typing import Any
 import datasets
 import evaluate
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.base.replies import unwrap_reply
-from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError, counted
-from earmark.evaluation.evaluate import evaluate as evaluate_predictions
+from earmark.benchmarks.registry import configs, load_benchmark
+from earmark.core.benchmark import Benchmark, Figures, Filter
+from earmark.errors import InputError, counted, warned
+from earmark.evaluation.importers.replies import unwrap_reply
+from earmark.evaluation.joining import join
 from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.returned import returned
-from earmark.evaluation.settings import ScoreSettings
+from earmark.evaluation.score import score_run
+from earmark.loaders import Row
 from earmark.loaders.tables import Record
-from earmark.metrics.inputs import Packer, reference_rows
-from earmark.results import Figures
+from earmark.metrics.inputs import Packer, reference_rows, with_extras
+from earmark.scoring.settings import ScoreSettings
+from earmark.settings import refuse_unknown
 
 _USAGE = """
 Args:
     predictions: one reply per row. None is an unanswered row; {"error": "..."} is a call that failed.
-    references: the dataset, or its rows.
+    references: the dataset, or its rows. Where a row needs only its true text, that text will do.
     Other keywords are the options of `earmark score`, such as judge_model and judge_base_url.
 Returns:
     The object that `earmark score --json` prints.
@@ -54,15 +55,23 @@ class BenchmarkMetric(evaluate.Metric, ABC):
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(
             description=type(self).__doc__ or "",
-            citation=self.benchmark.citation,
-            homepage=self.benchmark.homepage,
+            citation=self.benchmark.card.citation,
+            homepage=self.benchmark.card.homepage,
             inputs_description=_USAGE,
             features=datasets.Features({name: datasets.Value("string") for name in ("predictions", "references")}),
         )
 
-    def reference_rows(self, references: Any) -> Any:
-        benchmark = self.benchmark
-        return reference_rows(references, {"uid", "is_sample", "prompt", *benchmark.columns, *benchmark.scored_audio})
+    def reference_rows(self, references: Any) -> list[Row]:
+        columns = self.benchmark.data.columns
+        is_text_enough = columns.reference == ("reference",) and not columns.options
+        wanted = {"uid", "is_sample", "prompt", *columns.all, *["audio"] * self.benchmark.grader.hears}
+        has_extras = "extra_columns" in wanted  # a user's own table, any column of which `by=` may name
+        rows = reference_rows(
+            references,
+            lambda name: name in wanted or (has_extras and name != "audio"),
+            "reference" if is_text_enough else None,
+        )
+        return [with_extras(row, wanted) for row in rows] if has_extras else rows
 
     def add(self, *, prediction: Any = None, reference: Any = None, **combined: Any) -> None:
         """Add one reply and its row."""
@@ -103,21 +112,16 @@ class BenchmarkMetric(evaluate.Metric, ABC):
 
     def _compute(self, predictions: list[str], references: list[str], **settings: Any) -> Figures:
         try:
-            result = self.score([json.loads(p) for p in predictions], [json.loads(r) for r in references], settings)
+            return self.score([json.loads(p) for p in predictions], [json.loads(r) for r in references], settings)
         except Exception as error:  # `evaluate` must get to free its buffer, or the next call would reuse it
             return _Raised(error)
         finally:
             if self._packer.folder:
                 shutil.rmtree(self._packer.folder, ignore_errors=True)
-        return result
 
-    def score(self, predictions: list[Any], references: list[dict[str, Any]], settings: dict[str, Any]) -> Figures:
-        benchmark = self.benchmark
-        scoring = ScoreSettings.parse(settings)
-        unknown = dict(settings)
-        benchmark.take_options(unknown, "score")
-        benchmark.refuse_unknown(unknown)
-        records = []
+    def score(self, predictions: list[Any], references: list[Row], settings: dict[str, Any]) -> Figures:
+        benchmark, records = self._config_of(references), []
+        refuse_unknown(settings, benchmark.label, ScoreSettings, Filter, benchmark.grader.settings)
         for number, (prediction, reference) in enumerate(zip(predictions, references, strict=True), 1):
             # A dict with `prediction` or `error` is a record, and may add such fields as `selected_field`.
             is_record = isinstance(prediction, dict) and ("prediction" in prediction or "error" in prediction)
@@ -125,10 +129,14 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             if "id" not in reference and "uid" not in reference:
                 reference["id"] = f"row-{number}"
             records.append(Record({**reference, **fields}, f"references, row {number}"))
-            if benchmark.shown_columns:  # another benchmark's prediction may rightly be an object, with audio in it
-                unwrap_reply(records[-1])
-        benchmark = benchmark.for_config(benchmark.config_of(records, None))
-        return returned(evaluate_predictions(Predictions(benchmark, records), scoring))
+            unwrap_reply(records[-1])
+        return warned(score_run(join(Predictions(benchmark, records), None), settings))
+
+    def _config_of(self, references: list[Row]) -> Benchmark:
+        """Rows that name their config, as HPSU's do, need not be told it."""
+        named = {row.get("config") for row in references}
+        told = (each for each in configs(self.benchmark_name) if named == {each.config})
+        return next(told, self.benchmark)
 
 
 class _Raised(dict[str, Any]):
@@ -138,7 +146,7 @@ class _Raised(dict[str, Any]):
 
 
 def plugin_module(benchmark: str) -> str:
-    """The name of a module that holds a metric for a benchmark from another package."""
+    """The name of a module that holds a metric for a benchmark that is not one of ours."""
     name = f"earmark.metrics.plugin_{benchmark}"
     if name not in sys.modules:
         module = sys.modules[name] = types.ModuleType(name)

@@ -6,38 +6,56 @@ import json
 import os
 import tempfile
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import datasets
 
 from earmark.errors import InputError
+from earmark.loaders import Row
+from earmark.loaders.choices.columns import plain
+from earmark.loaders.tables import nested
 
 
-def reference_rows(references: Any, columns: Collection[str]) -> list[dict[str, Any]]:
-    """The wanted columns of a dataset, a batch or a list of rows, with no audio decoded."""
+def reference_rows(references: Any, is_wanted: Callable[[str], bool], text_column: str | None) -> list[Row]:
+    """The wanted columns of a dataset, a batch or a list of rows, with no audio decoded.
+
+    A reference that is plain text goes into `text_column`, if there is one.
+    """
     if isinstance(references, (datasets.DatasetDict, datasets.IterableDatasetDict)):
         references = references["test"]
     if isinstance(references, datasets.Dataset):
-        wanted = [column for column in references.column_names if column in columns]
+        wanted = list(filter(is_wanted, references.column_names))
         return list(references.select_columns(wanted).with_format("arrow")[:].to_pylist())
+    if isinstance(references, str):
+        raise InputError("`references` is one text.", remedy="Pass a list, with an entry for each prediction.")
     if isinstance(references, datasets.IterableDataset) and references.features:
         references = references.decode(False)
-    elif hasattr(references, "to_dict"):  # a pandas table
+    elif hasattr(references, "columns"):  # a pandas table
         references = references.to_dict("records")
     elif isinstance(references, Mapping):
-        wanted = [column for column in references if column in columns]
+        wanted = list(filter(is_wanted, references))
         cells = zip(*(references[column] for column in wanted), strict=True)
         references = [dict(zip(wanted, values, strict=True)) for values in cells]
     rows = []
-    for number, row in enumerate(references, 1):
+    for number, given in enumerate(references, 1):
+        row = {text_column: given} if text_column and isinstance(given, str) else given
         if not isinstance(row, Mapping):
             raise InputError(
                 f"references, row {number}: {str(row)[:40]!r} is not a row.", remedy="Pass the dataset or its rows."
             )
-        rows.append({column: row[column] for column in row if column in columns})
+        rows.append({column: row[column] for column in filter(is_wanted, row)})
     return rows
+
+
+def with_extras(row: Row, own: Collection[str]) -> Row:
+    """The row with its other labels kept apart, so that one named `error` fails no row."""
+    held = nested(row, "extra_columns")
+    labels = {key: cell for key, cell in row.items() if cell is None or isinstance(cell, (str, int, float))}
+    others = {key: plain(cell) for key, cell in labels.items() if key not in own}
+    extras = {**(held if isinstance(held, dict) else {}), **others}
+    return {**{key: cell for key, cell in row.items() if key in own}, "extra_columns": extras}
 
 
 class Packer:

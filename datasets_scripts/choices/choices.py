@@ -1,9 +1,8 @@
-"""`load_dataset("choices", data_dir=...)`, and the builder of benchmarks from other packages."""
+"""`load_dataset("choices", data_dir=...)`, and the builder of benchmark files and of other packages' benchmarks."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -11,20 +10,18 @@ import datasets
 import pyarrow
 
 from earmark.datasets_scripts.base import BenchmarkBuilder
+from earmark.loaders import Row
 from earmark.loaders.choices.columns import flattened
 from earmark.loaders.clips import without_clips
-from earmark.loaders import Row
 
 
 class InferredColumns(BenchmarkBuilder):
     """Takes its columns from the rows."""
 
     def columns(self) -> dict[str, Any]:
-        rows = pyarrow.array([without_clips(self.example(row)) for row in self.rows_of_parts()])
-        return dict(datasets.Features.from_arrow_schema(pyarrow.schema(list(rows.type))))
-
-    def rows_of_parts(self) -> Iterator[Row]:
-        return (row for part in self.parts for row in part.load())
+        rows = pyarrow.array([without_clips(self.example(row)) for row in self.source_rows()])
+        fields = [each.with_type(pyarrow.string()) if each.type == pyarrow.null() else each for each in rows.type]
+        return dict(datasets.Features.from_arrow_schema(pyarrow.schema(fields)))
 
     def example(self, row: Row) -> Row:
         """Each extra column stands on its own. All also stay together as JSON, for `earmark.run` on the dataset."""
@@ -37,7 +34,7 @@ class InferredColumns(BenchmarkBuilder):
     def _mixed_columns(self) -> set[str]:
         """The extra columns that no one Arrow type can hold, and those that nest objects, whose keys may vary."""
         cells: dict[str, list[Any]] = {}
-        for row in self.rows_of_parts():
+        for row in self.source_rows():
             for name, value in row.get("extra_columns", {}).items():
                 cells.setdefault(name, []).append(value)
         return {name for name, values in cells.items() if not _has_plain_type(values)}

@@ -6,16 +6,15 @@ from typing import Any
 
 from datasets import DatasetInfo, List, Value
 
-from earmark.benchmarks.hpsu import HPSU
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
+from earmark.loaders import Row
 from earmark.loaders.hpsu import built
 from earmark.loaders.hpsu.records import COLUMNS, GRADES
-from earmark.loaders import Row
 
 
 class Hpsu(BenchmarkBuilder):
-    BUILDER_CONFIGS = configs(HPSU.configs)
-    DEFAULT_CONFIG_NAME = HPSU.configs[0]
+    BUILDER_CONFIGS = configs("hpsu")
+    DEFAULT_CONFIG_NAME = BUILDER_CONFIGS[0].name
 
     def columns(self) -> dict[str, Any]:
         first = next(iter(self.parts[0].load()))

@@ -6,13 +6,12 @@ from typing import Any
 
 from datasets import Audio, List, Value
 
-from earmark.benchmarks.humdial import HumDial
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 
 
 class Humdial(BenchmarkBuilder):
-    BUILDER_CONFIGS = configs(HumDial.configs)
-    DEFAULT_CONFIG_NAME = HumDial.configs[0]
+    BUILDER_CONFIGS = configs("humdial")
+    DEFAULT_CONFIG_NAME = BUILDER_CONFIGS[0].name
 
     def columns(self) -> dict[str, Any]:
         if self.benchmark.config == "emotion":

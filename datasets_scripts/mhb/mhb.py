@@ -8,22 +8,22 @@ from typing import Any
 
 from datasets import Features, List, Value
 
-from earmark.benchmarks.mhb import MHB
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 from earmark.datasets_scripts.mhb.signal import EarmarkSignal
 from earmark.errors import InputError
+from earmark.loaders import Row
 from earmark.loaders.mhb.reconstruct import reconstruct
 from earmark.loaders.mhb.signals import is_sound
-from earmark.loaders import Row
 
 
 class Mhb(BenchmarkBuilder):
-    BUILDER_CONFIGS = configs(MHB.configs)
-    DEFAULT_CONFIG_NAME = MHB.configs[0]
+    BUILDER_CONFIGS = configs("mhb")
+    DEFAULT_CONFIG_NAME = BUILDER_CONFIGS[0].name
+    own_arguments = ("sources",)
 
-    def prepare(self, given: dict[str, Any]) -> None:
+    def prepare(self, given: Mapping[str, Any]) -> None:
         """`sources` maps a task to its source's path, or to a dict of `source` and the hook's options."""
-        for task, origin in (given.pop("sources", None) or {}).items():
+        for task, origin in (given.get("sources") or {}).items():
             if self.source.sample:
                 raise InputError("The sample already holds all 13 tasks.", remedy="Drop `sources` or `sample`.")
             options = origin if isinstance(origin, Mapping) else {"source": origin}

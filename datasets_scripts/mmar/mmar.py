@@ -6,14 +6,12 @@ from typing import Any
 
 import datasets
 
-from earmark.benchmarks.mmar import MMAR
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 from earmark.loaders.mmar import COLUMNS
 
 
 class Mmar(BenchmarkBuilder):
-    BUILDER_CONFIGS = configs(MMAR.configs)
-    DEFAULT_CONFIG_NAME = MMAR.configs[0]
+    BUILDER_CONFIGS = configs("mmar")
 
     def columns(self) -> dict[str, Any]:
         return {**texts(*COLUMNS), "choices": datasets.List(datasets.Value("string"))}

@@ -6,14 +6,12 @@ from typing import Any
 
 import datasets
 
-from earmark.benchmarks.mmau import MMAU
 from earmark.datasets_scripts.base import BenchmarkBuilder, configs, texts
 from earmark.loaders.mmau import COLUMNS
 
 
 class Mmau(BenchmarkBuilder):
-    BUILDER_CONFIGS = configs(MMAU.configs)
-    DEFAULT_CONFIG_NAME = MMAU.configs[0]
+    BUILDER_CONFIGS = configs("mmau")
 
     def columns(self) -> dict[str, Any]:
         return {**texts(*COLUMNS), "choices": datasets.List(datasets.Value("string"))}

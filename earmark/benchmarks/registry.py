@@ -52,6 +52,8 @@ def configs(named: Named) -> list[Benchmark]:
         raise InputError(f"Give a benchmark's name or file, not a {type(named).__name__}.")
     name = named.lower() if named.lower() in BUILT_IN else named
     found = _registered.get(name) or _listed(BENCHMARKS[name])
+    if name in _registered and (file := found[0].card.file):  # it may have been edited since
+        return configs(file["path"])
     if found[0].name != name:
         raise EarmarkError(f"The entry point {name!r} holds a benchmark named {found[0].name!r}. Make the two agree.")
     return found

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.registry import load_benchmark, with_samples
+from earmark.core.benchmark import Benchmark
 from earmark.errors import InputError, name_some
+from earmark.exports.configs import is_part_of, whole_configs
+from earmark.loaders import Row
 from earmark.loaders.clips import FileClip, without_clips
 from earmark.loaders.json_text import read_json
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record
 from earmark.loaders.trees import safe_relative
-from earmark.loaders import Row
 from earmark.support.storage import json_bytes, write_bytes
 
 FORMAT_VERSION = 1
@@ -38,9 +38,9 @@ def checked_folders(data: Mapping[str, str | os.PathLike[str]] | None) -> dict[s
 def rows_by_config(name: str, folder: Path) -> dict[str, list[Row]]:
     """The rows of every config that a folder holds. It must hold at least one."""
     found, errors = {}, []
-    for config in load_benchmark(name).exported_configs(is_sample=True):
+    for benchmark in whole_configs(name):
         try:
-            found[config] = read_references(load_benchmark(name, config), folder)
+            found[benchmark.config] = read_rows(benchmark, Source(folder, purpose="score"))
         except InputError as error:
             errors.append(error)
     if not (found := {config: rows for config, rows in found.items() if rows}):
@@ -48,42 +48,30 @@ def rows_by_config(name: str, folder: Path) -> dict[str, list[Row]]:
     return found
 
 
-def read_references(benchmark: Benchmark, folder: Path, options: Mapping[str, Any] | None = None) -> list[Row]:
-    """Rows to score against, from an answer key or from a whole copy. A key has no `options` to obey."""
-    if not (folder / KEY).is_file():
-        source = Source(folder, options=options or {})
-        return list(source.mark(benchmark.references(source)))
-    key = read_json(folder / KEY)
-    if not _is_whole(key):
-        raise InputError(f"{folder / KEY} is damaged or from a newer Earmark.", remedy="Write the Space again.")
-    if key["benchmark"] != benchmark.name:
-        raise InputError(f"{folder / KEY} holds the answers of {key['benchmark']}, not of {benchmark.name}.")
-    for config, stored in key["rows"].items():
-        tasks = benchmark.for_config(config).subsets().get(benchmark.config, ())
-        if config == benchmark.config or tasks:
-            wanted = (row for row in stored if not tasks or benchmark.task_of(row) in tasks)
-            return [_restored(benchmark, row, folder) for row in wanted]
-    raise InputError(f"{folder / KEY} has no rows of {benchmark.label}; it has {name_some(key['rows'])}.")
-
-
-def _is_whole(key: Any) -> bool:
+def read_rows(benchmark: Benchmark, source: Source) -> list[Row]:
+    """Rows to score against, from an answer key or from a whole copy."""
+    if source.data_dir is None or not (path := source.data_dir / KEY).is_file():
+        return list(benchmark.rows(source, benchmark.data.rows(source)))
+    key = read_json(path)
     try:
         if key["format_version"] != FORMAT_VERSION:
-            return False
-        tracks = {config: load_benchmark(key["benchmark"], config) for config in key["rows"]}
-        return all(
-            row["uid"] and tracks[config].task_of(row) and all(column in row for column in tracks[config].gold_columns)
-            for config, rows in key["rows"].items()
-            for row in rows
-        )
+            raise InputError(f"{path} is from a newer Earmark.", remedy="Write the Space again.")
+        if key["benchmark"] != benchmark.name:
+            raise InputError(f"{path} holds the answers of {key['benchmark']}, not of {benchmark.name}.")
+        for config, stored in key["rows"].items():
+            is_whole = config == benchmark.config
+            if is_whole or is_part_of(benchmark, load_benchmark(benchmark.name, config)):
+                examples = [benchmark.example(_restored(benchmark, row, path)) for row in stored]
+                return [each.row for each in examples if is_whole or each.task in benchmark.data.size.by_task]
     except (KeyError, TypeError, AttributeError):
-        return False
+        raise InputError(f"{path} is damaged.", remedy="Write the Space again.") from None
+    raise InputError(f"{path} has no rows of {benchmark.label}; it has {name_some(key['rows'])}.")
 
 
-def _restored(benchmark: Benchmark, row: Row, folder: Path) -> Row:
-    named = (column for column in benchmark.scored_audio if row.get(column))
-    clips = {column: FileClip(folder / safe_relative(row[column])) for column in named}
-    return Record({**row, **clips}, f"{folder / KEY}, row {row['uid']!r}")
+def _restored(benchmark: Benchmark, row: Row, key: Path) -> Row:
+    is_heard = benchmark.grader.hears and row.get("audio")
+    clip = {"audio": FileClip(key.parent / safe_relative(row["audio"]))} if is_heard else {}
+    return Record({**row, **clip}, f"{key}, row {row['uid']!r}")
 
 
 def write_key(name: str, rows: Mapping[str, list[Row]], folder: Path, out: Path) -> None:
@@ -102,10 +90,10 @@ def _stored(benchmark: Benchmark, row: Row, folder: Path, out: Path) -> Row:
     if stored.get("unbuilt"):
         stored["unbuilt"] = "The copy of the data lacked this task's files."
     if absent := stored.pop("absent", None):
-        stored.update({"absent": absent.replace(outer, "")} if benchmark.scored_audio else {})
-    for column in (column for column in benchmark.scored_audio if row.get(column)):
+        stored.update({"absent": absent.replace(outer, "")} if benchmark.grader.hears else {})
+    if benchmark.grader.hears and (clip := row.get("audio")):
         # The folders' names are kept, as they tell a dev set from a test set.
-        place = row[column].name.removeprefix(outer) if row[column].name.startswith(outer) else f"{row['uid']}.wav"
-        stored[column] = safe_relative(f"{column}/{place}")
-        write_bytes(out / stored[column], row[column].read())
+        place = clip.name.removeprefix(outer) if clip.name.startswith(outer) else f"{row['uid']}.wav"
+        stored["audio"] = safe_relative(f"audio/{place}")
+        write_bytes(out / stored["audio"], clip.read())
     return stored

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -15,19 +16,20 @@ import pyarrow.parquet
 import yaml
 from huggingface_hub import DatasetCardData, HfApi
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import load_benchmark
-from earmark.datasets_scripts.base import find_builder
+from earmark.benchmarks import registry
+from earmark.core.benchmark import Benchmark
+from earmark.core.display import Cell, Table
+from earmark.datasets_scripts.base import BenchmarkBuilder, find_builder
 from earmark.errors import InputError, warn
+from earmark.exports.configs import configs_in_one_copy, is_part_of, whole_configs
 from earmark.exports.yaml_edits import Document
+from earmark.loaders import Row
 from earmark.loaders.json_text import read_json
 from earmark.loaders.text import read_text
 from earmark.loaders.trees import safe_relative
 from earmark.reports.tables import markdown_table
-from earmark.loaders import Row
 from earmark.support.storage import digest, replacing, write_bytes, write_json
 from earmark.version import __version__
-from earmark.core.display import Cell, Table
 
 FORMAT_VERSION = 1
 MANIFEST = "earmark_export.json"
@@ -50,52 +52,42 @@ class Export:
 
 
 def export_dataset(
-    name: str, out: Path, /, config: str | None = None, for_upload: bool = False, **settings: Any
+    named: registry.Named, out: Path, /, config: str | None = None, for_upload: bool = False, **settings: Any
 ) -> Export:
     """`for_upload` leaves out the tasks that may not be redistributed."""
-    benchmark, export = load_benchmark(name, config), Export(out)
-    is_sample = bool(settings.get("sample"))
-    earlier = _earlier_export(out, benchmark, is_sample)
-    builder_class = find_builder(benchmark.name)
-    for each in [benchmark.config] if config else benchmark.exported_configs(is_sample):
-        builder = builder_class(benchmark=benchmark.name, config_name=each, **settings)
-        if earlier.get("title", _title(builder.benchmark)) != _title(builder.benchmark):
-            raise InputError(
-                f"{out} holds an export of {earlier['title']}, which this one would replace.",
-                remedy="Choose another --out.",
-            )
-        if not (out / MANIFEST).exists():  # so that an export cut short can be repeated
+    benchmark, export = registry.load_benchmark(named, config), Export(out)
+    is_sample = benchmark.source(settings).sample
+    every = whole_configs(named) if is_sample else configs_in_one_copy(named)
+    for each in [benchmark] if config else every:
+        builder = find_builder(each)(benchmark=named, config_name=each.config, **settings)
+        facts = {"benchmark": benchmark.name, "sample": is_sample, "title": _title(builder.benchmark)}
+        earlier = _earlier_export(out, facts)
+        if not earlier:  # so that an export cut short can be repeated
             write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, "files": []})
-        _write_config(builder, export, for_upload)
+        _write_config(builder, [part for part in registry.configs(named) if is_part_of(part, each)], export, for_upload)
     if not export.configs:
         raise InputError(f"No part of {benchmark.label} may be redistributed.", remedy="Export it without --push.")
     card = _card(builder.benchmark, export, is_sample)
     _write_card(out / "README.md", card, earlier)
     for stale in {safe_relative(name, str(out / MANIFEST)) for name in earlier.get("files", [])} - set(export.files):
         (out / stale).unlink(missing_ok=True)
-    facts = {
-        "format_version": FORMAT_VERSION,
-        "earmark_version": __version__,
-        "benchmark": benchmark.name,
-        "sample": is_sample,
-        "title": _title(builder.benchmark),
-        "card": digest(card),
-    }
-    write_json(out / MANIFEST, {**facts, "left_out": sorted(export.left_out), "files": export.files})
+    versions = {"format_version": FORMAT_VERSION, "earmark_version": __version__}
+    contents = {"card": digest(card), "left_out": sorted(export.left_out), "files": export.files}
+    write_json(out / MANIFEST, {**versions, **facts, **contents})
     return export
 
 
-def _earlier_export(out: Path, benchmark: Benchmark, is_sample: bool) -> dict[str, Any]:
+def _earlier_export(out: Path, facts: dict[str, Any]) -> dict[str, Any]:
+    """The manifest in `out`, which must be of the same data."""
     if not (out / MANIFEST).exists():
         if out.exists() and any(out.iterdir()):
             raise InputError(f"{out} is not empty and is not an earlier export.", remedy="Choose another --out.")
         return {}
     earlier = dict(read_json(out / MANIFEST))
-    if (earlier.get("benchmark", benchmark.name), earlier.get("sample", is_sample)) != (benchmark.name, is_sample):
-        held = f"the sample of {earlier['benchmark']}" if earlier["sample"] else earlier["benchmark"]
-        raise InputError(
-            f"{out} holds an export of {held}, which this one would replace.", remedy="Choose another --out."
-        )
+    if any(earlier.get(key, value) != value for key, value in facts.items()):
+        held = "the sample of " * earlier["sample"] + earlier.get("title", earlier["benchmark"])
+        remedy = "Choose another --out."
+        raise InputError(f"{out} holds an export of {held}, which this one would replace.", remedy=remedy)
     return earlier
 
 
@@ -116,37 +108,26 @@ def _write_card(path: Path, card: str, earlier: dict[str, Any]) -> None:
     )
 
 
-def _write_config(builder: Any, export: Export, for_upload: bool) -> None:
-    benchmark: Benchmark = builder.benchmark
-    subsets = benchmark.subsets()
+def _write_config(builder: BenchmarkBuilder, parts: list[Benchmark], export: Export, for_upload: bool) -> None:
+    """Where other configs are `parts` of this one, each task has files of its own, so that no row is held twice."""
+    benchmark, card = builder.benchmark, builder.benchmark.card
     groups: dict[str, list[Row]] = {}
     for row in builder.source_rows():
-        task = benchmark.task_of(row)
-        if not benchmark.may_redistribute(task):
+        task = benchmark.example(row).task
+        if not card.may_redistribute(task):
             (export.left_out if for_upload else export.restricted).add(task)
             if for_upload:
                 continue
-        export.counts[benchmark.config, task, benchmark.licence_of(task)] += 1
-        groups.setdefault(task if subsets else benchmark.config, []).append(row)
-    schema = builder.portable_features().arrow_schema
-    files = {
-        group: list(
-            _write_shards(
-                export.folder,
-                f"data/{number:02d}-{_file_name(group)}",
-                schema,
-                map(builder.portable_example, rows),
-            )
-        )
-        for number, (group, rows) in enumerate(groups.items())
-    }
-    for config, members in {benchmark.config: list(groups), **subsets}.items():
-        if names := [name for member in members for name in files.get(member, [])]:
+        export.counts[benchmark.config, task, card.task_licences.get(task, card.licence)] += 1
+        groups.setdefault(task if parts else benchmark.config, []).append(row)
+    schema, files = builder.portable_features().arrow_schema, {}
+    for number, (group, rows) in enumerate(groups.items()):
+        stem = f"data/{number:02d}-" + re.sub(r"\W", "_", group)
+        files[group] = list(_write_shards(export.folder, stem, schema, map(builder.portable_example, rows)))
+    members = {benchmark.config: list(groups), **{part.config: list(part.data.size.by_task) for part in parts}}
+    for config, listed in members.items():
+        if names := [name for group in listed for name in files.get(group, [])]:
             export.configs[config] = names
-
-
-def _file_name(text: str) -> str:
-    return "".join(char if char.isalnum() else "_" for char in text)
 
 
 def _row_groups(examples: Iterable[Row], schema: Any) -> Iterator[Any]:
@@ -177,7 +158,7 @@ def _write_shards(folder: Path, stem: str, schema: Any, examples: Iterable[Row])
 
 
 def _title(benchmark: Benchmark) -> str:
-    return benchmark.label.removesuffix(f" ({benchmark.config})")
+    return benchmark.card.title or benchmark.name
 
 
 def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
@@ -205,7 +186,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         f"# {title}",
         "**This is Earmark's synthetic sample, not the benchmark.**" if is_sample else "",
         f"Exported by Earmark {__version__}, which adds the columns `uid`, `prompt`, `audio` and `is_sample`."
-        + (f" The benchmark's home is <{benchmark.homepage}>." if benchmark.homepage else ""),
+        + (f" The benchmark's home is <{benchmark.card.homepage}>." if benchmark.card.homepage else ""),
         f"```python\nfrom datasets import load_dataset\n\n"
         f'ds = load_dataset("<this folder or repository>", {json.dumps(configs[0]["config_name"])}, split="test")\n```',
         "Decoding `audio` needs `datasets[audio]`; the bytes need nothing more: "
@@ -218,7 +199,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         else "",
         "## Contents and licences",
         markdown_table(Table("", ["Config", "Task", "Rows", "Licence"], rows)),
-        f"## Citation\n\n```bibtex\n{benchmark.citation}\n```" if benchmark.citation else "",
+        f"## Citation\n\n```bibtex\n{benchmark.card.citation}\n```" if benchmark.card.citation else "",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 

@@ -5,46 +5,47 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError, counted
-from earmark.evaluation.returned import raise_warnings
+from earmark.benchmarks.registry import Named, load_benchmark
+from earmark.core.benchmark import Benchmark, Filter
+from earmark.errors import InputError, counted, warned
+from earmark.exports.configs import configs_in_one_copy
+from earmark.loaders import Row
 from earmark.loaders.clips import TreeClip, clips_in
 from earmark.loaders.mirror import RECORD, Mirror, MirrorTree
 from earmark.loaders.source import Source
 from earmark.loaders.trees import LocalTree
-from earmark.loaders import Row
+from earmark.settings import refuse_unknown
 from earmark.support.calls import for_each, progress_bar
 from earmark.support.storage import write_bytes
 
 _THREADS = 8
 
 
-def download(benchmark: str, out: str | os.PathLike[str], **settings: Any) -> dict[str, Any]:
+def download(benchmark: Named, out: str | os.PathLike[str], **settings: Any) -> dict[str, Any]:
     """Fetch the files that a benchmark reads into the folder `out`, to be given as `data_dir`. A second call resumes.
 
     `settings` are `config`, `revision` and the benchmark's own data options. Returns what `--json` prints.
     """
-    raise_warnings(done := fetch_benchmark(benchmark, out, **settings))
-    return done
+    return warned(fetch_benchmark(benchmark, out, **settings))
 
 
 def fetch_benchmark(
-    benchmark: str, out: str | os.PathLike[str], config: str | None = None, progress: bool = False, **settings: Any
+    benchmark: Named, out: str | os.PathLike[str], config: str | None = None, progress: bool = False, **settings: Any
 ) -> dict[str, Any]:
     declared, folder = load_benchmark(benchmark, config), Path(out).expanduser().absolute()
-    source = declared.take_source(settings)
-    declared.refuse_unknown(settings)
+    refuse_unknown(settings, declared.label, Source, Filter, declared.data.settings)
+    source = replace(declared.source(settings), purpose="check")
     if not source.is_hub:
         raise InputError("A download comes from the Hub, so it takes no data folder and no sample.")
     mirror = Mirror.of(source, declared.name, folder)
-    configs = [declared] if config else [declared.for_config(name) for name in declared.exported_configs(False)]
+    configs = [declared] if config else configs_in_one_copy(benchmark)
     # Reading the rows fetches their tables and archives, and tells which loose files they need.
-    _fetch_clips([row for each in configs for row in each.listed_rows(mirror)], declared.label, progress)
-    for path in declared.files_off_hub(source):
+    _fetch_clips([example.row for each in configs for example in each.load(mirror)], declared.label, progress)
+    for path in declared.data.files_off_hub(source) if declared.data.files_off_hub else ():
         mirror.record()
         write_bytes(folder / path.name, path.read_bytes())
     if not (folder / RECORD).exists():
@@ -57,7 +58,7 @@ def fetch_benchmark(
         "commits": mirror.commits,
         "files": len(names),
         "bytes": sum((folder / name).stat().st_size for name in names),
-        "warnings": list(_gaps(configs[0], Source(folder, options=source.options))),
+        "warnings": list(_gaps(configs[0], Source(folder, options=source.options, purpose="check"))),
     }
 
 
@@ -91,7 +92,7 @@ def _without_bars_per_file() -> Iterator[None]:
 
 def _gaps(benchmark: Benchmark, copy: Source) -> Iterator[str]:
     """What the finished folder lacks, found by opening it as `--data` would."""
-    rows = list(benchmark.listed_rows(copy))
+    rows = [example.row for example in benchmark.load(copy)]
     lacking = [row for row in rows if row.get("absent") or not all(clip.exists() for clip in clips_in(row))]
     if lacking:
         causes = dict.fromkeys(row["unbuilt"] for row in lacking if row.get("unbuilt"))

@@ -46,7 +46,7 @@ def space(name: str, out: str | Path, data: Mapping[str, str | os.PathLike[str]]
     """
     if name not in SPACES:
         raise InputError(f"No Space is called {name!r}.", remedy=f"Choose from: {', '.join(SPACES)}.")
-    out, benchmark, folders = Path(out), SPACES[name], answer_keys.checked_folders(data)
+    out, benchmark, folders = Path(out).expanduser(), SPACES[name], answer_keys.checked_folders(data)
     if out.exists() and not (out.is_dir() and (not any(out.iterdir()) or any(out.glob("earmark-*.whl")))):
         raise InputError(f"{out} is not empty and is not an earlier Space.", remedy="Choose another --out.")
     if benchmark and (others := folders.keys() - {benchmark}):
@@ -111,14 +111,11 @@ def _write_data(folders: Mapping[str, Path], out: Path) -> None:
     for name, folder in folders.items():
         target, tracks = out / "data" / name, [load_benchmark(name, config) for config in rows[name]]
         answer_keys.write_key(name, rows[name], folder, target)
-        title, terms = tracks[0].title, "; ".join(dict.fromkeys(track.licence for track in tracks))
-        held = "questions, gold answers and input audio" if tracks[0].scored_audio else "questions and gold answers"
-        notice = f"# {title}\n\nThe {held} of [{title}]({tracks[0].homepage}). Terms: {terms}.\n"
-        write_bytes(target / "README.md", f"{notice}\n```bibtex\n{tracks[0].citation}\n```\n".encode())
+        card, terms = tracks[0].card, "; ".join(dict.fromkeys(track.card.licence for track in tracks))
+        held = "questions, gold answers and input audio" if tracks[0].grader.hears else "questions and gold answers"
+        notice = f"# {card.title}\n\nThe {held} of [{card.title}]({card.homepage}). Terms: {terms}.\n"
+        write_bytes(target / "README.md", f"{notice}\n```bibtex\n{card.citation}\n```\n".encode())
         warn(
-            Message(
-                f"{target} holds the {held} of {title}, which anyone who can see the Space can download. "
-                f"Their terms: {terms}.",
-                "Keep the Space private unless those terms let you publish them.",
-            )
+            f"{target} holds the {held} of {card.title}, which anyone who can see the Space can download. "
+            f"Their terms: {terms}. Keep the Space private unless those terms let you publish them."
         )

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.benchmarks.humdial.actions import score_actions
 from earmark.benchmarks.registry import load_benchmark
+from earmark.core.benchmark import Benchmark, Figures
 from earmark.metrics.base import BenchmarkMetric
 from earmark.metrics.inputs import reference_rows
-from earmark.results import Figures
+from earmark.settings import refuse_unknown
 
 
 class Humdial(BenchmarkMetric):
@@ -26,11 +26,10 @@ class Humdial(BenchmarkMetric):
     def reference_rows(self, references: Any) -> Any:
         if not self.takes_actions:
             return super().reference_rows(references)
-        is_labels = isinstance(references, (list, tuple)) and all(isinstance(label, str) for label in references)
-        return reference_rows([{"action": label} for label in references] if is_labels else references, ["action"])
+        return reference_rows(references, lambda column: column == "action", "action")
 
     def score(self, predictions: Any, references: Any, settings: dict[str, Any]) -> Figures:
         if not self.takes_actions:
             return super().score(predictions, references, settings)
-        self.benchmark.refuse_unknown(settings)
+        refuse_unknown(settings, "HumDial (actions)")
         return score_actions(predictions, references)

@@ -54,12 +54,20 @@ def score_actions(predictions: Sequence[Any], references: Sequence[Any]) -> dict
     rejections = [action == "reject" for wanted, action in pairs if wanted == "reject"]
     latencies, ratings = _numbers(predictions, "latency", math.inf), _numbers(predictions, "rating", 5)
     rate = mean(interruptions)
-    return {
-        "benchmark": "humdial",
-        "config": "actions",
+    main = {
         "score": None if rate is None else 100 * rate,
         "ci95": None if rate is None else wilson(rate, len(interruptions)),
         "chance": 100 / len(ACTIONS),
+        "n": len(interruptions),
+    }
+    return {
+        "benchmark": "humdial",
+        "config": "actions",
+        "metric": "interruption_success_rate",
+        "higher_is_better": True,
+        **main,
+        "metrics": {"interruption_success_rate": main},
+        "marks": [],
         "n": len(pairs),
         "unread": taken.count(None),
         "failed": 0,
