@@ -1,9 +1,7 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import finish, length_of_audio, output_reserved, print_details, print_json, say
 from earmark.construction.build import execute
@@ -14,20 +12,18 @@ from earmark.errors import counted
 
 # These come with the groups of settings that a build shares with a run.
 _FOR_RUNS = ("voice", "turn_detection", "realtime_dialect", "max_lag", "keep_replies")
+PARAMS = [
+    flags.Argument("source", "[SOURCE]", "a folder of audio or video, or a manifest"),
+    flags.out("DIR", "the set's folder"),
+    flags.details("the counts of each stage and task"),
+    flags.JSON,
+    *flags.flags_of(BuildSpec, refused=_FOR_RUNS),
+]
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.epilog = "For a human baseline on the set, or on any multiple-choice benchmark, see `earmark listen`."
-    parser.add_argument("source", metavar="SOURCE", nargs="?", help="a folder of audio or video, or a manifest")
-    parser.add_argument("--out", metavar="DIR", required=True, action=flags.Last, help="the set's folder")
-    flags.add_json(parser, "the counts of each stage and task")
-    flags.add_settings(parser, BuildSpec)
-    flags.hide(parser, _FOR_RUNS)
-
-
-def main(as_json: bool, details: bool, **settings: Any) -> int:
+def main(source: str | None = None, as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        outcome = execute(BuildSpec.parse(progress=True, **settings))
+        outcome = execute(BuildSpec.parse(source=source, progress=True, **given))
     if as_json:
         print_json(outcome)
         return finish(outcome)

@@ -3,79 +3,82 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import BENCHMARKS, benchmark_class
-from earmark.cli.parsing import suggestion, summary_of
-from earmark.errors import EarmarkError, InputError, how_to_install, name_some
+from earmark.benchmarks.registry import BENCHMARKS, configs, every_benchmark, is_file, is_known
+from earmark.core.benchmark import Benchmark
+from earmark.errors import EarmarkError, InputError, how_to_install, name_some, warned
 from earmark.evaluation.importers import IMPORTERS
-from earmark.evaluation.returned import raise_warnings
 from earmark.loaders.source import Source
 from earmark.models.registry import BACK_ENDS
 from earmark.perturbations import PERTURBATIONS
+from earmark.settings import settings_of
 from earmark.support.registries import Registry
 
 Entry = dict[str, Any]
 
 
+def _summary(described: object) -> str:
+    """The first sentence of a docstring."""
+    paragraph = " ".join((described.__doc__ or "").strip().partition("\n\n")[0].split())
+    return re.split(r"(?<=\.) (?=[A-Z])", paragraph)[0]
+
+
 def _needs(benchmark: Benchmark) -> Iterator[str]:
     """What a full score takes, besides a model that hears audio."""
-    if benchmark.hub_id is None:
+    card = benchmark.card
+    if card.hub_id is None and not benchmark.data.is_local:
         yield "data that is not on the Hub"
-    elif withheld := [task for task in benchmark.expected_counts() or () if not benchmark.may_redistribute(task)]:
+    if withheld := [task for task in benchmark.data.size.by_task if not card.may_redistribute(task)]:
         yield f"{name_some(withheld)} rebuilt from sources that you obtain"
-    if benchmark.scored_audio:
+    if benchmark.asking.role == "duplex":
         yield "a model that speaks while it listens"
-    yield from benchmark.needs
+    if card.needs:
+        yield card.needs
 
 
-def _config(benchmark: Benchmark, whole: Benchmark) -> Entry:
-    counts = benchmark.expected_counts()
+def _config(benchmark: Benchmark, first: Benchmark) -> Entry:
+    counts = dict(benchmark.data.size.by_task)
     return {
         "name": benchmark.config,
-        "part_of": whole.config if benchmark.config in whole.subsets() else None,
-        "rows": sum(counts.values()) if counts else None,
-        "tasks": dict(counts) if counts else None,
-        "score": benchmark.score_name,
-        "licence": benchmark.licence,
-        "hub_id": benchmark.hub_id,
+        "part_of": first.config if counts and counts.keys() < first.data.size.by_task.keys() else None,
+        "rows": sum(counts.values()) or None,
+        "tasks": counts or None,
+        "score": benchmark.metrics[0].label if benchmark.metrics else None,
+        "licence": benchmark.card.licence,
+        "hub_id": benchmark.card.hub_id,
         "needs": [*_needs(benchmark)],
     }
 
 
 def _benchmark(name: str) -> Entry:
-    kind = benchmark_class(name)
+    declared = configs(name)
+    first = declared[0]
+    parts = (part for each in declared for part in (each.data, each.asking, each.grader))
+    own = {setting.flag: setting for part in parts for _, setting in settings_of(part.settings) if setting.has_flag}
     return {
-        "title": kind.title or name,
-        # Each of ours has a module to itself, whose docstring says what the benchmark is.
-        "summary": summary_of(sys.modules[kind.__module__] if name in BENCHMARKS.built_in else kind),
-        "homepage": kind.homepage or None,
-        "has_sample": kind.has_sample,
-        "configs": [_config(kind.for_config(config), kind.for_config(None)) for config in kind.configs],
+        "name": first.name,
+        "title": first.card.title or first.name,
+        "summary": first.card.summary,
+        "homepage": first.card.homepage or None,
+        "has_sample": first.data.has_sample,
+        "configs": [_config(each, first) for each in declared],
         "options": [
-            {"name": option.name, "flag": flag, "choices": [*option.choices], "help": option.help}
-            for flag, option in {option.setting.flag: option for option in kind.options}.items()  # once for all stages
+            {"name": setting.name, "flag": flag, "choices": [*setting.choices], "help": setting.help}
+            for flag, setting in own.items()
         ],
     }
 
 
-def _with_sample(entry: Entry) -> Entry:
-    """Add each config's `sample_tasks`, or a `note` on why it has no rows to score."""
-    for config in entry["configs"]:
-        benchmark = benchmark_class(entry["name"]).for_config(config["name"])
-        config.update(sample_tasks=None, note=None)
-        try:
-            if entry["has_sample"]:
-                config["sample_tasks"] = dict(
-                    Counter(map(benchmark.task_of, benchmark.references(Source(sample=True))))
-                )
-        except EarmarkError as error:
-            config["note"] = error.cause
-    return entry
+def _sample(benchmark: Benchmark) -> Entry:
+    """A config's `sample_tasks`, or a `note` on why it has no rows to score."""
+    try:
+        examples = benchmark.load(Source(sample=True, purpose="score")) if benchmark.data.has_sample else []
+    except EarmarkError as error:
+        return {"sample_tasks": None, "note": error.cause}
+    return {"sample_tasks": dict(Counter(example.task for example in examples)) or None, "note": None}
 
 
 def _missing_packages(extra: str) -> list[str]:
@@ -96,7 +99,7 @@ def _model(name: str) -> Entry:
     missing = _missing_packages(extra) if extra else []
     return {
         "spec": kind.form or name,
-        "summary": summary_of(kind),
+        "summary": _summary(kind),
         "roles": sorted(kind.roles),
         "extra": extra,
         "installed": not missing,
@@ -106,11 +109,11 @@ def _model(name: str) -> Entry:
 
 
 def _perturbation(name: str) -> Entry:
-    return {"spec": PERTURBATIONS[name].form, "summary": summary_of(PERTURBATIONS[name])}
+    return {"spec": PERTURBATIONS[name].form, "summary": _summary(PERTURBATIONS[name])}
 
 
 def _importer(name: str) -> Entry:
-    return {"summary": summary_of(IMPORTERS[name])}
+    return {"summary": _summary(IMPORTERS[name])}
 
 
 SECTIONS: dict[str, tuple[Registry[Any], Callable[[str], Entry]]] = {
@@ -135,16 +138,18 @@ def _entry(section: str, name: str) -> Entry:
 def listing(what: str | None = None) -> dict[str, Any]:
     """A key per section, the plug-ins that are `broken`, and `warnings`; or for one benchmark, its own entry."""
     if what and what not in SECTIONS:
-        name = what.lower() if what.lower() in BENCHMARKS.built_in else what
-        if name not in BENCHMARKS:
-            known = [*SECTIONS, *BENCHMARKS.names]
-            remedy = suggestion(what, known) or f"Choose from: {', '.join(known)}."
-            raise InputError(f"There is nothing called {what!r} to list.", remedy=remedy)
-        return {**_with_sample(_entry("benchmarks", name)), "warnings": []}
+        if not (is_file(what) or is_known(what) or is_known(what.lower())):
+            known = ", ".join([*SECTIONS, *BENCHMARKS.names])
+            raise InputError(f"There is nothing called {what!r} to list.", remedy=f"Choose from: {known}.")
+        entry = _entry("benchmarks", what)
+        for config, declared in zip(entry["configs"], configs(what), strict=True):
+            config.update(_sample(declared))
+        return {**entry, "warnings": []}
     found: dict[str, Any] = {section: [] for section in SECTIONS if what in (None, "", section)}
     broken = []
     for section, entries in found.items():
-        for name in SECTIONS[section][0].names:
+        registered = every_benchmark() if section == "benchmarks" else {}
+        for name in dict.fromkeys([*SECTIONS[section][0].names, *registered]):
             try:
                 entries.append(_entry(section, name))
             except EarmarkError as error:
@@ -157,5 +162,4 @@ def catalogue(what: str | None = None) -> dict[str, Any]:
 
     `what` narrows it to one of those four words, or names a benchmark to get its configs, tasks and options.
     """
-    raise_warnings(found := listing(what))
-    return found
+    return warned(listing(what))

@@ -1,44 +1,36 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import load_benchmark
 from earmark.cli import flags
 from earmark.cli.output import EXIT_BAD_INPUT, EXIT_INCOMPLETE, output_reserved, print_json, print_tables, say, tell
-from earmark.errors import counted, name_some
-from earmark.evaluation.checking import check
-from earmark.evaluation.judge_check import JudgeCheck
 from earmark.core.display import Table
+from earmark.errors import counted, name_some
+from earmark.evaluation.check import check
+from earmark.evaluation.judge_check import JudgeCheck
 
 _COUNTS = ("expected", "listed", "present", "readable")
 _PROBLEMS_SHOWN = 20
+PARAMS = [
+    flags.Argument("benchmark", "BENCH", "a name from `earmark list`, a benchmark file, or `judge`"),
+    flags.JSON,
+    *flags.data_flags(),
+    *flags.flags_of(JudgeCheck, "for `earmark check judge`", refused=["judge"]),
+]
+OWN = ("data",)
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    flags.add_benchmark(parser)
-    flags.add_json(parser)
-    flags.add_data(parser)
-    flags.add_own(parser, benchmark, "data")
-    if benchmark is None:
-        flags.add_settings(parser, JudgeCheck, "`earmark check judge`, which tests a judge on clear cases")
-        flags.hide(parser, ["judge"])
-
-
-def main(as_json: bool, **settings: Any) -> int:
+def main(as_json: bool = False, **given: Any) -> int:
     with output_reserved():
-        found = check(progress=True, **settings)
-    if settings["benchmark"] == "judge":
+        found = check(progress=True, **given)
+    if given["benchmark"] == "judge":
         return _show_judge(found, as_json)
-    declared = load_benchmark(found["benchmark"], found["config"])
-    declared.take_source(dict(settings))  # a set of the user's own tells its name
     if as_json:
         print_json(found)
     else:
         rows = [[name, *(task[key] for key in _COUNTS), task["licence"]] for name, task in found["tasks"].items()]
         rows.append(["All", *(found[key] for key in _COUNTS), ""])
-        title = declared.label + (", bundled sample" if found["sample"] else "")
+        title = found["title"] + (", bundled sample" if found["sample"] else "")
         print_tables([Table(title, ["Task", *map(str.capitalize, _COUNTS), "Licence"], rows)])
         for problem in found["problems"][:_PROBLEMS_SHOWN]:
             say(problem)

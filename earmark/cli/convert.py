@@ -1,25 +1,21 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
-from earmark.benchmarks.base import Benchmark
+from earmark.cli import flags
 from earmark.cli.output import finish, say
 from earmark.errors import InputError, counted
 from earmark.loaders.mhb.convert import convert
 
-
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    parser.add_argument("--data", metavar="MHB_ROOT", type=Path, required=True, help="the folder with meta_data.jsonl")
-    parser.add_argument(
-        "--workers",
-        metavar="N",
-        help="processes (default: one per core)",
-    )
+PARAMS = [
+    flags.flag("data", "MHB_ROOT", "the folder with meta_data.jsonl", required=True),
+    flags.flag("workers", "N", "processes (default: one per core)"),
+]
 
 
-def main(data: Path, workers: int | None) -> int:
-    done = convert(data, workers, progress=True)
+def main(data: str, workers: Any = None) -> int:
+    done = convert(Path(data).expanduser(), workers, progress=True)
     say(f"Converted {counted(done['converted'], 'signal')}. wav_data.jsonl lists all {counted(done['rows'], 'row')}.")
     if done["failed"]:
         done["warnings"].append(

@@ -1,25 +1,30 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags, run
 from earmark.cli.output import finish, output_reserved, print_costs, print_details, print_json, say, wrapped
 from earmark.reports.diagnoses import probe_table
+from earmark.runs.spec import RunSpec
 from earmark.studies.diagnose import NOT_TAKEN, run_diagnosis
 
+_DETAILS = "the score under each probe"
+PARAMS = [
+    flags.BENCH,
+    run.MODEL,
+    flags.out("DIR", "the folder for the runs and the findings"),
+    flags.details(_DETAILS),
+    flags.JSON,
+    *flags.data_flags(),
+    *flags.flags_of(RunSpec, refused=NOT_TAKEN),
+]
+OWN, COMMON = run.OWN, run.COMMON
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    run.configure(parser, benchmark, "the score under each probe")
-    flags.hide(parser, NOT_TAKEN)
 
-
-def main(out: str, as_json: bool, details: bool, **settings: Any) -> int:
-    flags.refuse_details_of_dry_run(details, settings)
+def main(out: str, as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        found = run_diagnosis(out=Path(out), progress=True, **settings)
+        found = run_diagnosis(out=Path(out), progress=True, **given)
     outcome = found if isinstance(found, dict) else found.outcome
     if as_json:
         print_json(outcome)
@@ -31,5 +36,5 @@ def main(out: str, as_json: bool, details: bool, **settings: Any) -> int:
             say(f"\n{answer.question}\n{wrapped(answer.text, '  ')}")
         say(f"\nFindings: {', '.join(finding['kind'] for finding in outcome['findings']) or 'none'}.")
         say(f"The evidence is in {Path(out, 'diagnosis.html')}")
-        print_details([probe_table(found.baseline.result, outcome["probes"])], details, "the score under each probe")
+        print_details([probe_table(found.baseline.result, outcome["probes"])], details, _DETAILS)
     return finish(outcome)

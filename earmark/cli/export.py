@@ -1,23 +1,24 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.output import finish, say
+from earmark.evaluation.predictions import FileHints
 from earmark.exports.export import ExportSettings, write_export
 
+PARAMS = [
+    flags.BENCH,
+    flags.out("DIR", "the folder to write"),
+    *flags.flags_of(ExportSettings),
+    *flags.data_flags(),
+    *flags.flags_of(FileHints, "prediction files"),
+]
+OWN = ("data",)
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    flags.add_benchmark(parser)
-    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder to write")
-    flags.add_settings(parser, ExportSettings)
-    flags.add_scoring(parser, benchmark)
 
-
-def main(**settings: Any) -> int:
-    outcome = write_export(progress=True, **settings)
+def main(out: str, **given: Any) -> int:
+    outcome = write_export(out=Path(out).expanduser(), progress=True, **given)
     say("\n".join(outcome["done"]))
     return finish(outcome)

@@ -45,10 +45,12 @@ class Flag(click.Option):
     benchmark: str | None = None  # whose own flag it is
 
     def __init__(self, setting: Setting, section: str = "", required: bool = False, can_be_undone: bool = False):
-        self.setting, self.section, self.choices = setting, section, setting.choices
+        self.setting, self.section, self.choices = setting, section, [*map(str, setting.choices)]
         is_switch = bool in (setting.type, *get_args(setting.type))
         spelling = setting.flag + (f"/--no-{setting.flag[2:]}" if is_switch and can_be_undone else "")
-        value = setting.metavar or (f"{{{','.join(self.choices)}}}" if self.choices else setting.name.upper())
+        value = setting.metavar or (
+            f"{{{','.join(self.choices)}}}" if self.choices else setting.name.split("_")[-1].upper()
+        )
         self.label = spelling.replace("/", ", ") if is_switch else f"{spelling} {value}"
         is_stated = is_switch or not setting.default or "default" in setting.help
         self.description = setting.help + ("" if is_stated else f" (default: {_shown(setting.default)})")

@@ -1,25 +1,22 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
 from earmark.cli.catalogue import SECTIONS, Entry, listing
 from earmark.cli.output import finish, print_json, print_tables, say, wrapped
-from earmark.errors import name_some
+from earmark.core.data import Card
 from earmark.core.display import Table
+from earmark.errors import name_some
 
 _WIDEST_TERM = 22
+PARAMS = [
+    flags.Argument("what", "[WHAT]", f"{', '.join(SECTIONS)}, or a benchmark (default: everything)"),
+    flags.JSON,
+]
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    about = f"what to list: {', '.join(SECTIONS)}, or a benchmark's name (default: everything)"
-    parser.add_argument("what", metavar="WHAT", nargs="?", help=about)
-    flags.add_json(parser)
-
-
-def main(what: str | None, as_json: bool) -> int:
+def main(what: str | None = None, as_json: bool = False) -> int:
     found = listing(what)
     if as_json:
         print_json(found)
@@ -76,7 +73,7 @@ def _needs(config: Entry) -> str:
 
 
 def _licence(config: Entry) -> str:
-    return "" if config["licence"] == Benchmark.licence else str(config["licence"])
+    return "" if config["licence"] == Card.licence else str(config["licence"])
 
 
 def _benchmark_in_brief(entry: Entry) -> list[str]:
@@ -114,7 +111,7 @@ def _show_benchmark(entry: Entry) -> None:
         entry["summary"] or entry["title"],
         *_origin(entry),
         f"Home: {entry['homepage']}" * bool(entry["homepage"]),
-        *_facts(scored, Hub=lambda config: config["hub_id"] or "", Score=lambda config: config["score"]),
+        *_facts(scored, Hub=lambda config: config["hub_id"] or "", Score=lambda config: config["score"] or ""),
         *_facts(configs, Licence=lambda config: config["licence"], Needs=_needs),
     ]
     for line in filter(None, lines):

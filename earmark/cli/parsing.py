@@ -45,7 +45,9 @@ class Subcommand(click.Command):
             known = {flag for param in params.values() for flag in (*param.opts, *param.secondary_opts)}
             if not asked <= known:
                 for flag in self._own_flags(words, everyone):
-                    params.setdefault(flag.opts[0], flag)
+                    first = params.setdefault(flag.opts[0], flag)
+                    if first.name == flag.name and not (flag.hidden or first.required):
+                        params[flag.opts[0]] = flag  # the same setting, as the named benchmark describes it
         return [*params.values()]
 
     def _own_flags(self, words: Sequence[str], everyone: bool) -> Iterator[Flag]:

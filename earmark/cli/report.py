@@ -1,30 +1,25 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Benchmark
 from earmark.cli import flags
-from earmark.cli.output import finish, say
+from earmark.cli.output import finish, output_reserved, say
+from earmark.evaluation.results import Inputs
+from earmark.evaluation.score import as_paths
 from earmark.reports.page import PageSettings, report_on
 
-
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    add = parser.add_argument
-    add("runs", metavar="RUN", nargs="+", type=Path, help="run folders or prediction files")
-    add(
-        "--out",
-        metavar="FILE",
-        type=Path,
-        required=True,
-        help="ending in .html, or for the tables alone .md, .csv or .tex",
-    )
-    flags.add_settings(parser, PageSettings)
-    flags.add_runs(parser)
+PARAMS = [
+    flags.RUNS,
+    flags.out("FILE", "ending in .html, or for the tables alone .md, .csv or .tex"),
+    *flags.flags_of(PageSettings, "page"),
+    *flags.flags_of(Inputs, "prediction files"),
+]
 
 
-def main(runs: list[Path], out: Path, **settings: Any) -> int:
-    outcome = report_on(runs, out, progress=True, **settings)
+def main(runs: Sequence[str], out: str, **given: Any) -> int:
+    with output_reserved():
+        outcome = report_on(as_paths(runs), Path(out).expanduser(), progress=True, **given)
     say(f"Wrote {out}")
     return finish(outcome)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from earmark.benchmarks.base import Scoring
-from earmark.benchmarks.registry import load_benchmark
+from earmark.benchmarks.registry import Named, load_benchmark
+from earmark.core.benchmark import Benchmark, Filter
+from earmark.core.example import Example
 from earmark.errors import InputError, warn
+from earmark.loaders import Row
 from earmark.loaders.clips import clips_in
 from earmark.loaders.source import Source
-from earmark.loaders import Row
+from earmark.settings import refuse_unknown
 from earmark.support.calls import for_each, progress_bar
-from earmark.verdicts import Verdict
 
 
-def check(benchmark: str, config: str | None = None, progress: bool = False, **settings: Any) -> dict[str, Any]:
+def check(benchmark: Named, config: str | None = None, progress: bool = False, **settings: Any) -> dict[str, Any]:
     """Count the rows that a copy of the data has and can read, as `earmark check --json` does.
 
     The result says whether the copy is `complete`, and has the counts of its `tasks` and a list of `problems`.
@@ -28,51 +31,64 @@ def check(benchmark: str, config: str | None = None, progress: bool = False, **s
 
         return check_judge(progress, config=config, **settings)
     declared = load_benchmark(benchmark, config)
-    source = declared.take_source(settings)
-    declared.refuse_unknown(settings)
-    return _counts(declared, source, progress)
+    refuse_unknown(settings, declared.label, Source, Filter, declared.data.settings)
+    source = replace(declared.source(settings), purpose="check")
+    examples = declared.load(source)
+    set_name = next((example.labels.get("set") for example in examples), None)
+    return _counts(declared.named(set_name), source, examples, progress)
 
 
-def _counts(benchmark: Scoring, source: Source, progress: bool) -> dict[str, Any]:
-    rows = list(benchmark.listed_rows(source))
-    found: dict[int, tuple[str, str, str | None]] = {}
-    with progress_bar("Checking", len(rows), progress) as advance:
-
-        def work(index: int) -> None:
-            found[index] = (benchmark.task_of(rows[index]), *_inspect(rows[index]))
-            advance()
-
-        for_each(range(len(rows)), work, min(os.cpu_count() or 1, 8))
-    outcomes = [found[index] for index in range(len(rows))]
-    listed = Counter(task for task, _, _ in outcomes)
-    states = Counter((task, state) for task, state, _ in outcomes)
-    whole = benchmark.expected_in_set(rows)
-    expected = dict(listed if source.sample else whole or listed)
+def _counts(benchmark: Benchmark, source: Source, examples: Sequence[Example], progress: bool) -> dict[str, Any]:
+    outcomes = _inspect_all(examples, progress)
+    listed = Counter(example.task for example in examples)
+    states = Counter((example.task, state) for example, (state, _) in zip(examples, outcomes, strict=True))
+    expected = _expected(benchmark, source, examples) or listed
     tasks: dict[str, dict[str, Any]] = {
         task: {
             "expected": expected.get(task, 0),
             "listed": listed[task],
             "present": listed[task] - states[task, "absent"],
             "readable": states[task, "readable"],
-            "licence": benchmark.licence_of(task),
+            "licence": benchmark.card.task_licences.get(task, benchmark.card.licence),
         }
         for task in {**expected, **dict(sorted(listed.items()))}
     }
-    # Without counts by task, all that is listed passes for expected, so a short list must be told.
-    if not (source.sample or whole) and (
-        short := benchmark.shortfall([Verdict(r, benchmark.task_of(r)) for r in rows])
-    ):
-        warn(f"These rows are only part of the benchmark: {short}.")
     totals = {key: sum(task[key] for task in tasks.values()) for key in ("expected", "listed", "present", "readable")}
     return {
         "benchmark": benchmark.name,
         "config": benchmark.config,
+        "title": benchmark.label,
         "sample": source.sample,
         "complete": all(task["readable"] == task["listed"] >= task["expected"] for task in tasks.values()),
         **totals,
         "tasks": tasks,
-        "problems": list(dict.fromkeys(problem for _, _, problem in outcomes if problem)),
+        "problems": list(dict.fromkeys(problem for _, problem in outcomes if problem)),
     }
+
+
+def _expected(benchmark: Benchmark, source: Source, examples: Sequence[Example]) -> Mapping[str, int]:
+    """The rows that each task should have; empty where that is not known, so that all that is listed passes."""
+    if source.sample or "language" in source.options:
+        return {}
+    whole = benchmark.data.size.expected(examples)
+    if "task" in source.options:
+        kept = {example.task for example in examples}
+        return {task: count for task, count in whole.items() if task in kept}
+    if not whole and (short := benchmark.data.size.shortfall(examples)):
+        warn(f"These rows are only part of the benchmark: {short}.")
+    return whole
+
+
+def _inspect_all(examples: Sequence[Example], progress: bool) -> list[tuple[str, str | None]]:
+    found = {}
+    with progress_bar("Checking", len(examples), progress) as advance:
+
+        def work(index: int) -> None:
+            found[index] = _inspect(examples[index].row)
+            advance()
+
+        for_each(range(len(examples)), work, min(os.cpu_count() or 1, 8))
+    return [found[index] for index in range(len(examples))]
 
 
 def _inspect(row: Row) -> tuple[str, str | None]:

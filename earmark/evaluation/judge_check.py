@@ -4,87 +4,66 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from earmark.benchmarks.base import Grading
-from earmark.errors import CallError, InputError, SettingError, counted, name_some, warn
-from earmark.evaluation.settings import JudgeSettings, ScoreSettings
-from earmark.settings import Calls, anything, group, is_set, setting, take
+from earmark.core.grader import Ruling
+from earmark.errors import CallError, InputError, SettingError, counted, name_some, warned
+from earmark.scoring.judge import ModelJudge
+from earmark.scoring.judge.rulings import NoRulingError
+from earmark.scoring.settings import JudgeSettings
+from earmark.settings import Calls, Text, as_list, group, parse, refuse_unknown, setting
 
 if TYPE_CHECKING:
-    from earmark.scoring.judge import Judge
     from earmark.scoring.judge.clear_cases import ClearCase
-    from earmark.scoring.judge.rulings import Ruling
 
 FORMAT_VERSION = 1
 _VOICE = "humdial_voice"
 _TRUSTED_AGREEMENT = 80
 
 
-def _names(value: Any) -> list[str]:
-    names = value.split(",") if isinstance(value, str) else value
-    if not (isinstance(names, (list, tuple)) and names and all(isinstance(n, str) and n.strip() for n in names)):
-        raise ValueError("names of prompts, parted by commas")
-    return [name.strip() for name in names]
-
-
 @dataclass(frozen=True)
 class JudgeCheck:
-    prompts: Sequence[str] | None = setting(
-        None, "check only the prompts whose names begin so, such as hpsu or pick,humdial", _names, "NAMES"
+    prompts: list[Text] | None = setting(
+        None, "check only the prompts whose names begin so, such as hpsu or pick,humdial", "NAMES", read=as_list
     )
-    audio_judge_model: Any = setting(None, "a judge that hears, for HumDial's ratings of the voice", anything, "NAME")
-    audio_judge_base_url: str | None = setting(None, "its endpoint (default: the text judge's)", metavar="URL")
+    audio_judge_model: Any = setting(None, "a judge that hears, for HumDial's ratings of the voice", "NAME")
+    audio_judge_base_url: Text | None = setting(None, "its endpoint (default: the text judge's)", "URL")
     judging: JudgeSettings = group(JudgeSettings)
     calls: Calls = group(Calls)
 
 
 def check_judge(progress: bool = False, **given: Any) -> dict[str, Any]:
-    from earmark.benchmarks.registry import load_benchmark
     from earmark.scoring.judge.clear_cases import clear_cases
 
-    if callable(given.get("judge")):
-        given["judge_model"] = given.pop("judge")
-    asked = take(JudgeCheck, given)
-    if unknown := [name for name, value in {**given, "judge": asked.judging.judge}.items() if is_set(value)]:
-        raise InputError(f"Checking a judge does not take {name_some(unknown)}.")
+    refuse_unknown(given, "Checking a judge", JudgeCheck)
+    asked = parse(JudgeCheck, given)
+    if asked.judging.judge_model is None:
+        raise SettingError("No judge is named.", remedy="Add --judge-model NAME.")
+    if given.get("judge"):
+        raise SettingError("The judge sees every case here.", remedy="Leave out --judge.")
     chosen, skipped = _chosen(asked)
-    scoring = ScoreSettings(judging=asked.judging, calls=asked.calls, progress=progress)
-    with ExitStack() as stack:
-        judge = _named(stack.enter_context(scoring.grading(load_benchmark("choices"), {})))
-        cases = {name: clear_cases(name) for name in chosen}
-        texts = [each for name in chosen if name != _VOICE for each in cases[name]]
-        outcomes = judge.rule([each.case for each in texts])
+    cases = [each for name in chosen if name != _VOICE for each in clear_cases(name)]
+    with closing(ModelJudge(asked.judging, asked.calls, progress)) as judge:
+        outcomes = judge.rule([each.case for each in cases])
         if _VOICE in chosen:
-            key = os.environ.get("EARMARK_AUDIO_JUDGE_API_KEY") or None
-            ear = stack.enter_context(
-                closing(judge.with_model(asked.audio_judge_model, asked.audio_judge_base_url, key))
-            )
-            texts, outcomes = texts + cases[_VOICE], outcomes + ear.rule([each.case for each in cases[_VOICE]])
-    pairs = list(zip(texts, outcomes, strict=True))
+            voices, key = clear_cases(_VOICE), os.environ.get("EARMARK_AUDIO_JUDGE_API_KEY") or None
+            with closing(judge.with_model(asked.audio_judge_model, asked.audio_judge_base_url, key)) as hearing:
+                cases, outcomes = cases + voices, outcomes + hearing.rule([each.case for each in voices])
+    pairs = list(zip(cases, outcomes, strict=True))
     prompts = {name: _tally([pair for pair in pairs if pair[0].case.template == name]) for name in chosen}
-    overall = _tally(pairs)
     verdicts = {own["passed"] for own in prompts.values()}
     found = {
         "judge": judge.name,
-        **overall,
+        **_tally(pairs),
         "passed": False if False in verdicts else None if None in verdicts else True,
         "prompts": prompts,
         "skipped": skipped,
         "warnings": _warnings(prompts, skipped, outcomes),
         "format_version": FORMAT_VERSION,
     }
-    for warning in found["warnings"]:
-        warn(warning)
-    return found
-
-
-def _named(grading: Grading) -> Judge:
-    if grading.judge is None:
-        raise SettingError("Name the judge to check, with --judge-model NAME.")
-    return grading.judge
+    return warned(found)
 
 
 def _chosen(asked: JudgeCheck) -> tuple[list[str], list[str]]:
@@ -107,7 +86,7 @@ def _chosen(asked: JudgeCheck) -> tuple[list[str], list[str]]:
 
 def _is_outage(outcome: Ruling | CallError) -> bool:
     """A malformed ruling is the judge's own fault; any other error tells nothing about it."""
-    return isinstance(outcome, CallError) and not str(outcome).startswith("malformed ruling")
+    return isinstance(outcome, CallError) and not isinstance(outcome, NoRulingError)
 
 
 def _tally(pairs: Sequence[tuple[ClearCase, Ruling | CallError]]) -> dict[str, Any]:
