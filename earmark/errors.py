@@ -39,11 +39,11 @@ class Message(str):
 class EarmarkError(Exception):
     """Something the user can put right. The command line prints its `message` and exits with status 2.
 
-    `cause` says what is wrong and `remedy` what to do. `str(error)` gives both.
+    `cause` says what is wrong and `remedy` what to do. `str(error)` gives both. `setting` names the one at fault.
     """
 
-    def __init__(self, cause: object = "", *details: object, remedy: str = "") -> None:
-        said = Message.of(cause)
+    def __init__(self, cause: object = "", *details: object, remedy: str = "", setting: str = "") -> None:
+        said, self.setting = Message.of(cause), setting
         self.message = Message(said.cause, remedy) if remedy else said
         super().__init__(str(self.message), *details)
 

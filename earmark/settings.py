@@ -64,7 +64,7 @@ class Setting:
         except ValueError as error:
             shown = "not usable" if self.is_secret else repr(value)[:200]
             wanted = f"Give one of: {', '.join(self.choices)}." if self.choices else f"{str(error).rstrip('.')}."
-            raise SettingError(f"{self.label} is {shown}.", remedy=wanted) from None
+            raise SettingError(f"{self.label} is {shown}.", remedy=wanted, setting=self.name) from None
 
 
 def convert(value: Any, kind: Any) -> Any:

@@ -67,7 +67,7 @@ def open_perturbations(
         name, _, written = spec.partition(":")
         if name not in PERTURBATIONS:
             forms = name_some((kind.form for kind in PERTURBATIONS.loadable().values()), 20)
-            raise InputError(f"{spec!r} is not a perturbation.", remedy=f"Choose from: {forms}.")
+            raise InputError(f"{spec!r} is not a perturbation.", remedy=f"Choose from: {forms}.", setting="perturb")
         kind = PERTURBATIONS[name]
         try:
             if written and not kind.parse:
@@ -76,7 +76,8 @@ def open_perturbations(
         except InputError:
             raise
         except ValueError as error:
-            raise InputError(f"{spec!r} is not a perturbation.", remedy=f"Write it as {kind.form}. {error}.") from None
+            remedy = f"Write it as {kind.form}. {error}."
+            raise InputError(f"{spec!r} is not a perturbation.", remedy=remedy, setting="perturb") from None
         if reason := step.refusal():
             raise UnsuitedError(f"{benchmark.label} does not take the perturbation {name}: {reason}.")
         steps.append(step)

@@ -30,8 +30,8 @@ class JudgeSettings:
     judge_concurrency: Positive | None = setting(None, "the judge's calls at once (default: --concurrency)", "N")
 
     def __post_init__(self) -> None:
-        if self.judge_model is None and any(changed(self)):
-            raise SettingError("No judge is named.", remedy="Add --judge-model NAME.")
+        if self.judge_model is None and (given := next(changed(self), None)):
+            raise SettingError("No judge is named.", remedy="Add --judge-model NAME.", setting=given[0].name)
 
 
 @dataclass(frozen=True)
