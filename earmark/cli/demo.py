@@ -5,13 +5,13 @@ from __future__ import annotations
 import shlex
 import sys
 import warnings
-from argparse import ArgumentParser
 from collections.abc import Collection
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from earmark.benchmarks.base import Benchmark, Evaluation
+from earmark.benchmarks.base import Evaluation
+from earmark.cli import flags
 from earmark.cli.demo_summary import finding, score_table
 from earmark.cli.output import output_reserved, print_tables, say, wrapped
 from earmark.errors import EarmarkError, EarmarkWarning, how_to_install
@@ -22,14 +22,10 @@ from earmark.support.storage import write_bytes
 
 SUITE = SAMPLES / "demo.yaml"
 FIGURE = "scores.png"
+PARAMS = [flags.flag("out", "DIR", "the folder for the results (default: earmark-demo)")]
 
 
-def configure(parser: ArgumentParser, benchmark: type[Benchmark] | None) -> None:
-    about = "the folder for the results (default: %(default)s)"
-    parser.add_argument("--out", metavar="DIR", type=Path, default=Path("earmark-demo"), help=about)
-
-
-def main(out: Path) -> int:
+def main(out: str = "earmark-demo") -> int:
     demo(out)
     return 0
 

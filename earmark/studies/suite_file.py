@@ -1,77 +1,84 @@
-"""A suite file as options that remember their lines."""
+"""A suite file as entries of options, each with its line. A run's own settings then convert and check the values."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn, get_args
 
 import yaml
 
-from earmark.benchmarks.registry import BENCHMARKS
+from earmark.benchmarks.registry import every_benchmark, is_file
+from earmark.core.benchmark import Benchmark, Filter
 from earmark.errors import InputError
 from earmark.loaders.text import read_text
 from earmark.runs.spec import RunSpec
-from earmark.settings import Setting, anything, json_object, path, settings_of, switch, texts
+from earmark.settings import Setting, as_json, settings_of
 
-_OF_THE_COMMAND = {
+_SECTIONS = ("models", "benchmarks", "conditions")
+_MISPLACED = {
     "out": "Give it on the command line",
     "dry_run": "Give it on the command line",
     "progress": "Leave it out",
     "name": "A run is named by its model's key",
+    "model": "Put it under `models`",
 }
-_FILES = ("prompt_template", "judge_templates", "ratings", "adapter")
+_MAY_NAME_A_FILE = ("prompt_template", "ratings", "adapter")
 
 
-@dataclass(frozen=True)
-class Value:
+class Option(NamedTuple):
     value: Any
     line: int
 
 
-@dataclass
+Options = dict[str, Option]
+
+
+@dataclass(frozen=True)
 class Entry:
     """A model, a benchmark or a condition."""
 
     name: str
     line: int
-    options: dict[str, Value] = field(default_factory=dict)
+    options: Options
+    model: Option = Option(None, 0)
 
 
-def _known_settings() -> dict[str, Setting]:
-    known = {option.name: option.setting for kind in BENCHMARKS.loadable().values() for option in kind.options}
-    known.update({setting.name: setting for _, setting in settings_of(RunSpec)})
-    return {**known, "model": Setting("", name="model"), "config": Setting("", texts, name="config")}
+def own_settings(benchmark: Benchmark) -> dict[str, Setting]:
+    kinds = (benchmark.data.settings, benchmark.asking.settings, benchmark.grader.settings)
+    return {setting.name: setting for kind in kinds for _, setting in settings_of(kind)}
 
 
 class SuiteFile:
-    def __init__(self, file: Path) -> None:
-        self.file, self._known = file, _known_settings()
-        self._loader = yaml.SafeLoader("")
+    def __init__(self, path: Path) -> None:
+        self.path, self._yaml = path, yaml.SafeLoader("")
+        declared = (each for configs in every_benchmark().values() for each in configs)
+        self._known = {name: setting for each in declared for name, setting in own_settings(each).items()}
+        self._known.update({setting.name: setting for kind in (RunSpec, Filter) for _, setting in settings_of(kind)})
+        self._known["config"] = Setting("", name="config")
         try:
-            root = yaml.compose(read_text(file), yaml.SafeLoader)
-            top = dict(self._pairs(root, "the file")) if root else {}
-            lists = {key: top.pop(key, None) for key in ("models", "benchmarks", "conditions")}
-            self.top = self._options(top, "model")
-            self.models = list(self._entries(lists["models"], "models", "model"))
-            self.benchmarks = list(self._entries(lists["benchmarks"], "benchmarks", "benchmark"))
-            self.conditions = (
-                list(self._entries(lists["conditions"], "conditions", None)) if lists["conditions"] else []
-            )
+            root = yaml.compose(read_text(path), yaml.SafeLoader)
+            top = self._keys(root, "the file") if root else {}
+            models, benchmarks, conditions = (top.pop(section, None) for section in _SECTIONS)
+            self.top = self._options(top)
+            self.models = [self._model(*entry) for entry in self._entries(models, "models")]
+            self.benchmarks = [self._benchmark(*entry) for entry in self._entries(benchmarks, "benchmarks")]
+            listed = self._entries(conditions, "conditions") if conditions else ()
+            self.conditions = [self._condition(*entry) for entry in listed] or [Entry("", 1, {})]
         except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            self.refuse(
-                mark.line + 1 if mark else 1, f"this is not valid YAML ({getattr(error, 'problem', None) or error})."
-            )
+            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+            self.refuse(mark.line + 1 if mark else 1, f"this is not valid YAML ({problem or error}).")
 
     def refuse(self, line: int, cause: object) -> NoReturn:
-        raise InputError(f"{self.file}, line {line}: {cause}")
+        raise InputError(f"{self.path}, line {line}: {cause}")
 
-    def _pairs(self, node: Any, what: str) -> Iterator[tuple[str, tuple[int, Any]]]:
-        """A mapping's keys, each with its line and its value's node."""
+    def _keys(self, node: Any, what: str) -> Options:
+        """A mapping's keys, each with its value's node."""
+        if _is_null(node):
+            return {}
         if not isinstance(node, yaml.MappingNode):
             self.refuse(_line(node), f"{what} must be a mapping, with lines like `key: value`.")
         seen: dict[str, int] = {}
@@ -82,76 +89,73 @@ class SuiteFile:
                 self.refuse(_line(key), f"{key.value} is also at line {seen[key.value]}. Keep one.")
             seen[key.value] = _line(key)
         merged = yaml.MappingNode(node.tag, list(node.value), node.start_mark)
-        self._loader.flatten_mapping(merged)
-        return ((key.value, (_line(key), value)) for key, value in merged.value)
+        self._yaml.flatten_mapping(merged)
+        return {key.value: Option(value, _line(key)) for key, value in merged.value}
 
-    def _entries(self, found: tuple[int, Any] | None, section: str, main: str | None) -> Iterator[Entry]:
-        """A section is a list, or a mapping by name. An entry is a mapping of options, or its `main` value alone."""
-        if found is None or isinstance(found[1], yaml.ScalarNode) or not found[1].value:
-            self.refuse(
-                found[0] if found else 1, f"the suite needs `{section}`, as a list or a mapping with one entry or more."
-            )
-        node = found[1]
-        is_list = isinstance(node, yaml.SequenceNode) and main
-        for name, (line, value) in (
-            [("", (_line(item), item)) for item in node.value] if is_list else self._pairs(node, section)
-        ):
-            is_scalar = isinstance(value, yaml.ScalarNode)
-            if is_scalar and (_is_null(value) or main):
-                pairs = {} if _is_null(value) else {str(main): (line, value)}
-            else:
-                pairs = dict(self._pairs(value, f"an entry of {section}"))
-            if main == "benchmark":
-                name = str(pairs.pop(main)[1].value) if main in pairs else name
-            elif is_list:
-                name = str(
-                    (
-                        pairs.pop("name", None)
-                        or pairs.get("model")
-                        or self.refuse(line, "this entry names no `model`.")
-                    )[1].value
-                )
-            options = self._options(pairs, *({"model"} - {main}))
-            if not name.strip() or (main == "model" and main not in options):
-                self.refuse(line, f"this entry names no `{main or 'condition'}`.")
-            yield Entry(name, line, options)
+    def _entries(self, section: Option | None, title: str) -> Iterator[tuple[str, Any, int]]:
+        """Each entry's name, node and line. Those of a list have no names."""
+        node, line = section or (None, 1)
+        if not (isinstance(node, yaml.CollectionNode) and node.value):
+            self.refuse(line, f"the suite needs `{title}`, as a list or a mapping with one entry or more.")
+        if isinstance(node, yaml.SequenceNode):
+            return (("", item, _line(item)) for item in node.value)
+        return ((name, *entry) for name, entry in self._keys(node, title).items())
 
-    def _options(self, pairs: dict[str, tuple[int, Any]], *misplaced: str) -> dict[str, Value]:
-        options: dict[str, Value] = {}
-        for key, (line, node) in pairs.items():
-            name = {"data": "data_dir"}.get(spelled := key.lstrip("-").replace("-", "_"), spelled)
-            if name in _OF_THE_COMMAND or name in misplaced:
-                self.refuse(line, f"{key} cannot stand here. {_OF_THE_COMMAND.get(name, 'Put it under `models`')}.")
-            from_environment = name.endswith("api_key_env")
-            name = name.removesuffix("_env") if from_environment else name
+    def _fields(self, main: str, node: Any, line: int) -> Options:
+        """An entry is a mapping, or the value of its `main` key alone."""
+        return {main: Option(node, line)} if isinstance(node, yaml.ScalarNode) else self._keys(node, f"a {main}")
+
+    def _model(self, name: str, node: Any, line: int) -> Entry:
+        fields = self._fields("model", node, line)
+        if not (spec := _text((given := fields.pop("model", Option(None, line))).value)):
+            self.refuse(line, "this entry names no `model`.")
+        name = name or _text(fields.pop("name", given).value) or spec
+        return Entry(name, line, self._options(fields), Option(spec, given.line))
+
+    def _benchmark(self, name: str, node: Any, line: int) -> Entry:
+        fields = self._fields("benchmark", node, line)
+        if not (name := _text(fields.pop("benchmark", Option(None, line)).value) or name):
+            self.refuse(line, "this entry names no `benchmark`.")
+        return Entry(self._located(name) if is_file(name) else name, line, self._options(fields))
+
+    def _condition(self, name: str, node: Any, line: int) -> Entry:
+        if not name.strip():
+            self.refuse(line, "a condition needs a name, as in `Noisy: {perturb: 'noise:10'}`.")
+        return Entry(name, line, self._options(self._keys(node, "a condition")))
+
+    def _options(self, fields: Options) -> Options:
+        options: Options = {}
+        for key, (node, line) in fields.items():
+            spelled = key.lstrip("-").replace("-", "_")
+            from_environment = spelled.endswith("api_key_env")
+            name = "data_dir" if spelled == "data" else spelled.removesuffix("_env") if from_environment else spelled
+            if name in _MISPLACED:
+                self.refuse(line, f"{key} cannot stand here. {_MISPLACED[name]}.")
             if name not in self._known:
-                close = get_close_matches(name, [*self._known, "models", "benchmarks", "conditions"], 1)
-                self.refuse(
-                    line,
-                    f"no option is called {key}. "
-                    + (f"Did you mean {close[0]}?" if close else "See `earmark run --help`."),
-                )
+                close = get_close_matches(name, [*self._known, *_SECTIONS, "model"], 1)
+                advice = f"Did you mean {close[0]}?" if close else "See `earmark run --help`."
+                self.refuse(line, f"no option is called {key}. {advice}")
             if name in options:
                 self.refuse(line, f"{key} is also at line {options[name].line}. Keep one.")
             value = self._value(self._known[name], node)
             if from_environment and not (value := os.environ.get(str(value))):
                 self.refuse(line, f"the environment variable {node.value} is not set.")
-            try:
-                self._known[name].check(value) if value is not None else None
-            except InputError as error:
-                self.refuse(line, error.message.replace(self._known[name].label, key, 1))
-            options[name] = Value(value, line)
+            options[name] = Option(value, line)
         return options
 
     def _value(self, setting: Setting, node: Any) -> Any:
         """A scalar stays the text that was typed, as on the command line, so `no` and `1.10` are not changed."""
-        if not isinstance(node, yaml.ScalarNode) or _is_null(node) or setting.parse in (switch, json_object):
-            value = self._loader.construct_object(node, deep=True)
-            return ",".join(map(str, value)) if isinstance(value, list) and setting.parse is anything else value
-        if setting.parse is path or (setting.name in _FILES and "{" not in node.value):
-            beside = self.file.parent / os.path.expanduser(node.value)
-            return str(beside) if beside.exists() else node.value
-        return node.value
+        types = (setting.type, *get_args(setting.type))
+        if _is_null(node) or isinstance(node, yaml.MappingNode) or bool in types or setting.read is as_json:
+            return self._yaml.construct_object(node, deep=True)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(setting, item) for item in node.value]
+        is_path = Path in types or (setting.name in _MAY_NAME_A_FILE and "{" not in node.value)
+        return self._located(node.value) if is_path else node.value
+
+    def _located(self, name: str) -> str:
+        beside = self.path.parent / os.path.expanduser(name)
+        return str(beside) if os.path.exists(beside) else name
 
 
 def _line(node: Any) -> int:
@@ -160,3 +164,7 @@ def _line(node: Any) -> int:
 
 def _is_null(node: Any) -> bool:
     return bool(node.tag == "tag:yaml.org,2002:null")
+
+
+def _text(node: Any) -> str:
+    return str(node.value).strip() if isinstance(node, yaml.ScalarNode) and not _is_null(node) else ""

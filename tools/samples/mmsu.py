@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 
+from earmark.core.display import published_rows
 from earmark.loaders.audio import Samples
 from earmark.loaders.mmsu import CHOICES, TAXONOMY
 from earmark.loaders.source import SAMPLES
-from earmark.core.display import published_rows
 from tools.samples.voices import encode, espeak, piper, silence, spaced
 
 # A task, its audio, the question, and the options with the right one first.
