@@ -35,6 +35,7 @@ class Columns:
     options: tuple[str, ...] = ()  # what a letter refers to: a list in the first, or one option in each
     hidden: tuple[str, ...] = ()  # others that give the answer away, and so are kept from prompt templates
     reply: str = "prediction"  # where the authors' script looks for the reply
+    official: tuple[str, ...] = ()  # a file that has all of these is in the authors' format, and names its benchmark
 
     def option_cells(self, record: Mapping[str, Any], options: Sequence[str | None]) -> dict[str, Any]:
         """These options as the record's columns would hold them."""
@@ -63,6 +64,15 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Submissions:
+    """What is particular to a benchmark's prediction files. Most need none of it."""
+
+    read: Callable[[Path], list[Record] | None] | None = None  # the authors' layout, where that is no plain table
+    config_of: Callable[[Sequence[Record]], str | None] | None = None  # for a file that has no `config` column
+    as_shown: Callable[[Row, Record], Row] | None = None  # the data's row, with what only the prediction can tell
+
+
+@dataclass(frozen=True)
 class Data:
     """A loader, and how to read its rows."""
 
@@ -72,6 +82,8 @@ class Data:
     columns: Columns = Columns()
     size: Size = Size()
     ids: Callable[[Sequence[Record]], list[str]] = plain_ids  # the uid that each record claims
+    submissions: Submissions = Submissions()
+    digests: tuple[str, ...] = ()  # of known revisions' questions and answers, by which a file's own are checked
     settings: type = NoSettings  # a dataclass of its own options, whose values arrive in `Source.options`
     has_sample: bool = False
     is_local: bool = False  # it has files of its own, so no prediction file's answers are needed in their place

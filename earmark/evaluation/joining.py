@@ -1,247 +1,237 @@
-"""Pairing predictions with the rows they answer, and accounting for every one that does not pair."""
+"""Predictions as a run: each beside the example that it answers, as the model was shown it."""
 
 from __future__ import annotations
 
+import hashlib
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from earmark.benchmarks.base import Benchmark, Matching
-from earmark.benchmarks.base.picks import right_options
-from earmark.errors import EarmarkWarning, InputError, Message, counted, name_some
+from earmark.core.benchmark import Benchmark, Filter
+from earmark.core.example import Example
+from earmark.core.reply import Reply, is_failed
+from earmark.core.run import DataRecord, Manifest, Run
+from earmark.errors import InputError, counted, name_some
+from earmark.evaluation import disagreement
+from earmark.evaluation.disagreement import ANOTHER_REVISION, STRAYS, Pair, refuse
+from earmark.evaluation.pairing import has_id, uids_in
 from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.stored.alone import in_own_columns
-from earmark.evaluation.stored.rivals import rival_gold, rival_replies
-from earmark.evaluation.stored.shown import Differences, as_prompted, has_prompts_beside_options, rows_as_shown
-from earmark.evaluation.stored.unnamed import find_options
-from earmark.loaders.clips import audio_sha
+from earmark.evaluation.stored import Options, Stored, answers_at, as_known, offered, options_at, order_in
+from earmark.loaders.prompts import right_options
 from earmark.loaders.source import Source
-from earmark.loaders.tables import Record, cell_text, is_true, where
-from earmark.results import Row, is_failed
+from earmark.loaders.tables import Record, cell_text, is_true
+from earmark.scoring.graders.choice import Choice
+from earmark.settings import checked
 
-# What a run stores beside the reply, and scoring carries along.
-_CARRIED = ("usage", "finish_reason", "audio_sha", "prompt", "reply_notes", "unread_kind", "unread_cause")
-_RESERVED = ("error", "missing", "prediction", "unread_kind")
-
-
-@dataclass
-class Joined(Differences):
-    """Rows ready to grade, and the uids that need a word."""
-
-    rows: list[Row] = field(default_factory=list)
-    duplicate: list[str] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    pending: list[str] = field(default_factory=list)  # planned by a run that has not reached them
-    has_data: bool = False  # or else each prediction was its own reference
-
-    def warnings(self) -> list[str]:
-        said = [
-            (
-                self.options_differ,
-                ("prediction was", "predictions were"),
-                "OPTIONS DIFFER: {n} shown other options, or another order, than this data has ({some}). "
-                "Each is scored against the options stored with it.",
-            ),
-            (
-                self.gold_differs,
-                ("prediction stores", "predictions store"),
-                "ANOTHER REVISION: {n} another gold answer than the data's ({some}), so the model was asked another "
-                "revision or order of the data. The data's answer is used, unless the stored options differ too.",
-            ),
-            (
-                self.question_differs,
-                ("prediction answers", "predictions answer"),
-                Message(
-                    "QUESTIONS DIFFER: {n} another question than this data has ({some}).",
-                    "Score against the revision that the model was asked.",
-                ),
-            ),
-            (
-                self.audio_differs,
-                ("row was", "rows were"),
-                Message(
-                    "AUDIO DIFFERS: {n} run on other audio than this data has ({some}).",
-                    "Score against the revision that the model heard, or run again.",
-                ),
-            ),
-            (
-                self.prompt_is_stale,
-                ("row has", "rows have"),
-                "STALE PROMPT: {n} a `prompt` that lists other options, or another order, than the row's own ({some}). "
-                "Letters are read against the row's options, so the score is wrong if the model was sent `prompt`. "
-                "Rebuild `prompt` after changing the options, or remove it if it was not used.",
-            ),
-            (
-                self.prompt_is_reordered,
-                ("row has", "rows have"),
-                "{n} a prompt that lists the options in another order than the columns do ({some}). "
-                "Letters are read against the prompt.",
-            ),
-            (
-                self.duplicate,
-                ("duplicate prediction repeats", "duplicate predictions repeat"),
-                "{n} the same reply, which counts once: {some}.",
-            ),
-            (
-                self.unknown,
-                ("prediction has an unknown id and is", "predictions have unknown ids and are"),
-                "{n} left out: {some}.",
-            ),
-            (
-                self.pending,
-                ("row has", "rows have"),
-                Message("The run is unfinished: {n} not been run.", "Repeat its command to finish."),
-            ),
-        ]
-        found: list[str] = []
-        for uids, nouns, text in said:
-            if uids:
-                message = Message.of(text)
-                cause = message.cause.format(n=counted(len(uids), *nouns), some=name_some(uids, 3))
-                found.append(Message(cause, message.remedy))
-        if self.options_unstored:
-            found.append(
-                f"In {counted(self.options_unstored, 'row')}, the predictions do not store the options that were "
-                "shown. Letters are read against this data's order, which is right only if the model saw the same "
-                "revision."
-            )
-        return found + self.notes
+_MAY_BE_AN_ERROR = re.compile(r'error|exception|html|"code"|^\W*[45]\d\d\b')  # spares most files a slow import
 
 
-def answered(benchmark: Matching, row: Row, record: Record) -> Row:
-    """A row with its prediction, or with the error that stands in for one."""
-    paired = Record(row, where(record))
-    if not record.keys().isdisjoint(_CARRIED):
-        paired.update({key: record[key] for key in _CARRIED if record.get(key)})
-    paired["is_sample"] = is_true(row.get("is_sample")) or is_true(record.get("is_sample"))
-    paired["error"] = str(record["error"]) if is_failed(record) else None
-    reply = None if paired["error"] else record.get("prediction")
-    paired["prediction"] = None if paired["error"] else benchmark.read_prediction(reply, paired.where)
-    return paired
+def is_self_contained(predictions: Predictions) -> bool:
+    """Whether the predictions can be scored by their own options and answers."""
+    own, first = predictions.benchmark.data.columns, predictions.records[0]
+    stored = Stored(own, [first])
+    if not own.reference or (own.options and not stored.listed):
+        return False
+    # A file that does not use the benchmark's names has no breakdowns, and is better joined to the Hub's data.
+    is_described = first.keys() >= set(own.reference)
+    return is_described or bool(own.options and stored.answers and not predictions.benchmark.card.hub_id)
 
 
-def refuse_reserved(benchmark: Matching, row: Row) -> Row:
-    """A column of the data must not pass for what became of the row."""
-    if any(map(row.get, _RESERVED)):
-        taken = [name for name in _RESERVED if row.get(name)]
-        raise InputError(
-            f"{where(row)}: {benchmark.name} has a column named {name_some(taken)}, where Earmark keeps what became "
-            "of a row.",
-            remedy="Rename the column.",
-        )
-    return row
-
-
-def join(
-    benchmark: Benchmark,
-    records: Sequence[Record],
-    data: Iterable[Row] | None,
-    pending: Sequence[str] = (),
-    origin: Predictions | None = None,
-) -> Joined:
-    """Without `data`, each prediction is its own reference. With it, unanswered rows are `missing`."""
-    predictions = origin or Predictions(benchmark, list(records))
-    run = predictions.run
-    joined = Joined(has_data=data is not None)
-    rows = None if data is None else {row["uid"]: refuse_reserved(benchmark, row) for row in data}
-    is_foreign = bool(predictions.paths and not run and benchmark.shown_columns and benchmark.gold_columns)
-    if is_foreign and predictions.is_guessed:
-        joined.notes += rival_gold(benchmark, records)
-    if rows is None and not run:
-        joined.notes += find_options(benchmark, records, None) if is_foreign else ()
-        records = in_own_columns(benchmark, records, joined.notes)
-    by_uid = _without_repeats(
-        records, benchmark.identify(records) if rows is None else _uids(predictions, rows), joined
-    )
-    joined.pending = [uid for uid in pending if uid not in by_uid]
-    if rows is None:
-        shown = {uid: refuse_reserved(benchmark, benchmark.reference(r)) | {"uid": uid} for uid, r in by_uid.items()}
+def join(predictions: Predictions, source: Source | None) -> Run:
+    """With no `source`, each prediction is its own reference. With one, rows that have no prediction are `missing`."""
+    benchmark, records, paths = predictions.benchmark, predictions.records, predictions.paths
+    stored = Stored(benchmark.data.columns, records)
+    is_sample = "is_sample" in stored.present and any(is_true(record.get("is_sample")) for record in records)
+    if source is None:
+        if not any(map(has_id, records)):
+            records = [Record({**record, "id": f"row-{n}"}, record.where) for n, record in enumerate(records, 1)]
+        by_uid, duplicate = _without_repeats(records, benchmark.data.ids(records))
+        data = _own_examples(benchmark, by_uid, stored)
     else:
-        joined.unknown = [uid for uid in by_uid if uid not in rows]
-        pairs = [(row, by_uid[uid]) for uid, row in rows.items() if uid in by_uid]
-        if is_foreign:
-            asked = [question.options if (question := benchmark.question(row)) else () for row, _ in pairs]
-            joined.notes += find_options(benchmark, [record for _, record in pairs], asked.__getitem__)
-        shown = {row["uid"]: row for row in rows_as_shown(benchmark, pairs, run, joined)}
-    if has_prompts_beside_options(benchmark, records):
-        shown = {uid: as_prompted(benchmark, row, by_uid[uid], bool(run), joined) for uid, row in shown.items()}
-    if predictions.is_guessed:
-        joined.notes += rival_replies(benchmark, [(row, by_uid[uid]) for uid, row in shown.items()])
-    waiting = set(joined.pending)
-    attempted = {benchmark.task_of(row) for row in shown.values()} if rows else set()
-    for uid, row in (shown if rows is None else rows).items():
-        if uid in shown:
-            joined.rows.append(answered(benchmark, shown[uid], by_uid[uid]))
-        elif uid not in waiting and not (row.get("unbuilt") and benchmark.task_of(row) not in attempted):
-            joined.rows.append({**row, "prediction": None, "missing": True})
-    joined.notes += _index_warnings(benchmark, joined.rows)
-    return joined
+        options = {key: value for key, value in source.options.items() if key not in checked(Filter, source.options)}
+        source = replace(source, options=options, purpose="score")
+        data = {example.id: example for example in benchmark.load(source)}
+        by_uid, duplicate = _without_repeats(records, uids_in(benchmark, records, data))
+    asked = [(by_uid[uid], example) for uid, example in data.items() if uid in by_uid]
+    pairs, differences = _checked(predictions, asked, stored, has_data=source is not None)
+    replies = {example.id: _reply(benchmark, record, example) for record, example in pairs}
+    disagreement.check_replies(pairs, list(replies.values()), is_file=bool(paths))
 
-
-def _uids(predictions: Predictions, rows: Mapping[str, Row]) -> list[str]:
-    records, claimed = predictions.records, None
-    ids = [cell_text(record.get("uid")) or cell_text(record.get("id")) for record in records]
-    if any(ids) or not records:
-        claimed = predictions.benchmark.identify(records)
-        # Plain numbers may be row numbers that only happen to be ids too.
-        if all(uid in rows for uid in claimed) and (predictions.run or not any(map(str.isdigit, claimed))):
-            return claimed
-    if not rows:
-        raise InputError(
-            f"{where(records[0])}: the data has none of these rows.", remedy="Check --data, --sample and --config."
-        )
-    from earmark.evaluation.locating import Locator
-
-    return Locator(predictions, rows).uids(claimed)
-
-
-def changed_audio(predictions: Predictions, source: Source) -> list[str]:
-    """The rows of a run whose audio in a local copy of the data is not what the model heard."""
-    heard = {record["uid"]: record["audio_sha"] for record in predictions.records if record.get("audio_sha")}
-    changed = []
-    # Scoring needs no audio, so a copy that lacks some or all of it is no fault.
-    with suppress(InputError), warnings.catch_warnings():
-        warnings.simplefilter("ignore", EarmarkWarning)
-        for row in predictions.benchmark.rows(source) if heard else ():
-            with suppress(InputError):
-                if row["uid"] in heard and audio_sha(row) not in (None, heard[row["uid"]]):
-                    changed.append(row["uid"])
-    return changed
-
-
-def _index_warnings(benchmark: Benchmark, rows: Sequence[Row]) -> Iterator[str]:
-    replies = [(row, str(row["prediction"]).strip()) for row in rows if row["prediction"] not in (None, "")]
-    numbers = [
-        (row, reply) for row, reply in replies if reply[:1].isdigit() and re.fullmatch(r"[0-9]{1,2}(\.0)?", reply)
+    shown, attempted = {example.id: example for _, example in pairs}, {example.task for _, example in pairs}
+    examples = {
+        uid: shown.get(uid, example)
+        for uid, example in data.items()
+        if example.task in attempted or not example.row.get("unbuilt")
+    }
+    ids = {
+        "duplicate": duplicate,
+        "unknown": [uid for uid in by_uid if uid not in data],
+        "options_differ": [uid for uid, example in shown.items() if example.options != data[uid].options],
+    }
+    if source is None:
+        used = DataRecord(is_given=True, sample=is_sample, rows=len(examples), fingerprint=digest_of(data.values()))
+    else:
+        used = DataRecord.of(source, sample=source.sample or is_sample, rows=len(examples))
+    manifest = Manifest(
+        benchmark=benchmark.name,
+        config=benchmark.config,
+        model=predictions.model or (_model_of(records) if "model" in stored.present else None),
+        data=used,
+        reply_column=benchmark.data.columns.reply,
+        imported_from=paths[0].resolve().name if paths else None,
+        differences=[*["other options than the data's"] * bool(ids["options_differ"]), *differences],
+        ids=ids,
+        uids=list(examples),
+    )
+    replies = {uid: replies.get(uid) or Reply(None, state="missing") for uid in examples}
+    said = {"duplicate": "Counted once, as the same reply is given again", "unknown": "Left out, as not in the data"}
+    warnings = [
+        f"{words}: {counted(len(ids[key]), 'id')} ({name_some(ids[key], 3)})."
+        for key, words in said.items()
+        if ids[key]
     ]
-    if 2 * len(numbers) < len(replies):
-        return
-    indices = []
-    for row, reply in numbers:
-        options = question.options if (question := benchmark.question(row)) else benchmark.valid_replies(row)
-        if float(reply) <= len(options) and not right_options(options, reply):
-            indices.append(reply)
-    if indices and 2 * len(indices) >= len(replies):
-        yield (
-            f"The replies look like indices of options ({name_some(sorted(set(indices)))}). An index may count from "
-            "0 or 1, so it earns nothing. Store the option's letter or text instead."
-        )
+    return Run(benchmark, manifest, examples, replies, list(paths), warnings)
 
 
-def _without_repeats(records: Sequence[Record], uids: Sequence[str], joined: Joined) -> dict[str, Record]:
+def digest_of(examples: Iterable[Example]) -> str:
+    """Of the ids, questions, options and answers, in any order of rows. `Data.digests` lists the known ones."""
+    contents = sorted(example.content for example in examples)
+    return hashlib.sha256("\0".join(contents).encode(errors="replace")).hexdigest()[:16]
+
+
+def _without_repeats(records: Sequence[Record], uids: Sequence[str]) -> tuple[dict[str, Record], list[str]]:
     by_uid: dict[str, Record] = {}
+    repeated = []
     for uid, record in zip(uids, records, strict=True):
         earlier = by_uid.get(uid)
         if earlier is None or is_failed(earlier):
             by_uid[uid] = record
-        elif earlier.get("prediction") == record.get("prediction"):
-            joined.duplicate.append(uid)
+        elif all(earlier.get(column) == record.get(column) for column in ("prediction", "question")):
+            repeated.append(uid)
         elif not is_failed(record):
             raise InputError(
-                f"{where(record)}: duplicate id {uid!r}, with another reply than at {where(earlier)}.",
+                f"{record.where}: duplicate id {uid!r}, with another reply or question than at {earlier.where}.",
                 remedy="Keep one of the two.",
             )
-    return by_uid
+    return by_uid, repeated
+
+
+def _model_of(records: Sequence[Record]) -> str | None:
+    models = {name for record in records if not is_failed(record) and (name := cell_text(record.get("model")))}
+    if len(models) > 1:
+        raise InputError(f"These are the replies of several models: {name_some(sorted(models))}.", remedy="Split them.")
+    return next(iter(models), None)
+
+
+def _own_examples(benchmark: Benchmark, by_uid: dict[str, Record], stored: Stored) -> dict[str, Example]:
+    own, records = benchmark.data.columns, list(by_uid.values())
+    if stored.listed and stored.answers and len(own.reference) == 1:
+        options = [options_at(record, stored.listed) for record in records]
+        answers = answers_at(records, stored.answers[0], options)
+        records = [
+            Record({**record, **own.option_cells(record, listed), own.reference[0]: answer}, record.where)
+            if listed
+            and (answer != record.get(own.reference[0]) or stored.listed != own.options or len(own.options) == 1)
+            else record
+            for record, listed, answer in zip(records, options, answers, strict=True)
+        ]
+    examples = {}
+    for uid, record in zip(by_uid, records, strict=True):
+        row = benchmark.parse(record)
+        row["uid"] = uid
+        examples[uid] = benchmark.example(row)
+    if isinstance(benchmark.grader, Choice):
+        odd = [by_uid[uid] for uid, each in examples.items() if not right_options(each.options, each.reference or "")]
+        lacking = [
+            column for column in own.options if column not in stored.present and stored.listed[0] in own.options[:1]
+        ]
+        if odd and ((lacking and stored.listed[1:]) or len(odd) > max(2, STRAYS * len(examples))):
+            remedy = f"Add the column {name_some(lacking[:1]) or 'that is missing'}, or give --data."
+            refuse(odd, len(examples), "the true answer is not among the options", remedy)
+    return examples
+
+
+def _checked(
+    predictions: Predictions, asked: Sequence[Pair], stored: Stored, has_data: bool
+) -> tuple[list[Pair], list[str]]:
+    """Each prediction beside its example as it was shown, and how else the file differs from the data."""
+    benchmark, own = predictions.benchmark, predictions.benchmark.data.columns
+    other = disagreement.other_questions(benchmark, asked) if has_data else []
+    if len(other) > STRAYS * len(asked):
+        refuse(other, len(asked), "the question is not the one that the data has under this id", ANOTHER_REVISION)
+    is_as_parsed = not has_data and stored.shown == stored.listed and "prompt" not in stored.present
+    pairs = [
+        (record, each if is_as_parsed else _as_shown(benchmark, record, each, stored, has_data))
+        for record, each in asked
+    ]
+    # A column that the data has too was copied from it, whatever its name.
+    copied = {column for _, example in asked[:1] for column in example.columns()} if has_data else set()
+    answers = [column for column in stored.answers[not has_data :] if column in own.reference or column not in copied]
+    disagreement.check_answers(
+        benchmark, pairs, answers, "the data" if has_data else f"`{name_some(stored.answers[:1])}`"
+    )
+    is_order_told = any(one.options != two.options for (_, one), (_, two) in zip(asked, pairs, strict=True))
+    if predictions.paths and not is_order_told:
+        disagreement.check_other_columns(benchmark, pairs, stored, copied, predictions.is_reply_named)
+    return pairs, [f"other questions than the data's in {counted(len(other), 'row')}"] * bool(other)
+
+
+def _as_shown(benchmark: Benchmark, record: Record, example: Example, stored: Stored, has_data: bool) -> Example:
+    row, as_shown = example.row, benchmark.data.submissions.as_shown
+    if benchmark.data.columns.options and example.options:
+        options = _shown_options(benchmark, record, example, stored)
+        if as_known(options, example.options) != as_known(example.options, example.options):
+            row = benchmark.with_options(row, options)
+    if as_shown and has_data:
+        row = as_shown(row, record)
+    if prompt := cell_text(record.get("prompt")):
+        row = {**row, "prompt": prompt}
+    return example if row is example.row else benchmark.example(row)
+
+
+def _shown_options(benchmark: Benchmark, record: Record, example: Example, stored: Stored) -> Options:
+    """What the reply's letters refer to: the stored prompt's options, or else the stored ones, or else the data's."""
+    known = example.options
+    listed = as_known(options_at(record, stored.shown), known)
+    if listed and stored.shown[1:] and offered(known[len(stored.shown) :]) and listed == list(known[: len(listed)]):
+        raise InputError(
+            f"{record.where}: the file has {len(stored.shown)} columns of options, and the data has more options.",
+            remedy="Add the missing column, or remove them all to use the data's.",
+        )
+    if lacking := [column for column in stored.shown if column not in stored.present and listed != list(known)]:
+        raise InputError(f"{record.where}: the option column {lacking[0]} is missing.", remedy="Add it.")
+    options: Options = listed or known
+    text = (
+        record.get("prompt")
+        or (None if listed else record.get("question"))
+        or " ".join(map(str, filter(None, map(record.get, stored.shown * (not listed)))))
+    )
+    prompted = order_in(str(text), options, example.question) if text and text != example.question else None
+    if prompted and as_known(prompted, options) != as_known(options, options):
+        if sorted(offered(prompted)) != sorted(offered(options)):
+            raise InputError(
+                f"{record.where}: the prompt lists other options than {name_some(map(repr, offered(options)))}.",
+                remedy=f"Store those that were shown in a column named `options`. {ANOTHER_REVISION}",
+            )
+        # Earmark's own prompt stays as it was when the options are changed, and may not have been sent.
+        if listed and benchmark.with_options(example.row, prompted).get("prompt") == text:
+            raise InputError(
+                f"{record.where}: `prompt` lists the options in another order than the row does.",
+                remedy="Rebuild `prompt` after changing the options, or remove it if it was not sent.",
+            )
+        options = prompted
+    truth = example.reference or ""
+    if options is not known and right_options(known, truth) and not right_options(options, truth):
+        raise InputError(f"{record.where}: the options lack the data's answer, {truth!r}.", remedy=ANOTHER_REVISION)
+    return options
+
+
+def _reply(benchmark: Benchmark, record: Record, example: Example) -> Reply:
+    """An error's text in the place of a reply is an outage, not an answer."""
+    reply = benchmark.asking.read_reply(record, record.get("prediction"), record.where)
+    if (text := reply.text) and _MAY_BE_AN_ERROR.search(text[:1000].lower()) and text not in example.options:
+        from earmark.models.endpoint.faults import is_error_text
+
+        if text != example.reference and (text.strip("[]<> \n") == "ERROR" or is_error_text(text)):
+            return Reply(None, state="failed", cause=text[:300])
+    return reply

@@ -53,6 +53,10 @@ def marks(run: Run, verdicts: Sequence[Verdict], alterations: Sequence[str]) -> 
     if alterations:
         text = f"The setup is altered ({', '.join(alterations)}), so this is not comparable with published scores."
         yield Mark(code="altered", text=text)
+    has_own_answers = manifest.imported_from and manifest.data.is_given
+    if has_own_answers and manifest.data.fingerprint not in run.benchmark.data.digests:
+        text = "The true answers are the file's own, and are not those of a known revision. To check them, give --data."
+        yield Mark(code="unchecked_answers", text=text)
     unread = Counter(verdict.detail["unread_kind"] for verdict in verdicts if verdict.status == "unread")
     if unread.total() > _SUSPICIOUS * (total := len(scored(verdicts))):
         cause, remedy = _UNREAD[unread.most_common(1)[0][0]]

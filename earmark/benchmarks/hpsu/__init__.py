@@ -10,7 +10,7 @@ from earmark.benchmarks.hpsu.built import built_set
 from earmark.benchmarks.hpsu.hpsc import training_pairs
 from earmark.benchmarks.hpsu.induction import induction
 from earmark.core.benchmark import Benchmark, Breakdown
-from earmark.core.data import Card, Columns, Data
+from earmark.core.data import Card, Columns, Data, Submissions
 from earmark.loaders.hpsu import built, files, records
 from earmark.scoring.metrics import ACCURACY
 
@@ -31,7 +31,11 @@ _CARD = Card(
 }""",
 )
 _COLUMNS = Columns(
-    (*records.COLUMNS, *built.COLUMNS), ("answer",), ("choice",), hidden=("attributes", "selected_field", "choice")
+    (*records.COLUMNS, *built.COLUMNS),
+    ("answer",),
+    ("choice",),
+    hidden=("attributes", "selected_field", "choice"),
+    official=("id", "sub-category", "choice", "answer", "metric"),
 )
 
 
@@ -46,6 +50,7 @@ def _config(config: str, size: data.HpsuSize) -> Benchmark:
             _COLUMNS,
             size,
             ids=data.ids,
+            submissions=Submissions(config_of=data.config_of, as_shown=data.as_shown),
             settings=data.DataSettings,
             has_sample=True,
             builder="earmark.datasets_scripts.hpsu.hpsu",

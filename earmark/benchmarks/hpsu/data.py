@@ -10,7 +10,7 @@ from typing import Any
 from earmark.core.asking import Asking
 from earmark.core.data import Size, plain_ids
 from earmark.core.example import Example
-from earmark.errors import counted
+from earmark.errors import InputError, counted
 from earmark.loaders import Row
 from earmark.loaders.hpsu import built, records
 from earmark.loaders.prompts import lettered, option_lines
@@ -68,6 +68,33 @@ def ids(predictions: Sequence[Record]) -> list[str]:
     distinct = list(dict.fromkeys(asked))
     uids = dict(zip(distinct, records.numbered([question[0] for question in distinct]), strict=True))
     return [uids[question] for question in asked]
+
+
+def config_of(predictions: Sequence[Record]) -> str | None:
+    """A record of the hinted questions has both hints, so only its prompt can tell which was given."""
+    if not any(record.get(column) for record in predictions for column in records.INJECTIONS.values()):
+        return None
+    shown = [
+        config
+        for config, column in records.INJECTIONS.items()
+        if all(r.get(column) and str(r[column]).strip() in str(r.get("prompt") or "") for r in predictions)
+    ]
+    if len(shown) != 1:
+        raise InputError(
+            f"{predictions[0].where}: these are hinted questions, and nothing says which hint the model got.",
+            remedy="Give --config positive or --config negative.",
+        )
+    return shown[0]
+
+
+def as_shown(row: Row, prediction: Record) -> Row:
+    """Only the prediction knows which statement was shown; the data's own choice is no substitute."""
+    if row["metric"] != records.YES_NO:
+        return row
+    prompt = str(prediction.get("prompt") or "")
+    quoted = [name for name, statement in records.statements(row).items() if statement.strip() in prompt]
+    shown = prediction.get("selected_field") or (quoted[0] if len(quoted) == 1 else None)
+    return {**row, **records.to_row({**row, "selected_field": shown}, row["config"]), "uid": row["uid"]}
 
 
 class ForLetters(Asking):

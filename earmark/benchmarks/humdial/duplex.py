@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from earmark.benchmarks.humdial import duplex_totals, timing_totals
 from earmark.benchmarks.humdial.asking import Streaming
 from earmark.benchmarks.humdial.card import BUILDER, CARD
 from earmark.benchmarks.humdial.duplex_rules import DuplexGrader
 from earmark.core.benchmark import Benchmark, Breakdown
-from earmark.core.data import Columns, Data, Size
+from earmark.core.data import Columns, Data, Size, Submissions
 from earmark.core.example import Example
 from earmark.errors import InputError
 from earmark.loaders import Row
 from earmark.loaders.humdial import duplex as loader
 from earmark.loaders.humdial.scenarios import DEV_COUNTS, NOISE, TEST_COUNTS
 from earmark.loaders.humdial.words import as_transcript, parse_words
+from earmark.loaders.tables import Record
 from earmark.settings import setting
 
 
@@ -71,6 +73,22 @@ def _retimed(row: Row, factor: float) -> Row:
     }
 
 
+def _outputs(path: Path) -> list[Record] | None:
+    if not path.is_dir():
+        return None
+    if not (records := list(loader.read_outputs(path))):
+        raise InputError(
+            f"{path} is no run folder, and has no outputs laid out as LANGUAGE/SCENARIO/ID_output.wav.",
+            remedy="Name each output after its input, as en/ask/0001_output.wav for en/ask/0001.wav. "
+            "For the emotion track, add `--config emotion`.",
+        )
+    return records
+
+
+def _track(records: Sequence[Record]) -> str | None:
+    return "emotion" if "dialogue_id" in records[0] else None
+
+
 DUPLEX = Benchmark(
     name="humdial",
     config="duplex",
@@ -78,8 +96,9 @@ DUPLEX = Benchmark(
         loader.read_recordings,
         loader.to_row,
         _example,
-        Columns(loader.COLUMNS),
+        Columns(loader.COLUMNS, official=("id", "scenario", "speech_segments")),
         _Size(TEST_COUNTS),
+        submissions=Submissions(read=_outputs, config_of=_track),
         settings=DataSettings,
         has_sample=True,
         builder=BUILDER,

@@ -9,7 +9,7 @@ from earmark.benchmarks.humdial.asking import Conversation
 from earmark.benchmarks.humdial.card import BUILDER, CARD
 from earmark.benchmarks.humdial.emotion_rules import EmotionGrader
 from earmark.core.benchmark import Benchmark, Breakdown
-from earmark.core.data import Columns, Data, Size
+from earmark.core.data import Columns, Data, Size, Submissions
 from earmark.core.example import Example
 from earmark.loaders import Row
 from earmark.loaders.humdial import LANGUAGES
@@ -34,9 +34,10 @@ EMOTION = Benchmark(
         loader.read_dialogues,
         loader.to_row,
         _example,
-        Columns(loader.COLUMNS, reference=("turns",)),
+        Columns(loader.COLUMNS, reference=("turns",), official=("dialogue_id", "turns")),
         # How many Task 2 dialogues the official exclusions remove is not known; this allows for ten.
         Size({task: _PER_TASK - 10 * (task == "task2") for task in loader.TASKS}),
+        submissions=Submissions(read=loader.read_submission),
         has_sample=True,
         builder=BUILDER,
     ),

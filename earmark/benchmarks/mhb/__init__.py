@@ -82,7 +82,12 @@ CONFIGS = [
             partial(read_rows, config),
             metadata.to_row,
             _example,
-            Columns(metadata.COLUMNS, reference=("gt_result",), hidden=("gt_text", "meta_data", "input_ts")),
+            Columns(
+                metadata.COLUMNS,
+                reference=("gt_result",),
+                hidden=("gt_text", "meta_data", "input_ts"),
+                official=("id", "task_name", "gt_result"),
+            ),
             _Size({name: task.instances for name, task in TASKS.items() if in_config(name, config)}),
             ids=_ids,
             settings=DataSettings,

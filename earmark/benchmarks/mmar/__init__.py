@@ -26,8 +26,16 @@ CONFIGS = Benchmark(
         loader.read_rows,
         loader.to_row,
         partial(word_rule.example, "modality"),
-        Columns(loader.COLUMNS, ("answer",), ("choices",), ("thinking", "cue", "rubric"), "answer_prediction"),
+        Columns(
+            loader.COLUMNS,
+            ("answer",),
+            ("choices",),
+            hidden=("thinking", "cue", "rubric"),
+            reply="answer_prediction",
+            official=("id", "choices", "answer", "modality", "category"),
+        ),
         Size(loader.ROWS_PER_MODALITY),
+        digests=("8559687ad5ae5812",),  # MMAR-meta.json, the older of the authors' two files
         has_sample=True,
         builder="earmark.datasets_scripts.mmar.mmar",
     ),

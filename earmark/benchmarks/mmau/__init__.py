@@ -28,8 +28,15 @@ CONFIGS = Benchmark(
         loader.read_rows,
         loader.to_row,
         partial(word_rule.example, "task"),
-        Columns((*loader.COLUMNS, *loader.HUB_COLUMNS), ("answer",), ("choices",), reply="model_output"),
+        Columns(
+            (*loader.COLUMNS, *loader.HUB_COLUMNS),
+            ("answer",),
+            ("choices",),
+            reply="model_output",
+            official=("id", "choices", "answer", "task", "difficulty"),
+        ),
         Size(loader.ROWS_PER_TASK),
+        digests=("65b6ebe72ec90053",),  # v05.15.25, as Sakshi113/MMAU has it at 110127f
         has_sample=True,
         builder="earmark.datasets_scripts.mmau.mmau",
     ),

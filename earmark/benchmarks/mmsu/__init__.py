@@ -44,8 +44,15 @@ CONFIGS = Benchmark(
         loader.read_rows,
         loader.to_row,
         _example,
-        Columns((*loader.COLUMNS, "audio_path"), ("answer_gt",), tuple(loader.CHOICES.values()), reply="response"),
+        Columns(
+            (*loader.COLUMNS, "audio_path"),
+            ("answer_gt",),
+            tuple(loader.CHOICES.values()),
+            reply="response",
+            official=("id", "task_name", "choice_a", "choice_b", "answer_gt"),
+        ),
         Size({row["task_name"]: int(row["rows"]) for row in published_rows("mmsu_tasks")}),
+        digests=("cce9cb5d96b3a929",),  # the authors' question/mmsu.jsonl, from before the Parquet shards
         has_sample=True,
         builder="earmark.datasets_scripts.mmsu.mmsu",
     ),

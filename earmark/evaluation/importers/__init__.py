@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from earmark.benchmarks.registry import Named
 from earmark.core.run import Run
+from earmark.errors import InputError, name_some
+from earmark.evaluation.importers.table import Table, refuse_other_benchmark
+from earmark.evaluation.joining import is_self_contained, join
 from earmark.evaluation.predictions import FileHints, Predictions
+from earmark.settings import parse
 from earmark.support.registries import Registry
 
 
@@ -27,23 +32,48 @@ class Importer(ABC):
     def read(self) -> Predictions: ...
 
 
+# Ours are rows of the table of layouts, and are named here for `earmark list`.
 IMPORTERS: Registry[Importer] = Registry(
     "importer",
     "earmark.importers",
     Importer,
     {
-        "lmms-eval": "earmark.evaluation.importers.harnesses:LmmsEval",
-        "sglang-omni": "earmark.evaluation.importers.harnesses:SglangOmni",
-        "kimi-audio-evalkit": "earmark.evaluation.importers.harnesses:KimiEvalkit",
-        "ultraeval-audio": "earmark.evaluation.importers.harnesses:UltraEval",
-        "openai-batch": "earmark.evaluation.importers.harnesses:OpenAIBatch",
-        "evalscope": "earmark.evaluation.importers.harnesses:EvalScope",
-        "inspect_ai": "earmark.evaluation.importers.inspect_log:InspectLog",
-        "table": "earmark.evaluation.importers.table:TableImporter",
+        "lmms-eval": "earmark.evaluation.importers.layouts:LMMS_EVAL",
+        "sglang-omni": "earmark.evaluation.importers.layouts:SGLANG_OMNI",
+        "kimi-audio-evalkit": "earmark.evaluation.importers.layouts:KIMI_EVALKIT",
+        "ultraeval-audio": "earmark.evaluation.importers.layouts:ULTRAEVAL",
+        "openai-batch": "earmark.evaluation.importers.layouts:OPENAI_BATCH",
+        "evalscope": "earmark.evaluation.importers.layouts:EVALSCOPE",
+        "inspect_ai": "earmark.evaluation.importers.layouts:INSPECT",
+        "audiobench": "earmark.evaluation.importers.layouts:AUDIOBENCH",
+        "table": "earmark.evaluation.importers.table:Table",
     },
 )
 
 
+def read_predictions(path: Path, hints: FileHints) -> Predictions:
+    table = Table(path, hints)
+    if not table.is_known_layout():  # looking for plug-ins is slow
+        for name, kind in IMPORTERS.loadable().items():
+            if name in IMPORTERS.plugins and (importer := kind(path, hints)).matches():
+                return importer.read()
+    return table.read()
+
+
 def import_run(named: Named | None, paths: Sequence[Path], given: Mapping[str, Any]) -> Run:
     """One system's prediction files as a run. `given` may hold `config`, the file hints and the data's settings."""
-    raise NotImplementedError
+    hints = parse(FileHints, given, benchmark=named, config=given.get("config"))
+    parts = [read_predictions(path, hints) for path in paths]
+    if len(labels := {part.benchmark.label for part in parts}) > 1:
+        raise InputError(
+            f"These files answer different tests: {name_some(sorted(labels))}.",
+            remedy="Score each apart. To pair configs, score each with --out, and then score those folders together.",
+        )
+    predictions = replace(parts[0], records=[record for part in parts for record in part.records], paths=list(paths))
+    if not predictions.records:
+        raise InputError(f"{paths[0]} holds no predictions.")
+    source = predictions.benchmark.source(given)
+    if not source.is_default or predictions.benchmark.data.is_local:
+        return join(predictions, source)
+    refuse_other_benchmark(predictions)
+    return join(predictions, None if is_self_contained(predictions) else source)

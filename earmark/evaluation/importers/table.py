@@ -1,74 +1,190 @@
-"""A table with a row per reply, or whatever else a benchmark's own `read_predictions` takes."""
+"""A prediction file in a tool's layout, a benchmark's official format, or the plain one: `id` and `reply`."""
 
 from __future__ import annotations
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.base.replies import ANY_REPLY_COLUMN, held_at
-from earmark.benchmarks.registry import load_benchmark
-from earmark.errors import InputError, name_some
-from earmark.evaluation.importers import Importer
-from earmark.evaluation.importers.recognition import recognise, refuse_other_benchmark
-from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.stored.fields import lift, stored_prompts
-from earmark.loaders.tables import Record, cell_text, leaves, stream_records
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from earmark.benchmarks.registry import configs, every_benchmark, is_known, load_benchmark
+from earmark.core.benchmark import Benchmark
+from earmark.core.reply import is_failed
+from earmark.errors import InputError, SettingError, name_some
+from earmark.evaluation.importers.layouts import LAYOUTS, Layout, Place, value_at
+from earmark.evaluation.importers.replies import message_text, unwrap_reply
+from earmark.evaluation.predictions import FileHints, Predictions
+from earmark.evaluation.stored import PROMPTS
+from earmark.loaders.tables import Record, cell_text, fold_key, id_text, leaves, nested, read_records, rename_keys
+
+# `answer` is not among these: benchmarks keep the true answer there.
+REPLIES = (
+    "reply", "prediction", "response", "output", "pred", "completion", "generation", "generated", "generated_text",
+    "hypothesis", "model_output", "model_prediction", "model_response", "model_answer", "answer_prediction",
+    "raw_response", "raw_output", "raw_model_outputs", "answers.answer",
+)  # fmt: skip
+IDS = ("uid", "id", "sample_id", "question_id", "qid", "custom_id")  # the first that a file has
+ROW_NUMBERS = ("row_number", "index", "idx")
+_PLAIN = {"id", "reply", "prediction", "options", "error"}
+_FAILED = ("error", "failed", "failure", "timeout")  # in a column called `status`
 
 
-class TableImporter(Importer):
-    """Any other table with a reply in each row, such as JSON Lines or CSV."""
+class Table:
+    """Any other table with an id and a reply in each row, such as JSON Lines or CSV."""
 
-    def matches(self) -> bool:
-        return True
+    def __init__(self, path: Path, hints: FileHints) -> None:
+        self.path, self.hints = path, hints
+        self.named = load_benchmark(hints.benchmark, hints.config) if hints.benchmark else None
+
+    @cached_property
+    def rows(self) -> list[Record]:
+        if self.path.suffix == ".eval":
+            from earmark.evaluation.importers.inspect_log import read_samples
+
+            return list(read_samples(self.path))
+        own = (*self.named.data.columns.all, self.named.data.columns.reply) if self.named else ("question", "answer")
+        told = filter(None, (self.hints.id_column, self.hints.reply_column))
+        of_tools = (column for layout in LAYOUTS for column in layout.columns)
+        return read_records(self.path, (*told, *of_tools, *IDS, *ROW_NUMBERS, *REPLIES, *_PLAIN, "is_sample", *own))
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return next((layout for layout in LAYOUTS if layout.fits(self.rows[0])), None)
+
+    def is_known_layout(self) -> bool:
+        try:
+            columns = self.rows[0].keys() if self.path.is_file() else None  # a pipe can be read only once
+        except InputError:
+            return False
+        if not columns:
+            return False
+        own = self.named.data.columns if self.named else None
+        return bool(
+            self.layout or columns <= _PLAIN or (own and own.official and columns >= {*own.official, own.reply})
+        )
 
     def read(self) -> Predictions:
-        hints = self.hints
-        benchmark = load_benchmark(hints.benchmark or recognise(self.path, self.columns()), hints.config)
-        try:
-            records = self.records(benchmark)
-        except InputError:
-            refuse_other_benchmark(self.path, self._columns_if_any(), benchmark)
-            raise
-        for record in records:
-            lift(benchmark, record, hints.reply_column)
-            if hints.id_column:
-                record.update(id=self.named_cell(record, hints.id_column, "--id-column"), uid=None)
-        if not hints.config:
-            benchmark = benchmark.for_config(benchmark.config_of(records, self.path))
-        models = {
-            cell_text(record.get("model")) for record in records if record.get("model") or not record.get("error")
-        }
-        return Predictions(
-            benchmark,
-            records,
-            [self.path],
-            models.pop() if len(models) == 1 else None,
-            id_column=hints.id_column,
-            is_guessed=type(self) is TableImporter and not hints.reply_column,
-            stored_prompts=stored_prompts(benchmark, records, hints.reply_column),
-        )
+        benchmark = self.named or self._recognised()
+        if (records := self._own_layout(benchmark)) is None:
+            records = self._converted() if self.layout else self.rows
+            records = list(rename_keys(records, (*benchmark.data.columns.all, *PROMPTS, "config", "model", "status")))
+            for record in records if (column := next(filter(records[0].__contains__, PROMPTS), None)) else ():
+                record["prompt"] = message_text(record.get(column or ""))
+            if not self.hints.config:
+                benchmark = configured(benchmark, records)
+            records = self._own_layout(benchmark) or self._with_replies(benchmark, records)
+        return Predictions(benchmark, records, [self.path], is_reply_named=bool(self.hints.reply_column or self.layout))
 
-    def records(self, benchmark: Benchmark) -> list[Record]:
-        """The file's records, each with its reply under `prediction`."""
-        hints = self.hints
-        options = benchmark.take_options(dict(hints.options), "score")
-        return benchmark.read_predictions(
-            self.path, {**options, "reply_column": hints.reply_column, "id_column": hints.id_column}
-        )
-
-    def columns(self) -> list[str]:
-        """The names in the first row, to tell its benchmark by."""
-        known = ("id", "uid", "question", "answer", *ANY_REPLY_COLUMN)
-        return [] if self.path.is_dir() else list(next(stream_records(self.path, known)))
-
-    def _columns_if_any(self) -> list[str]:
-        try:
-            return self.columns()
-        except InputError:
-            return []
-
-    def named_cell(self, record: Record, name: str, flag: str) -> object:
-        if not (held := held_at(record, [name])):
+    def _recognised(self) -> Benchmark:
+        first = {} if self.path.is_dir() else self._converted()[0] if self.layout else self.rows[0]
+        if is_known(name := str(first.get("benchmark"))):
+            return load_benchmark(name, self.hints.config)
+        if len(found := _official_for(first)) != 1:
             raise InputError(
-                f"{record.where}: no {name!r}. It has {name_some(leaves(record), 16)}.",
-                remedy=f"Name one of those with {flag}.",
+                f"{self.path} does not show which benchmark it answers.", remedy="Say so with --benchmark."
             )
-        return held[name]
+        return load_benchmark(found[0], self.hints.config)
+
+    def _own_layout(self, benchmark: Benchmark) -> list[Record] | None:
+        read = benchmark.data.submissions.read
+        records = read(self.path) if read else None
+        if records is not None and (self.hints.id_column or self.hints.reply_column):
+            raise SettingError(
+                f"{self.path} has {benchmark.label}'s own layout.", remedy="Leave out --id-column and --reply-column."
+            )
+        return records
+
+    def _converted(self) -> list[Record]:
+        assert self.layout
+        samples = self.layout.samples(self.rows)
+        told = {"id": (self.hints.id_column, "--id-column"), "prediction": (self.hints.reply_column, "--reply-column")}
+        named: dict[str, Place] = {
+            field: tuple(self._columns(samples, [name], flag)) for field, (name, flag) in told.items() if name
+        }
+        return [self.layout.record(sample, named) for sample in samples]
+
+    def _with_replies(self, benchmark: Benchmark, records: list[Record]) -> list[Record]:
+        if not self.layout:
+            self._name_ids(records)
+            usual = [self.hints.reply_column] if self.hints.reply_column else [benchmark.data.columns.reply, *REPLIES]
+            columns = self._columns(records, usual, "--reply-column")
+            for record in records:
+                _take_reply(record, columns)
+        for record in records:
+            if benchmark.asking.role == "chat":
+                unwrap_reply(record)
+            elif outputs := benchmark.asking.read_reply(record, nested(record, "prediction"), record.where).outputs:
+                record["prediction"] = {"folder": str(self.path.parent.absolute()), **outputs}  # where its audio is
+        return records
+
+    def _name_ids(self, records: list[Record]) -> None:
+        if self.hints.id_column:
+            [column], field = self._columns(records, [self.hints.id_column], "--id-column"), "id"
+        elif not (column := next(filter(records[0].__contains__, (*IDS, *ROW_NUMBERS)), "")) or column in ("uid", "id"):
+            return
+        else:  # `{id: record}` has its keys under `index`
+            field = "row_number" if column in ROW_NUMBERS and id_text(records[0][column]).isdigit() else "id"
+        for record in records:
+            record[field] = value_at(record, (column,))
+            record.pop("uid", None)
+
+    def _columns(self, records: Sequence[Record], names: Sequence[str], flag: str) -> list[str]:
+        """Those of these columns or nested fields that the file has."""
+        present: set[str] = set().union(*records)
+
+        def is_nested(name: str) -> bool:
+            return name.partition(".")[0] in present and any(value_at(each, (name,)) is not None for each in records)
+
+        if found := [name for name in dict.fromkeys(names) if name in present or is_nested(name)]:
+            return found
+        listed = dict.fromkeys(name for record in records[:20] for name in leaves(record))
+        raise InputError(
+            f"{self.path} has no column {names[0]!r}. It has: {name_some(listed, 24)}.",
+            remedy=f"Name the right one with {flag}.",
+        )
+
+
+def _take_reply(record: Record, columns: Sequence[str]) -> None:
+    """Move the reply to `prediction`, so that it cannot pass for anything else, as it would under `answer`."""
+    if (status := record.get("status")) and str(status).lower() in _FAILED and not is_failed(record):
+        record["error"] = f"status: {status}"
+    if not any(column in record or "." in column for column in columns) and not is_failed(record):
+        raise InputError(f"{record.where}: no {columns[0]!r}.", remedy="Add the reply, or null if there was none.")
+    held = [record.pop(column) if column in record else value_at(record, (column,)) for column in columns]
+    if held[1:] and len(set(map(cell_text, held))) > 1:
+        raise InputError(
+            f"{record.where}: {name_some(columns)} could each be the reply, and they differ.",
+            remedy="Name the right one with --reply-column.",
+        )
+    record["prediction"] = held[0]
+
+
+def configured(benchmark: Benchmark, records: Sequence[Record]) -> Benchmark:
+    """The config that records say they answer, for when the user has not said."""
+    if benchmark.config == "default":
+        return benchmark
+    known, config_of = {each.config: each for each in configs(benchmark.name)}, benchmark.data.submissions.config_of
+    if len(said := known.keys() & {str(record.get("config")) for record in records}) > 1:
+        raise InputError(f"These predictions answer several configs: {name_some(sorted(said))}.", remedy="Split them.")
+    return known.get((said.pop() if said else config_of and config_of(records)) or "", benchmark)
+
+
+def _official_for(columns: Collection[str]) -> list[str]:
+    """The benchmarks whose official format has these columns."""
+    return [name for name, found in every_benchmark().items() if any(_is_official(each, columns) for each in found)]
+
+
+def _is_official(benchmark: Benchmark, columns: Collection[str]) -> bool:
+    official = benchmark.data.columns.official
+    return bool(official) and set(map(fold_key, official)) <= set(map(fold_key, columns))
+
+
+def refuse_other_benchmark(predictions: Predictions) -> None:
+    """Said before anything is downloaded."""
+    benchmark, first = predictions.benchmark, predictions.records[0]
+    if not benchmark.data.columns.official or len(first) <= len(_PLAIN) or _is_official(benchmark, first):
+        return
+    if others := [name for name in _official_for(first) if name != benchmark.name]:
+        raise InputError(
+            f"{first.where} has the columns of {others[0]}, not of {benchmark.name}.",
+            remedy=f"Score it with `earmark score {others[0]}`.",
+        )
