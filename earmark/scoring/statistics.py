@@ -90,7 +90,7 @@ def p_value(metric: Metric, verdicts: Sequence[Verdict], before: Sequence[Kind],
 
     rises, sizes = Counter[Kind](), Counter[Kind]()
     for (one, other), size in Counter(zip(*(_by_cluster(verdicts, k) for k in (before, after)), strict=True)).items():
-        moved = _totals({other: 1, one: -1})
+        moved = {} if one == other else _totals({other: 1, one: -1})
         if step := tuple(sorted(((key, count) for key, count in moved.items() if abs(count) > 1e-12), key=repr)):
             sign = 1 if step[0][1] > 0 else -1  # a step and its opposite are one kind
             step = tuple((key, sign * count) for key, count in step)

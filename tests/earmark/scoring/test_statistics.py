@@ -1,75 +1,161 @@
-"""The short cuts for large sets give what the plain methods give."""
+"""Scores, intervals and tests, against references that share no code with them."""
 
+import itertools
+import math
+
+import jiwer
 import numpy as np
 import pytest
-from threadpoolctl import ThreadpoolController
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import f1_score
 
-from earmark.benchmarks.mhb.scoring import WeightedMacroF1
-from earmark.stats.kinds import Swaps, merged
-from earmark.stats.paired import difference_interval, p_value
-from earmark.stats.resampling import GroupMean, bootstrap, cluster_codes
-from earmark.verdicts import Verdict
+from earmark.benchmarks.mhb.scoring import MACRO_F1
+from earmark.core.example import Example
+from earmark.core.grader import Grading
+from earmark.core.reply import Reply
+from earmark.core.verdict import Verdict
+from earmark.scoring.graders.transcript import Edits
+from earmark.scoring.metrics import ACCURACY, CER, WER, share
+from earmark.scoring.statistics import difference, holm, summary, value
 
 LABELS = ["x", "y", "z"]
 
 
-def verdicts(seed, count=600):
-    generator, made = np.random.default_rng(seed), []
-    for number in range(count):
-        gold, read = LABELS[number % 3], str(generator.choice(LABELS))
-        row = {"uid": f"{number:04d}", "gt_result": {"class_list": LABELS}, "weight": generator.random()}
-        task = f"task {number % 2}"
-        made.append(Verdict(row, task, points=float(read == gold), read=read, gold=gold, cluster=str(number // 2)))
-    return made
+def graded(points, per_clip=1, tasks=1):
+    return [
+        Verdict(str(n), f"task {n % tasks}", points=float(own), cluster=str(n // per_clip) if per_clip > 1 else None)
+        for n, own in enumerate(points)
+    ]
 
 
-def test_swapping_kinds_is_swapping_rows():
-    both, clusters = verdicts(0) + verdicts(1), cluster_codes(verdicts(0))
-    smaller, kinds = merged(WeightedMacroF1, WeightedMacroF1(both), both)
-    swaps, moving = Swaps(kinds, clusters), np.unique(clusters[kinds[:600] != kinds[600:]])
-    swapped = np.random.default_rng(0).integers(0, 2, (300, 20), dtype=np.uint8)
-    by_row = np.vstack([1 - swapped[clusters], swapped[clusters]]).T.astype(float)
-    assert smaller(swaps(swapped[moving])) == pytest.approx(WeightedMacroF1(both)(by_row))
+def transcribed(references, replies, by_character=False, per_clip=1):
+    examples = [
+        Example({"uid": str(n)}, reference=text, cluster=str(n // per_clip)) for n, text in enumerate(references)
+    ]
+    return Edits("none", by_character)(examples, {str(n): Reply(text) for n, text in enumerate(replies)}, Grading())
 
 
-def test_rows_that_a_statistic_tells_apart_are_not_merged():
-    def weighted(rows):
-        return GroupMean([verdict.points * verdict.row["weight"] for verdict in rows])
-
-    assert merged(weighted, weighted(verdicts(0)), verdicts(0)) is None
-
-
-def test_the_p_value_is_that_of_plain_permutations():
-    first, second = verdicts(0), verdicts(1)
-    swapped = np.random.default_rng(5).integers(0, 2, (4000, 300))[:, cluster_codes(first)]
-    swapped[0] = 0
-    weights, statistic = np.hstack([swapped, 1 - swapped]).astype(float), WeightedMacroF1(first + second)
-    sizes = np.abs(statistic(weights) - statistic(1 - weights))
-    assert p_value(WeightedMacroF1, first, second) == pytest.approx(np.mean(sizes >= sizes[0]), abs=0.03)
+def labelled(gold, read, per_clip):
+    return [
+        Verdict(str(n), "t", read=label, gold=gold[n], cluster=str(n // per_clip), labels={"classes": LABELS})
+        for n, label in enumerate(read)
+    ]
 
 
-def test_runs_that_agree_on_every_row_do_not_differ():
-    assert p_value(WeightedMacroF1, verdicts(0), verdicts(0)) == 1
+def enumerated(score, first, second, per_clip):
+    """The two-sided p-value from every way to swap the two runs' clips."""
+    gaps = []
+    for swaps in itertools.product([False, True], repeat=len(first) // per_clip):
+        swapped = np.repeat(swaps, per_clip)
+        gaps.append(abs(score(np.where(swapped, first, second)) - score(np.where(swapped, second, first))))
+    return np.mean(np.array(gaps) >= gaps[0] - 1e-9)
 
 
-@pytest.mark.parametrize("count", [200, 1000, 6000])
-def test_pooled_weights_give_the_bootstraps_exact_spread(count):
-    points = np.arange(count) < 0.3 * count  # in order, which would show up any likeness of neighbours' weights
-    spread = np.std(bootstrap(GroupMean(list(points)), np.arange(count)))
-    assert spread == pytest.approx(100 * np.sqrt(0.3 * 0.7 / (count + 1)), rel=0.05)
+@pytest.mark.parametrize(("lost", "won"), [(0, 6), (1, 20), (7, 7), (30, 48), (2300, 2450)])
+def test_right_or_wrong_rows_get_mcnemars_exact_test(lost, won):
+    found = difference(ACCURACY, graded([1] * lost + [0] * won + [1, 0]), graded([0] * lost + [1] * won + [1, 0]))
+    assert found["p_value"] == pytest.approx(stats.binomtest(lost, lost + won).pvalue)
+    assert found["difference"] == pytest.approx(100 * (won - lost) / (lost + won + 2))
 
 
-@pytest.mark.parametrize("measure", [p_value, difference_interval])
-def test_resampling_keeps_to_one_thread(measure):
-    blas, seen = ThreadpoolController().select(user_api="blas"), set()
+@pytest.mark.parametrize(("right", "rows"), [(0, 5), (3, 10), (700, 1000), (4, 4)])
+def test_accuracy_has_wilsons_interval(right, rows):
+    bounds = stats.binomtest(right, rows).proportion_ci(method="wilson")
+    assert summary(ACCURACY, graded(np.arange(rows) < right))["ci95"] == pytest.approx([100 * end for end in bounds])
 
-    def statistic_of(rows):
-        def statistic(weights):
-            seen.update(library["num_threads"] for library in blas.info())
-            return WeightedMacroF1(rows)(weights)
 
-        return statistic
+def test_rows_of_one_clip_count_once():
+    found = difference(ACCURACY, graded([0] * 40, per_clip=10), graded([1] * 40, per_clip=10))
+    assert found["p_value"] == pytest.approx(stats.binomtest(0, 4).pvalue)
 
-    with blas.limit(limits=2):
-        measure(statistic_of, verdicts(0, 30), verdicts(1, 30))
-    assert seen <= {1}
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clustered_mean_over_tasks_equals_enumeration(seed):
+    def mean_over_tasks(points):
+        return 100 * np.mean([points[task::3].mean() for task in range(3)])
+
+    first, second = np.random.default_rng(seed).choice([0, 0.5, 1], (2, 16))
+    metric = share("mean", stratum=lambda verdict: verdict.task)
+    found = difference(metric, graded(first, 2, 3), graded(second, 2, 3))
+    assert [found["a"], found["b"]] == pytest.approx([mean_over_tasks(first), mean_over_tasks(second)])
+    assert found["p_value"] == pytest.approx(enumerated(mean_over_tasks, first, second, 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_macro_f1_equals_scikit_learns_and_enumeration(seed):
+    def macro_f1(read):
+        return 100 * f1_score(gold, read, labels=LABELS, average="macro", zero_division=0)
+
+    gold, first, second = np.random.default_rng(seed).choice(LABELS, (3, 12)).tolist()
+    found = difference(MACRO_F1, labelled(gold, first, 2), labelled(gold, second, 2))
+    assert [found["a"], found["b"]] == pytest.approx([macro_f1(first), macro_f1(second)])
+    assert found["p_value"] == pytest.approx(enumerated(macro_f1, first, second, 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wer_equals_enumeration(seed):
+    generator = np.random.default_rng(seed)
+    gold, first, second = (
+        [" ".join(generator.choice(LABELS, generator.integers(1, 7))) for _ in range(14)] for _ in range(3)
+    )
+    found = difference(WER, transcribed(gold, first, per_clip=2), transcribed(gold, second, per_clip=2))
+    expected = enumerated(lambda said: 100 * jiwer.wer(gold, said.tolist()), first, second, 2)
+    assert found["p_value"] == pytest.approx(expected)
+
+
+def sentences(shortest):
+    return st.lists(st.sampled_from(["a", "cat", "cart", "猫", "Ünï"]), min_size=shortest, max_size=8).map(" ".join)
+
+
+@given(st.lists(st.tuples(sentences(1), sentences(0)), min_size=1, max_size=6))
+def test_wer_and_cer_equal_jiwers(pairs):
+    gold, said = map(list, zip(*pairs, strict=True))
+    unspaced = ([text.replace(" ", "") for text in texts] for texts in (gold, said))
+    assert value(WER, transcribed(gold, said)) == pytest.approx(100 * jiwer.wer(gold, said))
+    assert value(CER, transcribed(gold, said, by_character=True)) == pytest.approx(100 * jiwer.cer(*unspaced))
+
+
+def test_too_many_swaps_to_enumerate_agree_with_scipys_sample():
+    first, second = np.random.default_rng(1).random((2, 60))
+    theirs = stats.permutation_test(
+        (first, second), lambda a, b: np.mean(b - a), permutation_type="samples", random_state=0
+    )
+    assert difference(ACCURACY, graded(first), graded(second))["p_value"] == pytest.approx(theirs.pvalue, abs=0.02)
+
+
+def test_runs_that_agree_on_every_row_do_not_differ_and_are_not_certain():
+    found = difference(ACCURACY, graded([1, 0] * 5), graded([1, 0] * 5))
+    assert (found["p_value"], found["difference"], found["ci95"][0] < 0 < found["ci95"][1]) == (1, 0, True)
+
+
+def test_failed_rows_stay_out():
+    verdicts = graded([1, 0, 0])
+    verdicts[2].fail("down")
+    assert [summary(ACCURACY, verdicts)[key] for key in ("score", "n")] == [50, 2]
+    assert summary(ACCURACY, verdicts[2:])["score"] is None
+
+
+@pytest.mark.parametrize("rows", [200, 6000])
+def test_a_resampled_interval_has_the_width_of_students(rows):
+    errors = np.random.default_rng(0).poisson(15, rows)
+    verdicts = [Verdict(str(n), "t", detail={"errors": int(own), "length": 10}) for n, own in enumerate(errors)]
+    low, high = summary(WER, verdicts)["ci95"]
+    theirs = stats.ttest_1samp(10 * errors, 0).confidence_interval()
+    assert low > 100 and math.isclose(high - low, theirs.high - theirs.low, rel_tol=0.06)
+
+
+@pytest.mark.parametrize("per_clip", [1, 4])
+def test_intervals_cover_about_95_percent(per_clip):
+    generator, clips, held = np.random.default_rng(0), np.arange(160) // per_clip, []
+    for _ in range(300):
+        ease = generator.choice([-0.3, 0.3], (2, clips[-1] + 1))[:, clips] + [[0.5], [0.6]]  # a clip is easy or hard
+        first, second = (graded(points, per_clip) for points in generator.random((2, 160)) < ease)
+        own, change = summary(ACCURACY, first)["ci95"], difference(ACCURACY, first, second)["ci95"]
+        held.append([own[0] <= 50 <= own[1], change[0] <= 10 <= change[1]])
+    assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
