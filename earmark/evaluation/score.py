@@ -23,7 +23,7 @@ from earmark.evaluation.predictions import FileHints
 from earmark.loaders.source import Source
 from earmark.runs import legacy, rescoring
 from earmark.runs.folder import RunFolder
-from earmark.runs.shards import as_one
+from earmark.runs.shards import as_one, differences, refuse_gaps_and_overlaps
 from earmark.scoring.grading import Graded, grade, reuse, storable
 from earmark.scoring.settings import ScoreSettings
 from earmark.scoring.summary import summarise
@@ -53,6 +53,8 @@ def merge(paths: Paths, out: PathLike, **settings: Any) -> Result:
 def merge_shards(paths: Sequence[Path], out: PathLike, **given: Any) -> Result:
     if strange := [path for path in paths if not RunFolder.at(path)]:
         raise InputError(f"{strange[0]} is not a run folder.", remedy="Give the --out folder of each shard.")
+    if len(paths) == 1 and (only := RunFolder.at(paths[0])):  # `score` takes one shard alone
+        refuse_gaps_and_overlaps([only.read()])
     return score_paths(None, paths, out=out, **given)
 
 
@@ -148,7 +150,7 @@ def _graded(run: Run, given: Mapping[str, Any], out: RunFolder | None, is_plain:
     is_paid_for = graded.method.needs and (settings.judging.judge_model or settings.options)
     if is_paid_for and len(folders) == 1 and not (out or settings.name or checked(Filter, given)):
         with suppress(OSError, InputError), folders[0].locked():  # it may be read-only, or running
-            folders[0].save(graded, result)
+            rescoring.save(folders[0], graded, result, kept)
     return result
 
 
@@ -212,8 +214,10 @@ def _across_configs(results: Sequence[Result]) -> Result:
     if first.benchmark.across_configs is None or len({(each["benchmark"], each["set_name"]) for each in results}) > 1:
         labels = name_some(result.benchmark.label for result in results)
         raise InputError(f"These runs cannot be paired ({labels}).", remedy="Score them one at a time.")
-    if len(models := {result["model"] for result in results if result.get("model")}) > 1:
-        raise InputError(f"These runs are of different models: {name_some(models)}.", remedy="Pair one model's runs.")
+    for other in (other for other in others if other.get("model") and first.get("model")):
+        unlike = differences(first.run.manifest, other.run.manifest)
+        if words := [words for key, words in unlike.items() if key not in ("config", "data", "limit")]:
+            raise InputError(f"These runs are of different models: {name_some(words)}.", remedy="Pair one model's runs.")
     marked = [*first.marks, *(mark for other in others for mark in other.marks if mark not in first.marks)]
     said = [
         f"{each['config']}: {text}" for each in others for text in each["warnings"] if text not in first["warnings"]

@@ -23,7 +23,7 @@ from earmark.runs.manifest import continues, manifest_of
 from earmark.runs.selection import select
 from earmark.runs.session import Session, Store
 from earmark.runs.spec import RunSpec
-from earmark.scoring.grading import Graded, grade, opened
+from earmark.scoring.grading import grade, opened
 from earmark.scoring.summary import columns_named, summarise
 from earmark.scoring.usage import is_discarding_audio
 from earmark.support.calls import progress_bar
@@ -58,9 +58,7 @@ def execute(spec: RunSpec, resources: Resources | None = None) -> Result:
     examples = select(data, spec.selection.limit, spec.selection.seed, spec.selection.shard)
     with _opened(spec, data, examples) as (folder, manifest):
         _ask(spec, resources, folder, manifest, _pending(spec, folder, data, examples))
-        graded, result = _score(spec, resources, folder, data)
-        folder.save(graded, result)
-    return result
+        return _score(spec, resources, folder, data)
 
 
 def dry_run(spec: RunSpec) -> dict[str, Any]:
@@ -111,6 +109,8 @@ def _ask(spec: RunSpec, resources: Resources, folder: RunFolder, manifest: Manif
     if not pending:
         folder.write_manifest(manifest)
         return
+    if done:
+        _refuse_deaf_server(list(folder.read(spec.benchmark).replies.values()))
     if folder.header():  # or else result.json is the only record of a judged score
         folder.result_path.unlink(missing_ok=True)
     entry = {"started": history.now(), "command": history.command(spec), "libraries": history.libraries()}
@@ -166,12 +166,15 @@ def _refuse_deaf_server(replies: Sequence[Reply]) -> None:
         )
 
 
-def _score(spec: RunSpec, resources: Resources, folder: RunFolder, data: Sequence[Example]) -> tuple[Graded, Result]:
+def _score(spec: RunSpec, resources: Resources, folder: RunFolder, data: Sequence[Example]) -> Result:
     folder.tidy(folder.manifest().uids)
     run = folder.read(spec.benchmark)
     _refuse_deaf_server(list(run.replies.values()))
     if rescoring.needs_data(run, spec.scoring) or spec.scoring.by:
         run = rescoring.with_data(run, data, spec.scoring)
+    kept = rescoring.kept(run)
     with resources.judge(spec) as judge:
-        graded = grade(run, spec.scoring, rescoring.kept(run), judge, trusts_rulings=True)
-    return graded, summarise(run, graded)
+        graded = grade(run, spec.scoring, kept, judge, trusts_rulings=True)
+    result = summarise(run, graded)
+    rescoring.save(folder, graded, result, kept)
+    return result

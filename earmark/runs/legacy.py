@@ -46,6 +46,10 @@ def graded(folder: RunFolder, run: Run) -> Graded | None:
 def figures_alone(folder: RunFolder, run: Run) -> Result:
     """The stored figures of a folder whose verdicts are lost. They can be shown, but not tested."""
     stored, fresh = _stored_result(folder), summarise(run, grade(run, ScoreSettings()))
+    if stored["n"] + stored["failed"] + stored.get("unscored", 0) < len(run.manifest.uids):
+        raise InputError(
+            f"{folder.path} has gained rows since it was graded.", remedy="Add --judge-model or --ratings to grade them."
+        )
     reason = "its verdict was not kept; score the folder again with its judge or ratings"
     verdicts = [Verdict(uid, example.task, "unscored", reason=reason) for uid, example in run.examples.items()]
     metrics = {name: {**dict.fromkeys(_FIGURES), "n": 0} for name in fresh["metrics"]}

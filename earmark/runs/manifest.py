@@ -104,8 +104,9 @@ def continues(folder: RunFolder, new: Manifest, spec: RunSpec, data: Sequence[Ex
             "A run that is started with --model-version LABEL resumes under that label.",
         )
     new.history, new.name = old.history, new.name or old.name
+    pairs = ({old.model_stamp, new.model_stamp}, {old.model_version, new.model_version})
+    new.is_edited = old.is_edited or any(len(pair - {None}) > 1 for pair in pairs)
     new.model_version = new.model_version or old.model_version
-    new.is_edited = old.is_edited or bool(edit and not kind.is_opaque(target))
     return True
 
 

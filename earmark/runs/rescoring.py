@@ -10,6 +10,7 @@ import msgspec
 
 from earmark.core.example import Example
 from earmark.core.reply import Reply
+from earmark.core.result import Result
 from earmark.core.run import FORMAT_VERSION, Run
 from earmark.errors import InputError, counted, name_some
 from earmark.loaders import Row
@@ -42,6 +43,17 @@ def kept(run: Run) -> Graded | None:
         [verdict for each in alike for verdict in each.verdicts],
         {key: ruling for each in graded for key, ruling in each.rulings.items()},
     )
+
+
+def save(folder: RunFolder, graded: Graded, result: Result, earlier: Graded | None) -> None:
+    """Make this the folder's result, unless a judge's outage would then replace verdicts that were paid for."""
+    if earlier and earlier.method.needs:
+        paid = {verdict.subject for verdict in earlier.verdicts if not verdict.failure}
+        ungraded = {each.subject for each in graded.verdicts if each.failure and result.replies[each.uid].was_given}
+        if ungraded & paid or (ungraded and not earlier.verdicts):
+            result["warnings"].append(f"{folder.path} keeps its earlier score, as some rows could not be graded now.")
+            return
+    folder.save(graded, result)
 
 
 def needs_data(run: Run, settings: ScoreSettings) -> bool:

@@ -44,7 +44,7 @@ def as_one(shards: Sequence[Run]) -> Run:
     """They must be all the shards of one run."""
     if len(shards) == 1:
         return shards[0]
-    _refuse_gaps_and_overlaps(shards)
+    refuse_gaps_and_overlaps(shards)
     manifests = sorted((shard.manifest for shard in shards), key=lambda manifest: manifest.selection.shard or [])
     first = manifests[0]
     # Shard I holds every Nth row from the Ith on, so interleaving restores the data's order.
@@ -68,7 +68,7 @@ def as_one(shards: Sequence[Run]) -> Run:
     )
 
 
-def _refuse_gaps_and_overlaps(runs: Sequence[Run]) -> None:
+def refuse_gaps_and_overlaps(runs: Sequence[Run]) -> None:
     for run in runs:
         if differing := differences(runs[0].manifest, run.manifest):
             raise InputError(
