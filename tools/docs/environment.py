@@ -30,7 +30,6 @@ _MEANINGS: dict[tuple[str, ...], str] = {
     ("HF_TOKEN", "HF_ENDPOINT"): "Your token for the Hugging Face Hub, and a mirror of the Hub.",
     ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"): "The proxy through which an endpoint is reached.",
     ("SSL_CERT_FILE", "SSL_CERT_DIR"): "Certificates to trust in place of the system's.",
-    ("COMP_LINE", "COMP_POINT"): "The shell sets these when it asks Earmark to complete a word.",
     ("RAY_ADDRESS",): "The cluster that `--ray` joins. Without it, Ray starts on this machine.",
     ("GRADIO_SERVER_NAME",): "The address on which an app listens, when no host is given. A Space sets it.",
 }

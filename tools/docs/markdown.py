@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from earmark.benchmarks.registry import BENCHMARKS
+from earmark.benchmarks.registry import BUILT_IN
 
-_NAMES = {name for benchmark in BENCHMARKS.built_in for name in (benchmark, *BENCHMARKS[benchmark].configs)}
 GENERATED = "<!-- `make reference` writes this page from the code. Change the code, not the page. -->"
 
 
@@ -33,7 +32,7 @@ def prose(text: str) -> str:
         parts[place] = re.sub(r"(?<![\w-])--[a-z][\w-]*", lambda flag: code(flag[0]), plain)
     said = "".join(parts)
     opening = re.match(r"([a-z][a-z'-]*)(?:,? |$)|(default):", said)
-    if opening and opening[1] not in _NAMES:  # a name, or a spec such as hf:REPO, keeps its spelling
+    if opening and opening[1] not in BUILT_IN:  # a name, or a spec such as hf:REPO, keeps its spelling
         said = said[0].upper() + said[1:]
     return said if not said or said.endswith((".", "?")) else said + "."
 

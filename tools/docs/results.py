@@ -1,24 +1,30 @@
-"""The keys of a result. They come from its types, so one that is not described here stops the generator."""
+"""The keys of a result. They are checked against a real one, so a key that is not described stops the generator."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from tempfile import TemporaryDirectory
 
 import earmark
-from earmark.benchmarks.registry import BENCHMARKS
-from earmark.results import UNREAD_KINDS, ResultKeys, Setup, Usage
+from earmark.core.verdict import UNREAD_KINDS
 from tools.docs.markdown import code, listed, table
 
 _RESULT = {
     "benchmark": "The benchmark's name.",
     "config": "Its config.",
+    "set_name": "The name of a set of your own, or None.",
+    "model": "The model. The key is absent if a prediction file does not say.",
     "name": "What tables call the run: its `--name`, or else its model or file.",
-    "score": "The score, on the benchmark's published scale. It is None if no row could be scored.",
+    "metric": "The name of the main metric.",
+    "higher_is_better": "Its direction.",
+    "score": "Its value. Rates are in percent. It is None if no row could be scored.",
     "ci95": "The low and high ends of the score's 95% interval.",
     "chance": "What guessing would score, where that is defined.",
     "n": "How many rows are in the score, unread and missing ones included.",
+    "metrics": "For each metric's name, its `score`, `ci95`, `chance` and `n`.",
+    "marks": "The ways in which this is not the standard test, each with a `code` and a `text`.",
+    "by": "The columns that `--by` named. Each has a key `by_COLUMN`.",
     "unread": "How many replies picked nothing. They earn nothing.",
     "unread_by_kind": f"The unread rows, counted as {listed(map(code, UNREAD_KINDS))}.",
     "failed": "How many rows failed or were not reached. They are left out of the score.",
@@ -33,7 +39,7 @@ _RESULT = {
     "setup": "All that can change the score, with the keys below.",
     "official": "The score by the authors' own rule, in their scale and shape.",
     "ids": "Lists of uids, under `missing`, `failed`, `not_reached`, `duplicate`, `unknown` and `options_differ`.",
-    "usage": "What the scored replies cost, with the keys below. It is None for a file that does not say.",
+    "usage": "The calls, tokens and seconds of audio behind the replies. It is None for a file that does not say.",
     "judge": "The judge's calls, tokens and disagreement with the rules, if there was a judge.",
     "format_version": "The version of this format.",
     "earmark_version": "The version of Earmark that wrote the result.",
@@ -47,50 +53,25 @@ _SETUP = {
     "scoring": "The scoring options.",
     "judge": "The judge and its settings, if there was one.",
     "altered": "Each way in which this is not the standard setup, in words.",
-    "is_rankable": "Whether the setup lets the score be ranked among published ones.",
-}
-_USAGE = {
-    "calls": "The calls to the model.",
-    "prompt_tokens": "The tokens that it took in, as far as it reported them.",
-    "completion_tokens": "The tokens that it gave out.",
-    "audio_tokens": "The tokens that it counted as audio.",
-    "audio_seconds": "The seconds of audio that it was sent.",
+    "is_rankable": "Whether the marks let the score be ranked.",
 }
 
 
-def _keys(kind: type, meanings: dict[str, str]) -> str:
-    if differing := set(kind.__annotations__) ^ set(meanings):
-        raise LookupError(f"tools/docs/results.py and {kind.__name__} differ in {', '.join(sorted(differing))}.")
-    hints = {key: hint.__forward_arg__.replace(" | ", " or ") for key, hint in kind.__annotations__.items()}
-    rows = [(code(key), code(hint), meanings[key]) for key, hint in hints.items()]
-    return table(["Key", "Type", "Meaning"], rows)
+def _keys(found: Iterable[str], meanings: dict[str, str]) -> str:
+    if differing := set(found) ^ set(meanings):
+        raise LookupError(f"tools/docs/results.py and a real result differ in {', '.join(sorted(differing))}.")
+    return table(["Key", "Meaning"], [(code(key), meaning) for key, meaning in meanings.items()])
 
 
 def blocks() -> Iterator[str]:
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", earmark.EarmarkWarning)
+        result = earmark.run("mmau", "random", folder, sample=True)
     yield (
-        "Every result has these keys, whether it comes from Python, from `--json` or from a run's `result.json`. "
-        "It also has `model` if a model is known. [Scoring](scoring.md) explains how the figures are made."
+        "Every result has these keys, whether it comes from Python, from `--json` or from a folder's `result.json`. "
+        "A key that begins with `by_` is a breakdown, which maps each group of rows to its `score`, `ci95`, `chance` "
+        "and `n`. A benchmark's page describes the keys that it adds."
     )
-    yield _keys(ResultKeys, _RESULT)
+    yield _keys((key for key in result if not key.startswith("by_")), _RESULT)
     yield "### Keys of setup"
-    yield _keys(Setup, _SETUP)
-    yield "### Keys of usage"
-    yield _keys(Usage, _USAGE)
-    yield "### Each benchmark's own keys"
-    yield (
-        "These are the keys that a benchmark adds when a baseline runs on its sample, and its own page describes them. "
-        "A key that begins with `by_` is a breakdown: it maps the name of each group of rows to the group's figures."
-    )
-    yield table(["Benchmark", "Keys"], _own_keys())
-
-
-def _own_keys() -> Iterator[tuple[str, str]]:
-    for name in BENCHMARKS.built_in:
-        # Configs that one class scores have the same keys, so the first stands for them all.
-        by_class = {type(each): each for each in map(BENCHMARKS[name].for_config, reversed(BENCHMARKS[name].configs))}
-        for benchmark in reversed(by_class.values()) if BENCHMARKS[name].has_sample else ():
-            with TemporaryDirectory() as folder, warnings.catch_warnings():
-                warnings.simplefilter("ignore", earmark.EarmarkWarning)
-                result = earmark.run(name, benchmark.baselines[0], folder, config=benchmark.config, sample=True)
-            keys = [key for key in result if key not in (*_RESULT, "model")]
-            yield code(name) + f", config `{benchmark.config}`" * (len(by_class) > 1), ", ".join(map(code, keys))
+    yield _keys(result["setup"], _SETUP)

@@ -1,31 +1,45 @@
-"""python -m tools.perf [NAME...] measures the figures in docs/scale.md, each beside its target."""
+"""Measure Earmark against its targets: `python -m tools.perf [--smoke] [NAME...]`. Times are medians of five."""
 
 import compileall
-import sys
+from importlib import import_module
 from pathlib import Path
 
-from tools.perf import batching, building, coverage, endpoints, paired, realtime, report, scale, speed
-from tools.perf.measure import scratch
+import click
 
-MEASUREMENTS = [
-    speed.score_mmsu, speed.decode, speed.convert, speed.detect_speech,
-    scale.mhb_memory, scale.scoring_at_scale, scale.duplex_at_scale, scale.run_at_scale, scale.convert_at_scale,
-    coverage.interval_coverage,
-    paired.compare_mhb,
-    report.report_at_scale,
-    batching.batch_by_length,
-    building.build_memory,
-    realtime.planted_delay,
-    endpoints.score_hpsu, endpoints.judge_all, endpoints.run_endpoint,
-]  # fmt: skip
+from tools.perf import measure
 
-# An installed package has its bytecode, as `datasets` does; a checkout may not.
-for source in ("earmark", "loaders"):
-    compileall.compile_dir(Path(__file__).parents[2] / source, quiet=2)
+PARTS = {
+    "speed": ["score_mmsu", "table_of_30", "compare_mhb", "decode", "convert", "detect_speech"],
+    "endpoints": ["run_mmsu", "run_choices", "run_32_in_flight", "score_hpsu", "judge_all"],
+    "scale": [
+        "tenfold_run", "tenfold_score_mmsu", "tenfold_score_hpsu", "tenfold_score_mhb", "tenfold_score_humdial",
+        "tenfold_compare", "tenfold_table", "tenfold_report", "tenfold_merge", "tenfold_convert", "mhb_memory",
+    ],
+    "coverage": ["interval_coverage"],
+    "report": ["report_at_scale"],
+    "batching": ["batch_by_length"],
+    "building": ["build_memory"],
+    "realtime": ["planted_delay"],
+}  # fmt: skip
+MODULES = {name: module for module, names in PARTS.items() for name in names}
 
-print("| Work | Measured | Target | |\n|---|---|---|---|")
-for measurement in MEASUREMENTS:
-    if measurement.__name__ in (sys.argv[1:] or [measurement.__name__]):
-        with scratch() as folder:
-            for work, measured, target, is_met in measurement(Path(folder)):
-                print(f"| {work} | {measured} | {target} | {'met' if is_met else '**missed**'} |", flush=True)
+
+@click.command(epilog=f"A NAME is a module ({', '.join(PARTS)}) or one measurement: {', '.join(MODULES)}.")
+@click.argument("names", nargs=-1, metavar="[NAME]...", type=click.Choice([*PARTS, *MODULES]))
+@click.option("--smoke", is_flag=True, help="Run once at a tiny size, to see that it works. The figures mean nothing.")
+def main(names, smoke):
+    if smoke:
+        measure.ROUNDS, measure.SHARE = 1, 0.01
+    # An installed package has its bytecode, as `datasets` does; a checkout may not.
+    for source in ("earmark", "loaders"):
+        compileall.compile_dir(Path(__file__).parents[2] / source, quiet=2)
+    print("| Work | Measured | Target | |\n|---|---|---|---|")
+    for name, module in MODULES.items():
+        if not names or name in names or module in names:
+            with measure.scratch() as folder:
+                for work, measured, target, is_met in getattr(import_module(f"tools.perf.{module}"), name)(folder):
+                    print(f"| {work} | {measured} | {target} | {'met' if is_met else '**missed**'} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

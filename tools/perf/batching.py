@@ -2,12 +2,13 @@
 
 import time
 
+from earmark.core.example import Example
 from earmark.loaders.clips import BytesClip
 from earmark.models import ModelSettings, Request, Turn, open_model
 from earmark.runs.batching import by_length
 from earmark.support.calls import batched
 from tests.support.data import tone
-from tools.perf.measure import Finding
+from tools.perf.measure import Finding, sized
 
 CLIPS, BATCH_SIZE = 128, 8
 
@@ -29,21 +30,22 @@ def batch_by_length(folder):
     config.thinker_config.audio_config.output_dim = 512
     loaded = tiny_models.hf.Qwen3OmniMoeForConditionalGeneration(config)
     model = open_model(loaded, ModelSettings(processor=processor, max_tokens=2))
-    lengths = np.random.default_rng(0).lognormal(np.log(6), 0.8, CLIPS).clip(1, 30)
-    rows = [{"prompt": "x" * 50, "audio": BytesClip(tone(seconds))} for seconds in lengths]
+    lengths = np.random.default_rng(0).lognormal(np.log(6), 0.8, sized(CLIPS)).clip(1, 30)
+    clips = [BytesClip(tone(seconds)) for seconds in lengths]
+    examples = [Example({"uid": str(n), "prompt": "x" * 50, "audio": clip}) for n, clip in enumerate(clips)]
 
     def cost(groups):
         start, tokens, padded = time.process_time(), 0, 0
         for group in groups:
-            replies = model.answer([Request("", (Turn("user", row["prompt"], row["audio"]),)) for row in group])
+            replies = model.answer([Request("", (Turn("user", each.prompt, each.row["audio"]),)) for each in group])
             counts = [reply.usage["prompt_tokens"] for reply in replies]
             tokens, padded = tokens + sum(counts), padded + max(counts) * len(counts)
         return time.process_time() - start, 1 - tokens / padded
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    cost([rows[:BATCH_SIZE]])
-    (plain, plain_waste), (ordered, waste) = cost(batched(rows, BATCH_SIZE)), cost(by_length(rows, BATCH_SIZE))
+    cost([examples[:BATCH_SIZE]])
+    (plain, plain_waste), (ordered, waste) = cost(batched(examples, BATCH_SIZE)), cost(by_length(examples, BATCH_SIZE))
     torch.set_num_threads(threads)
     yield Finding(
         f"Batching {CLIPS} clips of 1 to 30 s by length",

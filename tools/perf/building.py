@@ -2,7 +2,7 @@
 
 from tests.support.building import obliging
 from tests.support.servers import Endpoint
-from tools.perf.measure import Finding, python
+from tools.perf.measure import Finding, python, sized
 
 # Made-up sounds pass for speech only with the energy detector. Tracking their pitch would only add time.
 _BUILD = """
@@ -23,7 +23,9 @@ print(earmark.build(clips, folder / "set", base_url=url, quality_threshold=0, **
 def build_memory(folder):
     with Endpoint() as endpoint:
         endpoint.reply = lambda call: endpoint.calls.clear() or obliging(call)
-        few, many = (python("-c", _BUILD, folder / str(count), count, endpoint.url) for count in (300, 3000))
+        few, many = (
+            python("-c", _BUILD, folder / str(count), count, endpoint.url) for count in map(sized, (300, 3000))
+        )
     measured = f"{few.megabytes:.0f} MB for {few.out.strip()} clips, {many.megabytes:.0f} MB for {many.out.strip()}"
     is_met = many.megabytes < 1.25 * few.megabytes
     yield Finding("Memory of `earmark build`, with 1 MB review pages", measured, "under 25% more", is_met)

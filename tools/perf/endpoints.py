@@ -14,7 +14,7 @@ from itertools import count
 
 from tests.support.data import write_jsonl
 from tools.perf import generated, slow_server
-from tools.perf.measure import Finding, earmark, fastest, python, timed
+from tools.perf.measure import Finding, against, earmark, medians, python, sized, timed
 
 _CLIPS = 3000
 
@@ -65,31 +65,36 @@ def _endpoint():
             server.kill()
 
 
-def run_endpoint(folder):
+def _run(folder, benchmark, width, most, peer=None):
+    """`choices` gets the same clips as `mmsu`, listed in a table of one's own."""
     asked = {"question": "Which?", "options": ["cat", "dog", "owl", "cow"], "answer": "dog"}
-    paths = [path.relative_to(folder).as_posix() for path in generated.mmsu_data(folder, _CLIPS, seconds=5)]
+    paths = [path.relative_to(folder).as_posix() for path in generated.mmsu_data(folder, sized(_CLIPS), seconds=5)]
     data = {"mmsu": folder, "choices": write_jsonl(folder / "own.jsonl", [{"audio": path, **asked} for path in paths])}
-    peer = os.environ.get("EARMARK_INSPECT_PYTHON") or (find_spec("inspect_ai") and sys.executable)
-    numbers = count()
-
-    def run(benchmark, url, width):
-        model = ["--model", "openai:m", "--base-url", url, "--concurrency", width]
-        out = folder / f"run{next(numbers)}"
-        return earmark("run", benchmark, "--data", data[benchmark], *model, "--out", out).seconds
-
-    def loop(url, width):
-        return python("-c", _BARE_LOOP, folder, url, width).seconds
-
+    work, outs = f"`run {benchmark}`, {_CLIPS:,} clips of 5 s, {width} in flight", (folder / f"run{n}" for n in count())
     with _endpoint() as url:
-        for benchmark, width, times, target in (("mmsu", 32, 2, 1.05), ("choices", 256, 3, 1.2), ("mmsu", 256, 3, 1.2)):
-            work = f"`run {benchmark}`, {_CLIPS:,} clips of 5 s, {width} in flight"
-            ours, bare = fastest(times, partial(run, benchmark, url, width), partial(loop, url, width))
-            measured = f"{ours / bare:.2f}x a bare aiohttp loop ({ours:.1f} s, {bare:.1f} s)"
-            yield Finding(work, measured, f"within {target}x", ours <= target * bare)
+        model = ["--model", "openai:m", "--base-url", url, "--concurrency", width]
+        ours, bare = medians(
+            lambda: earmark("run", benchmark, "--data", data[benchmark], *model, "--out", next(outs)).seconds,
+            lambda: python("-c", _BARE_LOOP, folder, url, width).seconds,
+        )
+        yield against(work, ours, "a bare aiohttp loop", bare, most)
         if peer:
             theirs = timed(partial(subprocess.run, [peer, "-c", _INSPECT, folder, url, str(width)], check=True))
             measured = f"{theirs / ours:.1f}x as fast as inspect_ai ({ours:.1f} s, {theirs:.1f} s)"
             yield Finding(work, measured, "10x", theirs >= 10 * ours)
+
+
+def run_mmsu(folder):
+    peer = os.environ.get("EARMARK_INSPECT_PYTHON") or (find_spec("inspect_ai") and sys.executable)
+    return _run(folder, "mmsu", 256, 1.2, peer)
+
+
+def run_choices(folder):
+    return _run(folder, "choices", 256, 1.2)
+
+
+def run_32_in_flight(folder):
+    return _run(folder, "mmsu", 32, 1.05)
 
 
 def _score(folder, url, name, rows, *more):
@@ -100,9 +105,9 @@ def _score(folder, url, name, rows, *more):
 def score_hpsu(folder):
     with _endpoint() as url:
         score = partial(_score, folder, url)
-        few = score("serial", generated.hpsu_rows(100), "--judge", "all", "--concurrency", 1).seconds
-        serial = (few - score("serial", generated.hpsu_rows(100), "--judge", "all").seconds) * 200
-        first, repeat = (score("mixed", generated.hpsu_rows(20_000)) for _ in range(2))
+        few = score("serial", generated.hpsu_rows(sized(100)), "--judge", "all", "--concurrency", 1).seconds
+        serial = (few - score("serial", generated.hpsu_rows(sized(100)), "--judge", "all").seconds) * 200
+        first, repeat = (score("mixed", generated.hpsu_rows(sized(20_000))) for _ in range(2))
     calls = [json.loads(cost.out)["judge"]["calls"] for cost in (first, repeat)]
     measured = f"{serial / first.seconds:.0f}x serial ({first.seconds:.1f} s, {serial:.0f} s)"
     yield Finding(
@@ -115,7 +120,7 @@ def score_hpsu(folder):
 
 def judge_all(folder):
     with _endpoint() as url:
-        cost = _score(folder, url, "all", generated.hpsu_rows(5000), "--judge", "all", "--concurrency", 32)
+        cost = _score(folder, url, "all", generated.hpsu_rows(sized(5000)), "--judge", "all", "--concurrency", 32)
     rate = json.loads(cost.out)["judge"]["calls"] / cost.seconds
     share = rate * slow_server.SECONDS / 32
     yield Finding("`--judge all`, 5,000 rows", f"{share:.1%} of the ideal ({rate:.0f} calls/s)", "95%", share >= 0.95)

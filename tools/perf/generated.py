@@ -2,12 +2,17 @@
 
 import json
 import os
+import random
 
+from earmark.core.display import published_rows
 from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.hpsu.records import TASKS
+from earmark.loaders.mhb.tasks import TASKS as MHB_TASKS
 from earmark.models.duplex.baseline import canned_reply
-from earmark.core.display import published_rows
-from tests.support.data import hpsu_plain, hpsu_record, question, sample_rows, tone, write, write_jsonl
+from tests.support.data import hpsu_plain, hpsu_record, mhb_record, question, sample_rows, tone, write, write_jsonl
+from tools.perf import measure
+from tools.perf.measure import earmark, sized
+from tools.samples.mhb import write_set
 
 _REPLIES = ["B"] * 4 + [
     "C.",
@@ -17,18 +22,27 @@ _REPLIES = ["B"] * 4 + [
     "<think>A or D?</think>B",
     "I cannot hear it.",
 ]
+_MHB_CLASSES = dict(zip(MHB_TASKS, (2, 10, 2, 4, 5, 4, 5, 11, 12, 4, 6, 10, 3), strict=True))
 
 
-def mmsu_rows(count):
-    tasks = published_rows("mmsu_tasks")
+def mmsu_rows(count, seed=0):
+    tasks, guesser = published_rows("mmsu_tasks"), random.Random(seed)
     for number in range(count):
         options = {
             f"choice_{letter}": f"the {word} sound number {number}"
             for letter, word in zip("abcd", ("low", "high", "loud", "soft"), strict=True)
         }
         place = {key: value for key, value in tasks[number % len(tasks)].items() if key != "rows"}
-        reply = _REPLIES[number % len(_REPLIES)].format(options["choice_b"])
+        reply = guesser.choice(_REPLIES).format(options["choice_b"])
         yield question(number, **place, **options, answer_gt=options["choice_b"], response=reply)
+
+
+def mmsu_results(folder, systems, count):
+    """A result folder for each of several systems."""
+    for seed in range(systems):
+        path = write_jsonl(folder / f"model{seed}.jsonl", mmsu_rows(count, seed))
+        earmark("score", "mmsu", path, "--out", folder / "runs" / path.stem)
+    return sorted((folder / "runs").iterdir())
 
 
 def mmsu_data(folder, count, seconds):
@@ -72,6 +86,22 @@ def hpsu_rows(count, unread_every=20):
                 ("A", "I think the answer is Accuse.")[number % 3 == 0],
             )
         yield {**row, "prediction": f"Some sort of grumbling ({number})" if needs_judge else reply}
+
+
+def mhb_rows(factor, skill=0.2, seed=0):
+    """MHB's 6,128 rows times `factor`, answered rightly with probability `skill` and otherwise at random."""
+    guesser = random.Random(seed)
+    for task, facts in MHB_TASKS.items():
+        labels = [f"class {letter}" for letter in "abcdefghijkl"[: _MHB_CLASSES[task]]]
+        for number in range(sized(facts.instances) * factor):
+            gold = labels[number % len(labels)]
+            reply = gold if guesser.random() < skill else guesser.choice([*labels, "I cannot tell."])
+            row = mhb_record(task, f"{number:05d}", f"{task}/{number}.wav", 100, labels=labels, gold=gold)
+            yield {**row, "prediction": reply}
+
+
+def mhb_data(folder, factor=1):
+    write_set(folder, full=measure.SHARE == 1, scale=factor)
 
 
 def duplex_data(folder, count):

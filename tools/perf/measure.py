@@ -6,7 +6,12 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
 from typing import NamedTuple
+
+ROUNDS = 5
+SHARE = 1.0  # of each size; --smoke lowers both
 
 
 class Cost(NamedTuple):
@@ -45,10 +50,20 @@ def earmark(*words):
     return python("-m", "earmark", *words)
 
 
-def fastest(times, *attempts):
-    """Each attempt's least time, taking turns so that a busy moment hits all alike."""
-    rounds = [[attempt() for attempt in attempts] for _ in range(times)]
-    return [min(costs) for costs in zip(*rounds, strict=True)]
+def sized(count):
+    return max(2, round(count * SHARE))
+
+
+def medians(*attempts):
+    """Each attempt's median figure. They take turns, so that a busy moment hits all alike."""
+    rounds = [[attempt() for attempt in attempts] for _ in range(ROUNDS)]
+    return [median(figures) for figures in zip(*rounds, strict=True)]
+
+
+def against(work, ours, other, theirs, most):
+    """A finding that one time is at most so many times another."""
+    measured = f"{ours / theirs:.2f}x {other} ({ours:.2f} s, {theirs:.2f} s)"
+    return Finding(work, measured, f"at most {most}x", ours <= most * theirs)
 
 
 def timed(work):
@@ -62,4 +77,4 @@ def scratch():
     """A folder that also holds empty caches."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ["HF_HOME"] = f"{folder}/hf"
-        yield folder
+        yield Path(folder)

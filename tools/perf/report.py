@@ -7,7 +7,7 @@ import time
 
 from tests.support.data import write_jsonl
 from tools.perf.generated import mmsu_rows
-from tools.perf.measure import Finding, earmark
+from tools.perf.measure import Finding, earmark, sized
 
 _ROWS, _RUNS, _TRIES = 50_000, 10, 3
 _PAINTED = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -60,10 +60,10 @@ def _finding(work, processor, elapsed, target):
 def report_at_scale(folder):
     from playwright.sync_api import sync_playwright
 
-    files = [write_jsonl(folder / f"model{seed}.jsonl", _replies(_ROWS // _RUNS, seed)) for seed in range(_RUNS)]
+    files = [write_jsonl(folder / f"model{seed}.jsonl", _replies(sized(_ROWS // _RUNS), seed)) for seed in range(_RUNS)]
     out = folder / "report.html"
     before = sum(os.times()[2:4])
-    elapsed = earmark("report", *files, "--out", out).seconds
+    elapsed = earmark("report", *files, "--benchmark", "mmsu", "--out", out).seconds
     work = f"`report` on {_RUNS} MMSU files, {_ROWS:,} rows, into {out.stat().st_size / 1e6:.1f} MB"
     yield _finding(work, sum(os.times()[2:4]) - before, elapsed, 60)
     cases = {"open the overview": ("", None), "open the rows": ("rows", None), **_STEPS}

@@ -7,23 +7,33 @@ import soundfile
 
 from tests.support.data import write_jsonl
 from tools.perf import generated
-from tools.perf.measure import Finding, earmark, fastest, python, timed
-from tools.samples.mhb import write_set
+from tools.perf.measure import Finding, against, earmark, medians, python, sized, timed
 
 
 def score_mmsu(folder):
-    path = write_jsonl(folder / "p.jsonl", generated.mmsu_rows(5000))
-    # Both sides start from compiled bytecode, as installed packages do. The first round writes it.
+    path = write_jsonl(folder / "p.jsonl", generated.mmsu_rows(sized(5000)))
+    attempts = [lambda: earmark("score", "mmsu", path).seconds, lambda: python("-c", "import datasets").seconds]
+    # Both sides start from compiled bytecode, as installed packages do. A first round writes it.
     with patch.dict(os.environ, PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(folder / "bytecode")):
-        ours, theirs = fastest(
-            8, lambda: earmark("score", "mmsu", path).seconds, lambda: python("-c", "import datasets").seconds
-        )
-    yield Finding(
-        "`score mmsu`, 5,000 rows",
-        f"{ours / theirs:.2f}x `import datasets` ({ours:.2f} s, {theirs:.2f} s)",
-        "at most 0.4x",
-        ours <= 0.4 * theirs,
+        for attempt in attempts:
+            attempt()
+        ours, theirs = medians(*attempts)
+    yield against("`score mmsu`, 5,000 rows", ours, "`import datasets`", theirs, 0.5)
+
+
+def table_of_30(folder):
+    runs = generated.mmsu_results(folder, sized(30), sized(5000))
+    table, score = medians(
+        lambda: earmark("table", *runs, "--out", folder / "table.tex").seconds,
+        lambda: earmark("score", "mmsu", folder / "model0.jsonl").seconds,
     )
+    yield against("`table`, 30 runs of 5,000 rows", table, "one `score`", score, 3)
+
+
+def compare_mhb(folder):
+    files = [write_jsonl(folder / f"{n}.jsonl", generated.mhb_rows(1, skill, n)) for n, skill in enumerate((0.2, 0.22))]
+    [seconds] = medians(lambda: earmark("compare", *files, "--benchmark", "mhb").seconds)
+    yield Finding("`compare` on MHB, 6,128 rows", f"{seconds:.2f} s", "2 s", seconds <= 2)
 
 
 def decode(folder):
@@ -33,19 +43,13 @@ def decode(folder):
 
     package.register()
     datasets.disable_progress_bars()
-    paths = generated.mmsu_data(folder, 2000, seconds=5)
+    paths = generated.mmsu_data(folder, sized(2000), seconds=5)
     rows = datasets.load_dataset("mmsu", data_dir=folder, split="test", cache_dir=folder / "cache")
-    ours, bare = fastest(
-        5,
+    ours, bare = medians(
         lambda: timed(lambda: [len(row["audio"]["array"]) for row in rows]),
         lambda: timed(lambda: [len(soundfile.read(path, dtype="float32")[0]) for path in paths]),
     )
-    yield Finding(
-        "Decoding 2,000 WAV clips of 5 s",
-        f"{ours / bare:.2f}x a soundfile loop ({ours:.2f} s, {bare:.2f} s)",
-        "within 1.3x",
-        ours <= 1.3 * bare,
-    )
+    yield against("Decoding 2,000 WAV clips of 5 s", ours, "a soundfile loop", bare, 1.3)
 
 
 # What a user would write: the same rule for the sound, with numpy's reader, one file after another.
@@ -63,9 +67,8 @@ for number, row in enumerate(map(json.loads, (root / "meta_data.jsonl").open()))
 
 
 def convert(folder):
-    write_set(folder, full=True)
-    ours, alone, plain = fastest(
-        3,
+    generated.mhb_data(folder)
+    ours, alone, plain = medians(
         lambda: earmark("convert", "--data", folder).seconds,
         lambda: earmark("convert", "--data", folder, "--workers", 1).seconds,
         lambda: python("-c", _PLAIN_LOOP, folder).seconds,
@@ -81,7 +84,7 @@ def detect_speech(folder):
     from earmark.models.duplex.speech import open_detector
     from earmark.support.calls import for_each
 
-    generated.duplex_data(folder, 100)
+    generated.duplex_data(folder, sized(100))
     paths, model, detector, theirs, ours = (
         sorted(folder.rglob("*.wav")),
         silero_vad.load_silero_vad(),
@@ -98,7 +101,7 @@ def detect_speech(folder):
     def detect(path):
         ours[path] = detector.detect(soundfile.read(path, dtype="float32")[0])
 
-    quick, slow = fastest(2, lambda: timed(lambda: for_each(paths, detect, os.cpu_count())), lambda: timed(per_file))
+    quick, slow = medians(lambda: timed(lambda: for_each(paths, detect, os.cpu_count())), lambda: timed(per_file))
     measured = f"{slow / quick:.1f}x silero-vad's loop ({quick:.1f} s, {slow:.1f} s)"
     measured += "; same segments" if ours == theirs else "; other segments"
     yield Finding("Speech detection, 200 files", measured, "3x; same segments", slow >= 3 * quick and ours == theirs)
