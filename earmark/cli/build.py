@@ -11,7 +11,7 @@ from earmark.construction.settings import BuildSpec
 from earmark.errors import counted
 
 # These come with the groups of settings that a build shares with a run.
-_FOR_RUNS = ("voice", "turn_detection", "realtime_dialect", "max_lag", "keep_replies")
+_FOR_RUNS = ("voice", "turn_detection", "realtime_dialect", "max_lag")
 PARAMS = [
     flags.Argument("source", "[SOURCE]", "a folder of audio or video, or a manifest"),
     flags.out("DIR", "the set's folder"),

@@ -31,7 +31,7 @@ def _needs(benchmark: Benchmark) -> Iterator[str]:
     card = benchmark.card
     if card.hub_id is None and not benchmark.data.is_local:
         yield "data that is not on the Hub"
-    if withheld := [task for task in benchmark.data.size.by_task if not card.may_redistribute(task)]:
+    elif withheld := [task for task in benchmark.data.size.by_task if not card.may_redistribute(task)]:
         yield f"{name_some(withheld)} rebuilt from sources that you obtain"
     if benchmark.asking.role == "duplex":
         yield "a model that speaks while it listens"

@@ -16,7 +16,7 @@ GROUPS = (START, EVALUATE, PRESENT, DATA, CREATE, SHARE)
 
 
 class Command(NamedTuple):
-    """The module `earmark.cli.NAME` holds its `configure` and `main`."""
+    """The module `earmark.cli.NAME` holds its `PARAMS` and `main`."""
 
     group: str
     summary: str  # one line of `earmark --help`
@@ -80,6 +80,8 @@ COMMANDS = {
             "Score replies that another tool collected": "earmark score mmsu predictions.jsonl",
             "See a run's breakdowns, and save each row's verdict": "earmark score mmsu runs/qwen --details "
             "--rows verdicts.csv",
+            "Keep a judged score as a folder, for tables and reports": "earmark score hpsu predictions.jsonl "
+            "--judge-model qwen3 --out runs/judged",
         },
     ),
     "suite": Command(

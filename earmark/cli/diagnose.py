@@ -24,7 +24,7 @@ OWN, COMMON = run.OWN, run.COMMON
 
 def main(out: str, as_json: bool = False, details: bool = False, **given: Any) -> int:
     with output_reserved():
-        found = run_diagnosis(out=Path(out), progress=True, **given)
+        found = run_diagnosis(out=Path(out).expanduser(), progress=True, **given)
     outcome = found if isinstance(found, dict) else found.outcome
     if as_json:
         print_json(outcome)
@@ -36,5 +36,5 @@ def main(out: str, as_json: bool = False, details: bool = False, **given: Any) -
             say(f"\n{answer.question}\n{wrapped(answer.text, '  ')}")
         say(f"\nFindings: {', '.join(finding['kind'] for finding in outcome['findings']) or 'none'}.")
         say(f"The evidence is in {Path(out, 'diagnosis.html')}")
-        print_details([probe_table(found.baseline.result, outcome["probes"])], details, _DETAILS)
+        print_details([probe_table(found.baseline, outcome["probes"])], details, _DETAILS)
     return finish(outcome)

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from earmark.cli import flags
 from earmark.cli.catalogue import SECTIONS, Entry, listing
-from earmark.cli.output import finish, print_json, print_tables, say, wrapped
+from earmark.cli.output import definitions, finish, print_json, print_tables, say, wrapped
 from earmark.core.data import Card
 from earmark.core.display import Table
 from earmark.errors import name_some
 
-_WIDEST_TERM = 22
 PARAMS = [
     flags.Argument("what", "[WHAT]", f"{', '.join(SECTIONS)}, or a benchmark (default: everything)"),
     flags.JSON,
@@ -26,26 +25,13 @@ def main(what: str | None = None, as_json: bool = False) -> int:
         for number, section in enumerate(name for name in SECTIONS if name in found):
             title, describe = _SHOWN[section]
             say("\n" * bool(number) + title)
-            _define((_term(entry), [*describe(entry), *_origin(entry)]) for entry in found[section])
+            say(definitions([(_term(entry), [*describe(entry), *_origin(entry)]) for entry in found[section]]))
         lacking = {entry["extra"]: entry["how_to_install"] for entry in found.get("models", ()) if entry["missing"]}
         for number, (extra, advice) in enumerate(lacking.items()):
             say("\n" * (not number) + f"The `{extra}` extra is missing. {advice}")
         if "benchmarks" in found:
             say("\nFor a benchmark's configs, tasks and options, run `earmark list BENCH`.")
     return finish(found)
-
-
-def _define(terms: Iterable[tuple[str, Sequence[str]]]) -> None:
-    """Terms in a column, each with its lines beside it. A long term gets a line to itself."""
-    defined = [(term, [line for line in lines if line]) for term, lines in terms]
-    margin = " " * (max((len(term) for term, _ in defined if len(term) <= _WIDEST_TERM), default=0) + 4)
-    for term, lines in defined:
-        first = f"  {term}".ljust(len(margin))
-        if len(term) > _WIDEST_TERM or not lines:
-            say(first.rstrip())
-            first = margin
-        for number, line in enumerate(lines):
-            say(wrapped(line, margin, first=margin if number else first))
 
 
 def _term(entry: Entry) -> str:
@@ -128,10 +114,11 @@ def _show_benchmark(entry: Entry) -> None:
     print_tables(_task_tables(configs))
     if entry["options"]:
         say("\nIts own options:")
-        _define(
-            (option["flag"] + f" {{{','.join(option['choices'])}}}" * bool(option["choices"]), [option["help"]])
-            for option in entry["options"]
-        )
+        say(definitions([(_spelled(option), [option["help"]]) for option in entry["options"]]))
+
+
+def _spelled(option: Entry) -> str:
+    return f"{option['flag']} {{{','.join(option['choices'])}}}" if option["choices"] else str(option["flag"])
 
 
 def _task_tables(configs: Sequence[Entry]) -> Iterable[Table]:

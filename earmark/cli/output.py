@@ -6,12 +6,11 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from earmark.core import display
-from earmark.core.display import Table, cell_label
+from earmark.core.display import Table, as_text, cell_label
 
 if TYPE_CHECKING:
     from earmark.core.result import Result
@@ -20,6 +19,7 @@ EXIT_BAD_INPUT = 2
 EXIT_INCOMPLETE = 3
 EXIT_INTERRUPTED = 130
 
+_WIDEST_TERM = 22
 _DASH = cell_label(None)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -63,12 +63,12 @@ def page_width() -> int:
     return min(max(get_terminal_size().columns, 40), 110) - 2
 
 
-def wrapped(text: str, indent: str = "", first: str | None = None, width: int | None = None) -> str:
+def wrapped(text: str, indent: str = "", first: str | None = None) -> str:
     """A paragraph that fits the window, with flags and paths kept whole."""
     from textwrap import fill
 
     return fill(
-        text, width or page_width(), initial_indent=indent if first is None else first, subsequent_indent=indent,
+        text, page_width(), initial_indent=indent if first is None else first, subsequent_indent=indent,
         break_long_words=False, break_on_hyphens=False,
     )  # fmt: skip
 
@@ -78,13 +78,24 @@ def fitted(text: str, indent: str = "", first: str | None = None) -> str:
     return wrapped(text, indent, first) if sys.stdout.isatty() else (indent if first is None else first) + text
 
 
+def definitions(terms: Sequence[tuple[str, Sequence[str]]]) -> str:
+    """Terms in a column, each with its paragraphs beside it. A long term gets a line to itself."""
+    margin = " " * (max((len(term) for term, _ in terms if len(term) <= _WIDEST_TERM), default=0) + 4)
+    lines = []
+    for term, paragraphs in terms:
+        text = "\n".join(wrapped(paragraph, margin) for paragraph in paragraphs if paragraph)
+        start = f"  {term}\n{margin}" if len(term) > _WIDEST_TERM else f"  {term}".ljust(len(margin))
+        lines.append((start + text.lstrip()).rstrip())
+    return "\n".join(lines)
+
+
 def print_json(value: Any) -> None:
     say(json.dumps(value, indent=2, allow_nan=False))
 
 
 def print_tables(tables: Iterable[Table]) -> None:
     for table in tables:
-        say(f"\n{display.as_text(table)}")
+        say(f"\n{as_text(table)}")
 
 
 def length_of_audio(hours: float) -> str:

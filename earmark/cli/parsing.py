@@ -13,7 +13,7 @@ from click.core import ParameterSource
 
 from earmark.cli.commands import COMMANDS, DESCRIPTION, GROUPS
 from earmark.cli.flags import Argument, Flag, flags_of
-from earmark.cli.output import page_width, say, wrapped
+from earmark.cli.output import definitions, page_width, say, wrapped
 
 COMPLETE_VARIABLE = "_EARMARK_COMPLETE"
 HELP_FLAGS = ("-h", "--help")
@@ -92,20 +92,16 @@ class Subcommand(click.Command):
     def help_text(self, words: Sequence[str]) -> str:
         listed = [param for param in self.params_for(words) if not param.hidden]
         common = None if _ALL_HELP in words else getattr(self.module, "COMMON", None)
-        sections: dict[str, list[tuple[str, str]]] = {}
+        sections: dict[str, list[tuple[str, list[str]]]] = {}
         for param in listed:
             if (section := param.section if common is None else _brief_section(param, common, words)) is not None:
-                sections.setdefault(section or "options", []).append((param.label, param.description))
-        page = click.HelpFormatter(width=page_width())
-        page.write(f"usage: {self.usage()}\n\n{wrapped(self.about.description)}\n")
-        for title, rows in sections.items():
-            with page.section(title):
-                page.write_dl(rows, col_max=24)
+                sections.setdefault(section or "options", []).append((param.label, [param.description]))
+        parts = [f"usage: {self.usage()}", wrapped(self.about.description)]
+        parts += [f"{title}:\n{definitions(terms)}" for title, terms in sections.items()]
         if common is not None:
-            more = f"Name a benchmark or a --model to see its own options too. {_ALL_HELP} lists the rest."
-            page.write(f"\n{wrapped(more)}\n")
+            parts.append(wrapped(f"Name a benchmark or a --model to see its options too. {_ALL_HELP} lists the rest."))
         examples = (f"  # {purpose}\n{_folded(line, '  ')}" for purpose, line in self.about.examples.items())
-        return "\n".join([page.getvalue(), "examples:", *examples])
+        return "\n\n".join([*parts, "\n".join(["examples:", *examples])])
 
 
 def _brief_section(param: Argument | Flag, common: Sequence[str], words: Sequence[str]) -> str | None:

@@ -19,13 +19,13 @@ def main(file: str, out: str, as_json: bool = False, **given: Any) -> int:
     from earmark.reports.paper import summary_table
 
     with output_reserved():
-        outcome, evaluations = run_suite(Path(file).expanduser(), Path(out).expanduser(), progress=True, **given)
+        outcome, results = run_suite(Path(file).expanduser(), Path(out).expanduser(), progress=True, **given)
     status = finish(outcome)  # the warnings come first here, so that the suite ends with its table
     if as_json:
         print_json(outcome)
     elif outcome.get("dry_run"):
         print_costs(outcome)
-    elif evaluations:
+    elif results:
         say(f"Wrote {', '.join(Path(each).name for each in outcome['files'])} into {out}")
-        print_tables([summary_table(evaluations)])
+        print_tables([summary_table(results)])
     return status
