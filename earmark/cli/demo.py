@@ -10,14 +10,14 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from earmark.benchmarks.base import Evaluation
 from earmark.cli import flags
 from earmark.cli.demo_summary import finding, score_table
 from earmark.cli.output import output_reserved, print_tables, say, wrapped
+from earmark.core.result import Result
 from earmark.errors import EarmarkError, EarmarkWarning, how_to_install
 from earmark.loaders.source import SAMPLES
 from earmark.reports.plots import write_plot
-from earmark.studies.suite import NOT_WRITTEN, run_suite
+from earmark.studies.suite import run_suite
 from earmark.support.storage import write_bytes
 
 SUITE = SAMPLES / "demo.yaml"
@@ -39,27 +39,27 @@ def demo(out: str | Path = "earmark-demo") -> None:
         write_bytes(copy, SUITE.read_bytes())
     with warnings.catch_warnings(), output_reserved():
         warnings.simplefilter("ignore", EarmarkWarning)  # they are about the samples, which the demo tells of itself
-        evaluations = _run(out)
+        results = _run(out)
         if has_figure := bool(find_spec("matplotlib")):
-            write_plot(evaluations, out / FIGURE, width=6)  # the suite's own are sized for a paper's column
-    table = score_table(evaluations)
+            write_plot(results, out / FIGURE, width=6)  # the suite's own are sized for a paper's column
+    table = score_table(results)
     print_tables([replace(table, note="")])
     say("\n" + wrapped(table.note))
-    say("\n" + wrapped(f"Finding: {finding(evaluations)}"))
-    say("\n" + wrapped(_loaded(dict.fromkeys(run.benchmark.name for run in evaluations))))
+    say("\n" + wrapped(f"Finding: {finding(results)}"))
+    say("\n" + wrapped(_loaded(dict.fromkeys(run.benchmark.name for run in results))))
     _say_what_next(out, has_figure, is_changed=copy.read_bytes() != SUITE.read_bytes())
 
 
-def _run(out: Path) -> list[Evaluation]:
-    outcome, evaluations = run_suite(SUITE, out, progress=sys.stderr.isatty())
+def _run(out: Path) -> list[Result]:
+    outcome, results = run_suite(SUITE, out, progress=sys.stderr.isatty())
     problems = [
         *(f"[{run['run']}] {run['error']}" for run in outcome["broken"]),
-        *(f"[{run.name}] {' '.join(run.result['warnings'])}" for run in evaluations if run.result["failed"]),
-        *(warning for warning in outcome["warnings"] if NOT_WRITTEN in warning),
+        *(f"[{run.name}] {' '.join(run['warnings'])}" for run in results if run["failed"]),
+        *(f"{file} was not written. `earmark suite` says why." for file in outcome["unwritten"]),
     ]
     if problems:
         raise EarmarkError(f"The demo could not finish. {problems[0]}")
-    return evaluations
+    return results
 
 
 def _loaded(names: Collection[str]) -> str:

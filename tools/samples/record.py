@@ -12,10 +12,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from earmark.evaluation.folder import RunFolder
 from earmark.models import Model, ModelSettings, Reply, Request, open_model
 from earmark.models.recorded import RECORDED, marks_of
-from earmark.runs.execute import execute
+from earmark.runs.execute import Resources, execute
+from earmark.runs.folder import RunFolder
 from earmark.runs.spec import RunSpec
 from earmark.support.storage import json_bytes, write_bytes
 
@@ -53,12 +53,13 @@ def record(model: Model, benchmark: str, config: str, no_audio: bool) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         spec = RunSpec.parse(benchmark, MODEL, scratch, config, sample=True, no_audio=no_audio, progress=True)
         tap = Tap(model)
-        if (result := execute(spec, lambda _: nullcontext(tap)).result)["failed"]:
+        if (result := execute(spec, Resources(model=lambda _: nullcontext(tap))))["failed"]:
             raise SystemExit("\n".join(result["warnings"]))
-        folder = RunFolder(Path(scratch))
+        reply = spec.benchmark.data.columns.reply
+        rows = ({**row, "prediction": row[reply]} for _, row in RunFolder(Path(scratch)).records())
         return b"".join(
             json_bytes({"model": MODEL, **{key: row[key] for key in _KEPT if key in row}, **tap.marks[row["uid"]]})
-            for row in folder.records(folder.manifest()["reply_column"])
+            for row in rows
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.benchmarks.hpsu import summary
+from earmark.benchmarks.hpsu.display import HpsuDisplay
 from earmark.core.benchmark import Benchmark, Figures
 from earmark.core.data import Size
 from earmark.core.marks import Mark
@@ -18,6 +19,7 @@ def built_set(hpsu: Benchmark, name: str) -> Benchmark:
     licence = "the terms of its recordings, and of the models that labelled it"
     card = replace(hpsu.card, title=name, licence=licence, homepage="", hub_id=None)
     own = replace(hpsu, data=replace(hpsu.data, size=Size()), metrics=hpsu.metrics[:1], figures=_figures, card=card)
+    own = replace(own, display=HpsuDisplay(None))
     return replace(own, for_set=lambda _: own)
 
 
