@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,8 +14,11 @@ from earmark.benchmarks.table_data import table_data
 from earmark.core.asking import Asking
 from earmark.core.benchmark import Benchmark, Breakdown, Figures
 from earmark.core.data import Card
+from earmark.core.display import Display, RowView
+from earmark.core.example import Example
+from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict
-from earmark.errors import InputError
+from earmark.errors import InputError, counted
 from earmark.loaders.standard_table import ColumnNames
 from earmark.loaders.text import read_text
 from earmark.scoring.graders.choice import Choice
@@ -93,9 +96,20 @@ def _transcribed(benchmark: Benchmark, file: BenchmarkFile, path: Path) -> Bench
         raise InputError(f"{path}: Earmark has no normaliser for Chinese.", remedy="Add `normaliser: basic` or `none`.")
     by_character = language in _WITHOUT_SPACES
     grader = Edits(file.normaliser or ("english" if language in ("en", "eng") else "basic"), by_character)
-    return replace(
-        benchmark, grader=grader, metrics=[CER if by_character else WER], asking=Asking("transcribe", language)
-    )
+    asking, display = Asking("transcribe", language), _EditsDisplay("character" if by_character else "word")
+    return replace(benchmark, grader=grader, metrics=[CER if by_character else WER], asking=asking, display=display)
+
+
+@dataclass(frozen=True)
+class _EditsDisplay(Display):
+    unit: str
+
+    def graded(self, example: Example, reply: Reply, verdict: Verdict) -> RowView:
+        view = super().graded(example, reply, verdict)
+        if verdict.status != "read":
+            return view
+        errors, length = counted(verdict.detail["errors"], "error"), counted(verdict.detail["length"], self.unit)
+        return replace(view, reason=f"Once both are normalised, the reply has {errors} against {length}.")
 
 
 def _lack_of_judge(verdicts: Sequence[Verdict]) -> Figures:

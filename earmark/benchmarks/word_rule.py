@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from earmark.core.asking import Asking
 from earmark.core.benchmark import Breakdown, Figures
+from earmark.core.display import Column, Display, Layout, published, published_rows
 from earmark.core.example import Example
+from earmark.core.headline import official_line
+from earmark.core.marks import Mark
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict, group_by
 from earmark.errors import InputError, counted
@@ -16,7 +20,7 @@ from earmark.loaders import Row
 from earmark.loaders.mmau_format import asked_replies, offered
 from earmark.loaders.prompts import lettered
 from earmark.scoring.graders.choice import ChoiceBesideOfficial, differs_from_official, unanswerable
-from earmark.scoring.metrics import percent
+from earmark.scoring.metrics import ACCURACY, OFFICIAL_ACCURACY, percent
 
 _SUSPICIOUS_LOSS = 0.1
 
@@ -60,13 +64,33 @@ def figures(breakdowns: Sequence[Breakdown], verdicts: Sequence[Verdict]) -> Fig
     seen, found = [verdict for verdict in verdicts if "official" in verdict.detail], unanswerable(verdicts)
     lost = sum(verdict.detail["differs"] and verdict.detail["official"] == "wrong" for verdict in seen)
     if lost > _SUSPICIOUS_LOSS * len(seen):
-        found["warnings"].append(
+        text = (
             f"The authors' rule rejects {counted(lost, 'right reply', 'right replies')}: it wants the option's words "
             "and no other option's, so a bare letter fails. `official` understates this model. "
             "Ask for the option's text alone, as Earmark's prompt does."
         )
+        found["official_marks"] = [Mark(code="unread_by_authors", text=text)]
     groups = {
         f"by_{each.label}": {name: _accuracy(group) for name, group in group_by(seen, each.label).items()}
         for each in breakdowns
     }
     return {"official": {**_accuracy(seen), **groups}, **differs_from_official(verdicts), **found}
+
+
+@dataclass(frozen=True)
+class WordRuleDisplay(Display):
+    table: str  # of published figures, whose columns after `overall` are the tasks
+    title: str
+    sources: Mapping[str, str]
+    note: str = ""
+
+    def lines(self, result: Mapping[str, Any]) -> dict[str, str]:
+        return official_line(result, f"by the authors' word matching, over {counted(result['official']['n'], 'row')}")
+
+    def layouts(self) -> list[Layout]:
+        table = published_rows(self.table)
+        columns = [Column("All", ACCURACY, OFFICIAL_ACCURACY, published=published(table, "overall"), is_total=True)]
+        for task in list(table[0])[2:]:
+            title = task.removeprefix("mix-").replace("-", " + ").capitalize()
+            columns.append(Column(title, ACCURACY, OFFICIAL_ACCURACY, {"task": [task]}, "", published(table, task)))
+        return [Layout(self.title, columns, self.note, self.sources, ["Random Guess"])]

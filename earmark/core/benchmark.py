@@ -54,6 +54,7 @@ class Benchmark:
     asking: Asking = Asking()
     breakdowns: Sequence[Breakdown] = (Breakdown("task", "Task"),)
     # More keys for the result. Those called `marks`, `warnings` and `setup` add to the result's own.
+    # `official_marks` are marks of the authors' figure alone, and are kept with that metric.
     figures: Callable[[Sequence[Verdict]], Figures] | None = None
     # More keys for a result of several configs, from each config's verdicts.
     across_configs: Callable[[Mapping[str, Sequence[Verdict]]], Figures] | None = None

@@ -50,7 +50,7 @@ class Table:
     highlighted: frozenset[int] = frozenset()
     sources: Mapping[str, str] = field(default_factory=dict)  # where published figures come from: a name and its URL
     groups: Sequence[str] = ()  # for each column, a heading that it shares with its neighbours, or nothing
-    breaks: frozenset[int] = frozenset()  # the rows that begin another kind of row
+    parts: Mapping[int, str] = field(default_factory=dict)  # headings for LaTeX, by the rows that they precede
 
     @property
     def headings(self) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, TypedDict
 
-Code = Literal["sample", "partial", "incomplete", "altered", "unchecked_answers", "unread"]
+Code = Literal["sample", "partial", "incomplete", "altered", "unchecked_answers", "unread", "unread_by_authors"]
 
 MEANINGS: dict[Code, str] = {
     "sample": "Earmark's bundled sample, not the benchmark",
@@ -14,6 +14,7 @@ MEANINGS: dict[Code, str] = {
     "altered": "not the standard setup",
     "unchecked_answers": "the true answers have not been checked",
     "unread": "over a tenth of the replies gave no answer that could be read",
+    "unread_by_authors": "the authors' rule drops or rejects over a tenth of the replies for their form",
 }
 
 

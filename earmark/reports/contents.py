@@ -6,76 +6,46 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.evaluation.comparison import comparison_table, left_out_warnings
+from earmark.analysis.compare import comparison_table
+from earmark.benchmarks.registry import configs, is_known
+from earmark.core import headline, marks
+from earmark.core.benchmark import Benchmark
+from earmark.core.display import Cell, Score, Table, interval_label, score_of
+from earmark.core.result import Result
 from earmark.reports.diagnoses import diagnoses_among
-from earmark.reports.grid import caveats
+from earmark.reports.grid import Grid, by_benchmark, overview_grid
+from earmark.reports.layout import marked_name, shown
 from earmark.reports.pairs import Pair, pair_tests
 from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
 from earmark.reports.trends import Trend, trends_of
-from earmark.results import Figures
-from earmark.core.display import Cell, Intervals, Table, headline, interval_label, score_of, shown_score, standing
-
-
-def overview(evaluations: Sequence[Evaluation]) -> Table:
-    rows: list[list[Cell]] = []
-    for run in evaluations:
-        shown = shown_score(run.benchmark, run.result)
-        label = run.benchmark.label + (f", {shown.name}" if shown.is_stand_in else "")
-        figures: list[Cell] = [shown.score, interval_label(shown.ci95), shown.chance, shown.n]
-        rows.append([label, run.name, *figures, ", ".join(caveats(run.result)) or standing(run.result) or "full"])
-    return Table("Runs", ["Benchmark", "Model", "Score", "95% interval", "Chance", "Rows", "Coverage"], rows)
-
-
-def task_summaries(run: Evaluation) -> Figures:
-    """By each task's label, the figure that `shown_score` gives for the whole run."""
-    if run.result["score"] is None and run.benchmark.by_stand_in(run):
-        charts = run.benchmark.charts(run.result, run.verdicts)
-        return next((dict(chart.summaries) for chart in charts if isinstance(chart, Intervals)), {})
-    return {run.benchmark.task_label(task): summary for task, summary in run.result.get("by_task", {}).items()}
 
 
 @dataclass
 class Config:
     """The runs of one config of a benchmark, which sat the same test."""
 
-    runs: list[Evaluation]
+    runs: list[Result]
 
     @property
-    def label(self) -> str:
-        return self.runs[0].benchmark.label
+    def benchmark(self) -> Benchmark:
+        return self.runs[0].benchmark
 
     @cached_property
-    def measures(self) -> list[str]:
-        """What the runs' figures are: the benchmark's score, or what stands in for it."""
-        return list(dict.fromkeys(shown_score(run.benchmark, run.result).name for run in self.runs))
-
-    def name_of(self, run: Evaluation) -> str:
-        """With what its figure is, if the runs differ in that."""
-        return f"{run.name}, {shown_score(run.benchmark, run.result).name}" if len(self.measures) > 1 else run.name
-
-    def few_rows(self, run: Evaluation) -> int | None:
-        """How many rows its figure is on, if another run's is on more."""
-        own = shown_score(run.benchmark, run.result)
-        others = (shown_score(each.benchmark, each.result) for each in self.runs)
-        return own.n if own.score is not None and any(each.n > own.n for each in others) else None
+    def grid(self) -> Grid:
+        return overview_grid(self.runs)
 
     @cached_property
     def trends(self) -> list[Trend]:
         return list(trends_of(self.runs))
 
-    def tasks(self) -> Table:
-        return self._side_by_side("Task", [task_summaries(run) for run in self.runs])
+    def breakdowns(self) -> dict[str, Table]:
+        """By label, the runs side by side."""
+        tables = {each.label: self._side_by_side(each.label, each.title) for each in self.benchmark.breakdowns}
+        return {label: table for label, table in tables.items() if table.rows}
 
-    def breakdowns(self) -> list[Table]:
-        """The benchmark's other breakdowns. Those of a single run are among its own tables."""
-        titles = self.runs[0].benchmark.breakdowns if len(self.runs) > 1 else {}
-        found = {title: [run.result.get(key) or {} for run in self.runs] for key, title in titles.items()}
-        found.pop(titles.get("by_task", ""), None)
-        return [self._side_by_side(title, summaries) for title, summaries in found.items() if any(summaries)]
-
-    def _side_by_side(self, title: str, summaries: Sequence[Figures]) -> Table:
+    def _side_by_side(self, label: str, title: str) -> Table:
+        summaries = [headline.breakdown(run.benchmark, run, label) for run in self.runs]
         rows: list[list[Cell]] = []
         for name in dict.fromkeys(name for own in summaries for name in own):
             present = sorted((own[name] for own in summaries if name in own), key=lambda summary: summary["n"])
@@ -84,68 +54,84 @@ class Config:
             count = most if fewest == most else f"{fewest:,} to {most:,}"
             rows.append([name, *(score_of(own, name) for own in summaries), present[-1]["chance"], count])
         note = "Where Rows is a range, the runs were scored on different rows, and Chance is that of the most."
-        columns = [title, *map(self.name_of, self.runs), "Chance", "Rows"]
+        columns = [title, *map(marked_name, self.runs), "Chance", "Rows"]
         has_ranges = any(isinstance(row[-1], str) for row in rows)
-        return Table(f"{self.label} by {title.lower()}", columns, rows, note * has_ranges)
+        return Table(f"{self.benchmark.label} by {title.lower()}", columns, rows, note * has_ranges)
 
 
 @dataclass
 class Section:
-    """The runs of one benchmark or track."""
+    """The runs of one benchmark or track, in the order of its configs."""
 
-    benchmark: Benchmark
-    evaluations: list[Evaluation]
+    runs: list[Result]
     most_pairs: int | None = None
 
     @property
+    def benchmark(self) -> Benchmark:
+        return self.runs[0].benchmark
+
+    @property
     def title(self) -> str:
-        return self.benchmark.label if len(self.configs) == 1 else self.benchmark.title or self.benchmark.name
+        return self.benchmark.label if len(self.configs) == 1 else self.benchmark.card.title or self.benchmark.name
 
     @cached_property
     def configs(self) -> list[Config]:
-        groups: dict[str, list[Evaluation]] = {}
-        for run in sorted(self.evaluations, key=lambda run: run.benchmark.configs.index(run.benchmark.config)):
-            groups.setdefault(run.benchmark.config, []).append(run)
-        return list(map(Config, groups.values()))
+        return [Config(list(runs.values())) for runs in by_benchmark(self.runs)]
 
-    def name_of(self, run: Evaluation) -> str:
+    def name_of(self, run: Result) -> str:
         """With its config, if the runs differ in that."""
-        return run.name + f" [{run.benchmark.config}]" * (len(self.configs) > 1)
+        return run.name + f" [{run['config']}]" * (len(self.configs) > 1)
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return pair_tests(self.evaluations, self.most_pairs)
+        return pair_tests(self.runs, self.most_pairs)
 
     @property
     def possible_pairs(self) -> int:
-        return len(self.evaluations) * (len(self.evaluations) - 1) // 2
+        return len(self.runs) * (len(self.runs) - 1) // 2
 
     @cached_property
     def robustness(self) -> list[Robustness]:
-        return list(robustness_of(self.evaluations))
+        return list(robustness_of(self.runs, _configs(self.benchmark)[0]))
 
     def published(self) -> list[Table]:
-        return list(placed(self.benchmark, [e for e in self.evaluations if e.benchmark.leaderboards()]))
+        return [table for config in self.configs for table in placed(config.benchmark, config.runs)]
 
 
-def sections(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -> list[Section]:
-    groups: dict[tuple[type, str | None], list[Evaluation]] = {}
-    names = list(dict.fromkeys(run.benchmark.name for run in evaluations))
-    for evaluation in sorted(evaluations, key=lambda run: names.index(run.benchmark.name)):  # tracks stay together
-        groups.setdefault((type(evaluation.benchmark), evaluation.result.get("set_name")), []).append(evaluation)
-    return [
-        Section(next((e for e in group if e.benchmark.leaderboards()), group[0]).benchmark, group, most_pairs)
-        for group in groups.values()
-    ]
+def _configs(benchmark: Benchmark) -> list[str]:
+    """Their names, the default first."""
+    known = configs(benchmark.name) if is_known(benchmark.name) else []
+    return [*(each.config for each in known), benchmark.config]
+
+
+def sections(results: Sequence[Result], most_pairs: int | None = None) -> list[Section]:
+    """Configs with other metrics are another track."""
+    groups: dict[object, list[Result]] = {}
+    names = list(dict.fromkeys(run["benchmark"] for run in results))
+    for run in sorted(results, key=lambda r: (names.index(r["benchmark"]), _configs(r.benchmark).index(r["config"]))):
+        groups.setdefault((run["benchmark"], run["set_name"], *run["metrics"]), []).append(run)
+    return [Section(runs, most_pairs) for runs in groups.values()]
+
+
+def _overview(results: Sequence[Result]) -> Table:
+    rows: list[list[Cell]] = []
+    for run in results:
+        own = shown(run)
+        score = None if own["score"] is None else Score(own["score"], remark=marks.label(run.marks))
+        figures = [score, interval_label(own["ci95"]), own["chance"], own["n"]]
+        rows.append([run.benchmark.label, run.name, own["measure"], *figures])
+    columns = ["Benchmark", "Model", "Measure", "Score", "95% interval", "Chance", "Rows"]
+    return Table("Runs", columns, rows, marks.legend(mark for run in results for mark in run.marks))
 
 
 def _comparisons(section: Section) -> Iterator[Table]:
     for pair in section.pairs:
         if pair.comparison:
-            table = comparison_table(pair.comparison, section.benchmark.task_label)
-            said = [pair.comparison["verdict"], *pair.warnings, *left_out_warnings(pair.a, pair.b), table.note]
-            test = pair.a.benchmark.label if pair.a.benchmark.config == pair.b.benchmark.config else section.title
-            yield replace(table, title=f"{test}: {table.title}", note=" ".join(said))
+            table = comparison_table(pair.comparison, section.benchmark.display.task_label)
+            left_out = "It leaves out {a:,} rows of A and {b:,} of B.".format_map(pair.comparison["left_out"])
+            said = [pair.comparison["verdict"], left_out * any(pair.comparison["left_out"].values()), pair.warning]
+            test = pair.a.benchmark.label if pair.a["config"] == pair.b["config"] else section.title
+            yield replace(table, title=f"{test}: {table.title}", note=" ".join(filter(None, [*said, table.note])))
     refused: list[list[Cell]] = [
         [section.name_of(pair.a), section.name_of(pair.b), pair.refusal] for pair in section.pairs if pair.refusal
     ]
@@ -162,23 +148,20 @@ def _robustness(found: Robustness) -> Iterator[Table]:
         yield replace(table, title=f"{found.title}: {table.title}", note=f"{found.pairing} {table.note}")
 
 
-def all_tables(evaluations: Sequence[Evaluation], most_pairs: int | None = None) -> Iterator[Table]:
-    yield overview(evaluations)
-    yield from (table for diagnosis in diagnoses_among(evaluations) for table in diagnosis.all_tables())
-    for section in sections(evaluations, most_pairs):
-        for config in (config for config in section.configs if len(config.runs) > 1):
-            yield from (table for table in (config.tasks(), *config.breakdowns()) if table.rows)
+def _details(run: Result) -> Iterator[Table]:
+    prefix = f"{run.benchmark.label}, {marked_name(run)}"
+    lines = headline.headline(run.benchmark, run)
+    yield Table(prefix, ["Item", "Value"], [list(line) for line in lines.items()], " ".join(run["warnings"]))
+    yield from (replace(table, title=f"{prefix}: {table.title}") for table in headline.tables(run.benchmark, run))
+
+
+def all_tables(results: Sequence[Result], most_pairs: int | None = None) -> Iterator[Table]:
+    yield _overview(results)
+    yield from (table for diagnosis in diagnoses_among(results) for table in diagnosis.all_tables())
+    for section in sections(results, most_pairs):
+        yield from (table for each in section.configs if len(each.runs) > 1 for table in each.breakdowns().values())
         yield from section.published()
         yield from _comparisons(section)
         yield from (table for found in section.robustness for table in _robustness(found))
         yield from (trend.table() for config in section.configs for trend in config.trends)
-        for run in section.evaluations:
-            lines = headline(run.benchmark, run.result)
-            prefix = f"{lines['Benchmark']}, {run.name}"
-            yield Table(
-                prefix,
-                ["Item", "Value"],
-                [list(line) for line in lines.items()],
-                " ".join(run.result["warnings"]),
-            )
-            yield from (replace(table, title=f"{prefix}: {table.title}") for table in run.benchmark.tables(run.result))
+        yield from (table for run in section.runs for table in _details(run))

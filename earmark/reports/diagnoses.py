@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Evaluation
+from earmark.core.display import Cell, Table, interval_label
+from earmark.core.headline import shown_metric
+from earmark.core.result import Result
 from earmark.errors import InputError
 from earmark.loaders.json_text import read_json
-from earmark.core.display import Cell, Table, interval_label, shown_score
+from earmark.reports.layout import marked_name
 
 FORMAT_VERSION = 1
 
@@ -25,8 +27,8 @@ class Answered:
 
 @dataclass
 class StoredDiagnosis:
-    baseline: Evaluation
-    probes: dict[str, Evaluation]  # those that are in the report
+    baseline: Result
+    probes: dict[str, Result]  # those that are in the report
     table: Table
     answers: list[Answered]
     is_conclusive: bool
@@ -34,7 +36,7 @@ class StoredDiagnosis:
 
     @property
     def title(self) -> str:
-        return f"Diagnosis of {self.baseline.name} on {self.baseline.benchmark.label}"
+        return f"Diagnosis of {marked_name(self.baseline)} on {self.baseline.benchmark.label}"
 
     @property
     def findings(self) -> list[Answered]:
@@ -61,13 +63,13 @@ def probe_table(baseline: Mapping[str, Any], probes: Mapping[str, Mapping[str, A
     return Table("Probe", columns, rows, note)
 
 
-def diagnoses_among(evaluations: Sequence[Evaluation]) -> list[StoredDiagnosis]:
-    folders = {run.path.resolve(): run for run in evaluations if run.path}
+def diagnoses_among(results: Sequence[Result]) -> list[StoredDiagnosis]:
+    folders = {run.path.resolve(): run for run in results if run.path}
     files = {path.with_name("diagnosis.json"): run for path, run in folders.items() if path.name == "baseline"}
     return [_read(file, baseline, folders) for file, baseline in files.items() if file.is_file()]
 
 
-def _read(file: Path, baseline: Evaluation, folders: Mapping[Path, Evaluation]) -> StoredDiagnosis:
+def _read(file: Path, baseline: Result, folders: Mapping[Path, Result]) -> StoredDiagnosis:
     stored = read_json(file)
     if (
         isinstance(stored, dict)
@@ -87,12 +89,13 @@ def _read(file: Path, baseline: Evaluation, folders: Mapping[Path, Evaluation]) 
         ]
         then = stored["baseline"]
         warnings = list(stored["warnings"])
-        if any(then[key] != baseline.result[key] for key in ("score", "n")):
+        if any(then[key] != baseline[key] for key in ("score", "n")):
             warnings.append(
                 "The baseline scores otherwise in this report than when it was diagnosed. These answers and figures "
                 "are from then; repeat `earmark diagnose` to renew them."
             )
-        table = probe_table(vars(shown_score(baseline.benchmark, then)), stored["probes"])
+        figure = then["metrics"][shown_metric(baseline.benchmark, then).name] if "metrics" in then else then
+        table = probe_table(figure, stored["probes"])
         is_conclusive = all(each["verdict"] != "cannot tell" for each in stored["answers"])
     except (KeyError, TypeError, AttributeError, ValueError):
         raise InputError(

@@ -1,39 +1,23 @@
-"""A paper's table as data: systems by columns, each figure with its evidence and its caveats."""
+"""Runs set out in a layout: systems by columns. Tables, plots, the report and the leaderboards all show this."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.benchmarks.base.paper import Column, Layout, is_yardstick
-from earmark.stats.paired import value
-from earmark.stats.resampling import clipped, cluster_codes, interval
-from earmark.verdicts import Verdict
-from earmark.core.display import shown_score
+from earmark.core import marks
+from earmark.core.benchmark import Benchmark
+from earmark.core.display import Column, Layout, axis
+from earmark.core.headline import breakdown_metric, shown_metric
+from earmark.core.marks import Mark
+from earmark.core.metric import Metric, Summary
+from earmark.core.result import Result
+from earmark.core.verdict import Verdict
+from earmark.scoring import statistics
 
-CAVEATS = {
-    "sample": "Earmark's bundled sample, not the benchmark",
-    "incomplete": "some rows failed or were never reached, and are left out",
-    "partial": "only part of the benchmark",
-    "altered": "not the standard setup",
-}
-_PLAIN = Layout("", ())
-
-
-def caveats(result: Mapping[str, Any]) -> tuple[str, ...]:
-    """Every reason why a result is not the benchmark's score. `views.standing` gives only the first."""
-    is_short = any(text.startswith("Partial: ") for text in result["warnings"])  # the key is also set by failures
-    holds = {
-        "sample": result["sample"],
-        "incomplete": result["failed"],
-        "partial": result["partial"] and (is_short or result["missing"] or not (result["sample"] or result["failed"])),
-        "altered": not result["setup"]["is_rankable"],
-    }
-    return tuple(name for name in CAVEATS if holds[name])
+Runs = dict[str, Result]  # of one benchmark and config, by name
 
 
 @dataclass(frozen=True)
@@ -41,45 +25,28 @@ class System:
     """A row. A published row and a run may share a name, and stay apart."""
 
     name: str
-    kind: str = "run"  # or "published", or "yardstick"
+    kind: str = "run"  # or "published", or "yardstick" for people and guessing
 
 
-@dataclass
+@dataclass(eq=False)
 class Figure:
+    """A run's number in a column, or a published one."""
+
     value: float
     column: Column
-    run: Evaluation | None = None  # None for a published figure
-    summary: Mapping[str, Any] = field(default_factory=dict)
-    rank: str = ""  # "best", "level" (not significantly below the best), "untested", "apart" (not ranked), or nothing
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        return caveats(self.run.result) if self.run else ()
+    run: Result | None = None
+    marks: Sequence[Mark] = ()
+    stored: Summary | None = None  # if the result holds this figure
+    rank: str = ""  # "best", "level" (not significantly behind the best), "untested", or nothing
 
     @cached_property
-    def evidence(self) -> list[Verdict]:
-        """The verdicts behind the figure, if the column's statistic of them gives that very figure."""
-        if not (self.run and self.column.statistic):
-            return []
-        verdicts = sorted(filter(self.column.rows, self.run.verdicts), key=lambda verdict: verdict.uid)
-        found = value(self.column.statistic, verdicts) if verdicts else None
-        return verdicts if found is not None and math.isclose(found, self.value, abs_tol=1e-6) else []
+    def verdicts(self) -> list[Verdict]:
+        return sorted(_verdicts(self.run, self.column), key=lambda verdict: verdict.uid) if self.run else []
 
     @cached_property
-    def ci95(self) -> Sequence[float] | None:
-        if self.summary.get("ci95") or not (self.run and self.column.statistic and self.evidence):
-            return self.summary.get("ci95")
-        low, high = self.run.benchmark.scale if self.column.is_score else (0, math.inf)
-        span = high - low if self.column.is_score else self.value
-        if not low <= self.value <= high:  # an official formula may leave the scale
-            low, high = -math.inf, math.inf
-        return clipped(interval(self.column.statistic(self.evidence), cluster_codes(self.evidence), span), low, high)
-
-
-def chance_of(figures: Iterable[Figure]) -> float | None:
-    """That of the run with the fewest caveats, as a part of the data has a chance level of its own."""
-    known = [figure for figure in figures if figure.summary.get("chance") is not None]
-    return float(min(known, key=lambda figure: len(figure.caveats)).summary["chance"]) if known else None
+    def summary(self) -> Summary:
+        """With its interval and chance level, which take time to work out."""
+        return self.stored or {**statistics.summary(self.column.metric, self.verdicts), "score": self.value}
 
 
 @dataclass
@@ -87,17 +54,19 @@ class Series:
     """A column with its figures."""
 
     column: Column
-    benchmark: Benchmark
+    runs: Runs  # those that belong here, with a figure or without
     figures: dict[System, Figure]
-    decimals: int
-    measure: str
-
-    def printed(self, number: float) -> str:
-        return f"{number:.{self.decimals}f}"
+    benchmark: Benchmark
 
     @property
     def heading(self) -> str:
         return f"{self.column.group}: {self.column.title}" if self.column.group else self.column.title
+
+    @property
+    def chance(self) -> float | None:
+        """That of the run with the most rows, as a part of the data has a chance level of its own."""
+        known = [figure.summary for figure in self.figures.values() if figure.summary["chance"] is not None]
+        return float(max(known, key=lambda summary: summary["n"])["chance"]) if known else None
 
 
 @dataclass
@@ -114,117 +83,189 @@ class Grid:
         others = sorted((s for s in present if s.kind != "run"), key=lambda system: system.kind == "published")
         return [*others, *map(System, self.names)]
 
+    @property
+    def figures(self) -> list[Figure]:
+        return [figure for series in self.series for figure in series.figures.values()]
+
     def row(self, system: System) -> list[Figure | None]:
         return [series.figures.get(system) for series in self.series]
 
 
-def by_benchmark(evaluations: Sequence[Evaluation]) -> list[dict[str, Evaluation]]:
+def scale_of(*alike: Series) -> tuple[float, float]:
+    """An axis for columns whose metrics have the same bounds."""
+    return axis(alike[0].column.metric.bounds, (figure.summary for each in alike for figure in each.figures.values()))
+
+
+def marks_of(figures: Iterable[Figure | None]) -> list[Mark]:
+    return [mark for figure in figures if figure for mark in figure.marks]
+
+
+def shared_marks(figures: Iterable[Figure | None]) -> list[Mark]:
+    """The marks that all of these figures have. They are printed once, beside the row's name."""
+    present = [figure for figure in figures if figure]
+    return [mark for mark in marks_of(present) if all(mark["code"] in marks.codes(each.marks) for each in present)]
+
+
+def own_marks(figure: Figure, shared: Sequence[Mark]) -> list[Mark]:
+    return [mark for mark in figure.marks if mark["code"] not in marks.codes(shared)]
+
+
+def measure(metric: Metric) -> str:
+    return metric.label + ("" if metric.higher_is_better else ", lower is better")
+
+
+def by_benchmark(results: Sequence[Result]) -> list[Runs]:
     """For each benchmark and config, its runs by name."""
-    groups: dict[str, dict[str, Evaluation]] = {}
-    for run in evaluations:
-        runs, name, number = groups.setdefault(run.benchmark.label, {}), run.name, 1
+    groups: dict[object, Runs] = {}
+    for run in results:
+        runs, name, number = groups.setdefault((run.benchmark.label, run["metric"]), {}), run.name, 1
         while name in runs:
             name = f"{run.name} [{(number := number + 1)}]"
         runs[name] = run
     return list(groups.values())
 
 
-def _figure(column: Column, run: Evaluation) -> Figure | None:
-    found: Any = None
-    if column.figure:
-        found = column.figure(run.result)
-    elif column.statistic and (verdicts := list(filter(column.rows, run.verdicts))):
-        found = value(column.statistic, verdicts)
-    summary = found if isinstance(found, Mapping) else {"score": found}
-    return None if summary.get("score") is None else Figure(float(summary["score"]), column, run, summary)
+def _verdicts(run: Result, column: Column) -> list[Verdict]:
+    verdicts = run.verdicts if any(verdict.is_scored for verdict in run.verdicts) else []  # some folders kept none
+    for label, values in column.rows.items():
+        verdicts = [verdict for verdict in verdicts if verdict.label(label) in values]
+    return verdicts
 
 
-def _series(column: Column, runs: Mapping[str, Evaluation], published: bool, layout: Layout = _PLAIN) -> Series:
-    figures = {System(name): figure for name, run in runs.items() if (figure := _figure(column, run))}
-    for name, number in column.published.items() if published else ():
-        if number is not None:
-            figures[System(name, "yardstick" if is_yardstick(name) else "published")] = Figure(number, column)
-    benchmark = next(iter(runs.values())).benchmark
-    return Series(
-        column, benchmark, figures, column.decimals or layout.decimals, layout.measure or benchmark.score_name
-    )
+def _stored(run: Result, column: Column) -> Summary | None:
+    """The result's own summary, if the column is one of its metrics or a line of a breakdown."""
+    selected = [(label, value) for label, values in column.rows.items() for value in values]
+    found: Summary | None = None
+    if not selected:
+        found = run["metrics"].get(column.metric.name)
+    elif len(selected) == 1 and breakdown_metric(run.benchmark, selected[0][0]).name == column.metric.name:
+        found = run.get(f"by_{selected[0][0]}", {}).get(selected[0][1])
+    return found
 
 
-def _stand_ins(runs: Mapping[str, Evaluation]) -> list[Series]:
-    """Where a score is absent, what the benchmark offers instead. It gets a column of its own."""
-    benchmark = next(iter(runs.values())).benchmark
-    statistic = benchmark.paper(benchmark, False).stand_in_statistic
-
-    def figure(name: str, result: dict[str, Any]) -> dict[str, Any] | None:
-        other = benchmark.stand_in(result)
-        return asdict(other) if other and other.name == name else None
-
-    shown = (shown_score(benchmark, run.result) for run in runs.values())
-    names = dict.fromkeys(each.name for each in shown if each.is_stand_in)
-    columns = (Column(name, partial(figure, name), statistic, _is_answered) for name in names)
-    return [replace(_series(column, runs, False), measure="score") for column in columns]
+def _series(column: Column, runs: Runs, benchmark: Benchmark, is_official: bool = False) -> Series:
+    column = replace(column, metric=(is_official and column.official) or column.metric)
+    series = Series(column, runs, {}, benchmark)
+    for name, run in runs.items():
+        stored, official = _stored(run, column), run["metrics"].get("official", {}) if is_official else {}
+        value = stored["score"] if stored else statistics.value(column.metric, _verdicts(run, column))
+        if value is not None:
+            series.figures[System(name)] = Figure(value, column, run, [*run.marks, *official.get("marks", ())], stored)
+    return series
 
 
-def _is_answered(verdict: Verdict) -> bool:
-    return verdict.status != "failed"
+def _with_published(series: Series, layout: Layout) -> Series:
+    for name, value in series.column.published.items():
+        system = System(name, "yardstick" if name in layout.yardsticks else "published")
+        series.figures[system] = Figure(value, series.column)
+    return series
 
 
-def _stand_in_note(series: Series) -> str:
-    return f"Where {series.benchmark.label} has no score, the {series.column.title} stands in a column of its own."
+def filled(layout: Layout, benchmark: Benchmark, runs: Runs, is_official: bool, published: bool) -> Grid:
+    columns = [_series(column, runs, benchmark, is_official) for column in layout.columns]
+    return Grid(layout.title, [_with_published(each, layout) if published else each for each in columns], list(runs))
 
 
-def _no_rule(benchmark: Benchmark) -> str:
-    return f"{benchmark.label} has no official rule, so its figures are Earmark's."
+def _second_metric(benchmark: Benchmark, runs: Runs, title: str) -> list[Series]:
+    """A column for the metric that is shown of runs that lack the main one, if there are any."""
+    lacking = {name: run for name, run in runs.items() if shown_metric(benchmark, run) is not benchmark.metrics[0]}
+    if not lacking:
+        return []
+    metric = benchmark.metrics[1]
+    return [replace(_series(Column(title + metric.label, metric, is_total=True), runs, benchmark), runs=lacking)]
 
 
-def overview_grid(evaluations: Sequence[Evaluation], is_official: bool, published: bool) -> Grid:
+def _rule_note(benchmark: Benchmark, is_official: bool) -> list[str]:
+    lacks_rule = is_official and not benchmark.metric("official")
+    return [f"{benchmark.label} has no official rule, so its figures are Earmark's."] * lacks_rule
+
+
+def _source_note(layout: Layout) -> str:
+    return f"{layout.note} Published figures are from {' and '.join(layout.sources) or 'its authors'}.".strip()
+
+
+def overview_grid(results: Sequence[Result], is_official: bool = False, published: bool = False) -> Grid:
     """A column per benchmark and config."""
-    groups = by_benchmark(evaluations)
+    groups = by_benchmark(results)
     grid = Grid("Scores by benchmark", [], list(dict.fromkeys(name for runs in groups for name in runs)))
-    measures: dict[str, list[str]] = {}
     for runs in groups:
         benchmark = next(iter(runs.values())).benchmark
-        paper = benchmark.paper(benchmark, is_official)
-        if (column := paper.beside_published() if published else paper.overall()) is None:
-            column = benchmark.paper(benchmark, False).overall() or Column("")
-            grid.notes.append(_no_rule(benchmark))
-        series = _series(replace(column, title=benchmark.label, group="", is_total=False), runs, published)
-        others = _stand_ins(runs)
-        if series.figures or not others:
-            grid.series.append(series)
-            has_own_measure = benchmark.score_name != benchmark.for_config(None).score_name
-            name = benchmark.label if has_own_measure else benchmark.title or benchmark.name
-            measures.setdefault(measure(benchmark), []).append(name)
-        for other in others:
-            grid.notes.append(_stand_in_note(other))
-            grid.series.append(
-                replace(other, column=replace(other.column, title=f"{benchmark.label}, {other.heading}"))
-            )
-    said = "; ".join(f"{', '.join(dict.fromkeys(names))}: {name}" for name, names in measures.items())
-    grid.notes[:0] = [f"{said}."] if said else []
+        others = _second_metric(benchmark, runs, f"{benchmark.label}, ")
+        own = {name: run for name, run in runs.items() if not any(name in other.runs for other in others)}
+        layout = next(iter(benchmark.display.layouts() if published else ()), None)
+        if layout and layout.total.published:
+            column = replace(layout.total, title=benchmark.label, group="")
+            main = _with_published(_series(column, own, benchmark, is_official), layout)
+            grid.notes.append(f"{benchmark.label}: {_source_note(layout)}")
+        else:
+            column = Column(benchmark.label, benchmark.metrics[0], benchmark.metric("official"))
+            main = _series(column, own, benchmark, is_official)
+        grid.series += [main, *others] if own or main.figures else others
+        grid.notes += _rule_note(benchmark, is_official)
+    for series in grid.series:
+        series.column = replace(series.column, is_total=False)  # here it sums up no other column
     return grid
 
 
-def measure(benchmark: Benchmark) -> str:
-    low, high = benchmark.scale
-    scale = f"from {low:g} to {high:g}"
-    return benchmark.score_name if scale in benchmark.score_name else f"{benchmark.score_name}, {scale}"
+def _by_task(benchmark: Benchmark, runs: Runs) -> Layout:
+    """For a benchmark that declares no layout."""
+    metric, official = breakdown_metric(benchmark, "task"), benchmark.metric("official")
+    tasks = dict.fromkeys(task for run in runs.values() for task in run.get("by_task", ()))
+    columns = [Column(benchmark.display.task_label(task), metric, official, {"task": [task]}) for task in tasks]
+    total = Column("All", benchmark.metrics[0], official, is_total=True)
+    return Layout(benchmark.label, [total, *(columns if len(columns) > 1 else ())])
 
 
-def own_grids(evaluations: Sequence[Evaluation], is_official: bool, published: bool) -> Iterator[Grid]:
+def paper_grids(results: Sequence[Result], is_official: bool, published: bool) -> Iterator[Grid]:
     """Each benchmark in the layout of its own paper."""
-    for runs in by_benchmark(evaluations):
+    for runs in by_benchmark(results):
         benchmark = next(iter(runs.values())).benchmark
-        tasks = list(dict.fromkeys(task for run in runs.values() for task in run.result.get("by_task", ())))
-        layouts, notes = benchmark.paper(benchmark, is_official).layouts(tasks), []
-        if not layouts:
-            layouts, notes = benchmark.paper(benchmark, False).layouts(tasks), [_no_rule(benchmark)]
-        for layout in layouts:
-            series = [_series(column, runs, published, layout) for column in layout.columns]
-            own = [layout.note or f"Measure: {measure(benchmark)}.", *notes]
-            for other in _stand_ins(runs):
-                series.append(replace(other, column=replace(other.column, is_total=True)))
-                own.append(_stand_in_note(other))
-            has_run = any(system.kind == "run" for each in series for system in each.figures)
-            if has_run or len(layouts) == 1:  # a run of one language has nothing for the other's table
-                yield Grid(layout.title, series, list(runs), own)
+        layouts = [each for each in benchmark.display.layouts() if each.is_for_paper] or [_by_task(benchmark, runs)]
+        grids = [filled(layout, benchmark, runs, is_official, published) for layout in layouts]
+        for grid, layout in zip(grids, layouts, strict=True):
+            grid.notes += _rule_note(benchmark, is_official)
+            grid.notes += [_source_note(layout)] * any(not figure.run for figure in grid.figures)
+        # A run of one language has nothing for the other's table.
+        grids = [grid for grid in grids if any(figure.run for figure in grid.figures)] or grids[:1]
+        grids[0].series += _second_metric(benchmark, runs, "")
+        yield from grids
+
+
+def rank(series: Series) -> None:
+    """Find the best of the rankable figures, with those that print alike, and test the other runs against it."""
+    models = [figure for system, figure in series.figures.items() if system.kind != "yardstick"]
+    contenders = [figure for figure in models if marks.is_rankable(figure.marks)]
+    if not contenders or len(models) < 2:
+        return
+    metric, decimals = series.column.metric, series.column.decimals
+    best = max(contenders, key=lambda figure: metric.sign * figure.value)
+    for figure in contenders:
+        figure.rank = "best" if round(figure.value, decimals) == round(best.value, decimals) else ""
+    behind = [figure for figure in contenders if best.run and figure.run and not figure.rank]
+    before = _counts(best) if behind else None
+    for figure in behind:
+        if before and _questions(figure) == _questions(best) and (after := _counts(figure)):
+            is_level = statistics.p_value(metric, best.verdicts, before, after) >= statistics.SIGNIFICANCE
+            figure.rank = "level" * is_level
+        else:
+            figure.rank = "untested"
+
+
+def _questions(figure: Figure) -> object:
+    return figure.run and figure.run["setup"]["data"]["questions"]
+
+
+def _counts(figure: Figure) -> Sequence[statistics.Kind] | None:
+    """None unless they give that very figure."""
+    counts = statistics.counts_of(figure.column.metric, figure.verdicts)
+    found = statistics.value_of(figure.column.metric, counts)
+    return counts if found is not None and math.isclose(found, figure.value, abs_tol=1e-6) else None
+
+
+def measures_note(grid: Grid) -> str:
+    """What the figures are, such as `MMSU, MMAU: accuracy; digits: WER, lower is better.`"""
+    places: dict[str, dict[str, None]] = {}
+    for series in grid.series:
+        if not (series.column.metric.higher_is_better and series.column.title.endswith(series.column.metric.label)):
+            places.setdefault(measure(series.column.metric), {})[series.benchmark.label] = None
+    return "".join(f"{', '.join(labels)}: {words}. " for words, labels in places.items()).strip()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,47 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from earmark.core.display import cell_label, headline, interval_label, shown_score, standing
+from earmark.core import headline, marks
+from earmark.core.display import Chart, Intervals, cell_label, interval_label
+from earmark.core.metric import Summary
+from earmark.core.result import Result
+from earmark.errors import counted
+from earmark.reports.grid import measure
 
 TEMPLATES = Path(__file__).parent / "templates"
 _CODE = re.compile(r"(`[^`\n]+`|(?<!\S)--[a-z][a-z-]*)")
 _PIECES_STYLE = ("base.css", "tables.css", "charts.css")
-_PAGE_SCRIPTS = (
-    "dom.js",
-    "data.js",
-    "place.js",
-    "sound.js",
-    "detail.js",
-    "list.js",
-    "rows.js",
-    "compare.js",
-    "main.js",
-)
+_PAGE_SCRIPTS = ("dom", "data", "place", "sound", "detail", "list", "rows", "compare", "main", "tables")
+
+
+def shown(run: Result) -> Summary:
+    """The summary of the metric that is shown of a run, with its `measure` in words."""
+    metric = headline.shown_metric(run.benchmark, run)
+    return {**run["metrics"][metric.name], "measure": measure(metric)}
+
+
+def marked_name(run: Result) -> str:
+    return f"{run.name} {marks.label(run.marks)}".rstrip()
+
+
+def further_warnings(run: Result) -> list[str]:
+    """Those that say more than its marks do."""
+    return [text for text in run["warnings"] if text not in [mark["text"] for mark in run.marks]]
+
+
+def alarm(run: Result) -> str:
+    return counted(count, "warning") if (count := len(further_warnings(run))) else ""
+
+
+def charts_of(run: Result) -> Iterator[Chart]:
+    """The score by task and by each column that was asked for, then the benchmark's own charts."""
+    titles = {each.label: each.title for each in run.benchmark.breakdowns}
+    for label in ("task", *run["by"]):
+        summaries = headline.breakdown(run.benchmark, run, label)
+        metric = headline.breakdown_metric(run.benchmark, label)
+        if any(summary["score"] is not None for summary in summaries.values()):
+            yield Intervals(f"By {titles.get(label, label).lower()}: {measure(metric)}", summaries, metric.bounds)
+    yield from run.benchmark.display.charts(run, run.verdicts)
 
 
 def _prose(text: str) -> Markup:
@@ -46,12 +72,13 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     made.filters.update(cell=cell_label, interval=interval_label, prose=_prose, kind=lambda value: type(value).__name__)
-    made.globals.update(headline=headline, shown_score=shown_score, standing=standing, zip=zip)
+    made.globals.update({each.__name__: each for each in (alarm, charts_of, further_warnings, shown, zip)})
+    made.globals.update(headline=headline, marks=marks)
     return made
 
 
 def piece(name: str, *arguments: Any) -> str:
-    """One macro of `pieces.j2` as HTML, for the apps."""
+    """One macro of `pieces.j2` as HTML, for the apps: `table` of a Table, or `summary` or `charts` of a Result."""
     return str(getattr(environment().get_template("pieces.j2").module, name)(*arguments))
 
 
@@ -74,4 +101,4 @@ def page_style() -> str:
 
 
 def page_script() -> str:
-    return _joined("scripts", *_PAGE_SCRIPTS, "tables.js")
+    return _joined("scripts", *(f"{name}.js" for name in _PAGE_SCRIPTS))

@@ -1,4 +1,4 @@
-"""The report as one HTML file that needs no network."""
+"""`earmark report`: runs as one offline HTML page, or as its tables alone."""
 
 from __future__ import annotations
 
@@ -9,119 +9,102 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError
-from earmark.evaluation.comparison import SIGNIFICANCE, comparison_table, mirrored
-from earmark.evaluation.returned import raise_warnings
-from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
+from earmark.analysis.compare import comparison_table, mirrored
+from earmark.core.result import Result
+from earmark.errors import SettingError, warned
+from earmark.evaluation.results import Inputs, open_results
+from earmark.evaluation.score import PathLike, Paths, as_paths
+from earmark.loaders.source import Source
+from earmark.reports import grid
 from earmark.reports.contents import all_tables, sections
 from earmark.reports.diagnoses import diagnoses_among
-from earmark.reports.grid import CAVEATS, caveats
-from earmark.reports.layout import (
-    environment,
-    page_script,
-    page_style,
-)
+from earmark.reports.layout import environment, page_script, page_style
 from earmark.reports.links import Links
-from earmark.reports.outputs import outcome, refuse_overwriting
+from earmark.reports.outputs import destination, ending, outcome
+from earmark.reports.paper import rank_note
 from earmark.reports.robustness import side_by_side
 from earmark.reports.rows import RowData
-from earmark.reports.scoreboard import alarm, further_warnings, scoreboard
 from earmark.reports.signatures import signature_warnings
 from earmark.reports.sounds import Sounds
 from earmark.reports.tables import FORMATS
 from earmark.reports.trends import trends_of
-from earmark.settings import amount, count, setting, switch, take
+from earmark.scoring.statistics import SIGNIFICANCE
+from earmark.settings import Amount, Count, parse, refuse_unknown, setting
 from earmark.support.storage import write_bytes
 from earmark.support.templates import fence
 from earmark.version import __version__
 
 DEFAULT_AUDIO_MEGABYTES = 20.0
-_FOR_TEMPLATES = (
-    alarm,
-    caveats,
-    comparison_table,
-    further_warnings,
-    mirrored,
-    side_by_side,
-    signature_warnings,
-    trends_of,
-)
+_ENDINGS = (".html", ".htm", *FORMATS)
+_FOR_TEMPLATES = (comparison_table, mirrored, rank_note, side_by_side, signature_warnings, trends_of)
 
 
 @dataclass(frozen=True)
 class PageSettings:
-    audio_budget: float = setting(DEFAULT_AUDIO_MEGABYTES, "megabytes of embedded audio", amount, "MB")
-    restricted_audio: bool = setting(False, "also embed audio that may not be redistributed", switch)
-    pairs: int | None = setting(
-        None,
-        "how many pairs of a benchmark's runs get a paired test (default: three for each run)",
-        count,
-        "N",
+    audio_budget: Amount = setting(DEFAULT_AUDIO_MEGABYTES, "megabytes of embedded audio", "MB")
+    restricted_audio: bool = setting(False, "also embed audio that may not be redistributed")
+    pairs: Count | None = setting(
+        None, "how many pairs of a benchmark's runs get a paired test (default: three for each run)", "N"
     )
 
 
-def render_page(
-    evaluations: Sequence[Evaluation],
-    audio_megabytes: float = DEFAULT_AUDIO_MEGABYTES,
-    restricted_audio: bool = False,
-    pairs: int | None = None,
-) -> str:
-    parts, diagnoses = sections(evaluations, pairs), diagnoses_among(evaluations)
-    sounds = Sounds(evaluations, round(audio_megabytes * 1e6), restricted_audio)
-    data, script = RowData(sounds).of(evaluations, parts), page_script()
-    return (
-        environment()
-        .get_template("report.j2")
-        .render(
-            {function.__name__: function for function in _FOR_TEMPLATES},
-            runs=evaluations,
-            board=scoreboard(parts),
-            sections=parts,
-            diagnoses=diagnoses,
-            is_one_diagnosis=len(diagnoses) == 1 and len(diagnoses[0].probes) + 1 == len(evaluations) > 1,
-            links=Links(evaluations, parts),
-            caveat_words=CAVEATS,
-            significance=SIGNIFICANCE,
-            data=fence(data),
-            row_count=sum(len(run["rows"]) for run in data["runs"]),
-            sounds=sounds,
-            audio_megabytes=audio_megabytes,
-            style=page_style(),
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            version=__version__,
-        )
-    )
+def report(runs: Paths, out: PathLike, **settings: Any) -> Path:
+    """Write runs as one offline HTML page, or their tables as Markdown, CSV or LaTeX."""
+    warned(report_on(runs, out, **settings))
+    return Path(out).expanduser()
+
+
+def report_on(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
+    """`earmark report`. Returns the runs' `warnings` and their count of `failed` rows."""
+    refuse_unknown(given, "report", PageSettings, Inputs)
+    paths, page, source = as_paths(runs), parse(PageSettings, given), parse(Source, given)
+    suffix = ending(file := destination(out, paths), _ENDINGS)
+    if suffix in FORMATS and (page.restricted_audio or page.audio_budget not in (0, DEFAULT_AUDIO_MEGABYTES)):
+        raise SettingError(f"A {suffix} file has no audio.", remedy="Leave out --audio-budget and --restricted-audio.")
+    results = open_results(paths, given)
+    named = None if source.is_default else source
+    write_report(results, file, page.audio_budget, page.restricted_audio, page.pairs, named)
+    return outcome(results)
 
 
 def write_report(
-    evaluations: Sequence[Evaluation],
+    results: Sequence[Result],
     out: Path,
     audio_megabytes: float = DEFAULT_AUDIO_MEGABYTES,
     restricted_audio: bool = False,
     pairs: int | None = None,
+    source: Source | None = None,
 ) -> None:
-    """The name's ending chooses the format."""
-    suffix = out.suffix.lower()
-    if suffix in (".html", ".htm"):
-        write_bytes(out, render_page(evaluations, audio_megabytes, restricted_audio, pairs).encode(errors="replace"))
-    elif suffix in FORMATS:
-        write_bytes(out, FORMATS[suffix](list(all_tables(evaluations, pairs))))
+    """The name's ending chooses the format. `source` has the audio, if it is not where the runs found it."""
+    if (suffix := ending(out, _ENDINGS)) in FORMATS:
+        write_bytes(out, FORMATS[suffix](list(all_tables(results, pairs))))
     else:
-        raise InputError(f"{out} must end in .html, {', '.join(FORMATS)}.")
+        sounds = Sounds(results, audio_megabytes, restricted_audio, source)
+        write_bytes(out, _page(results, sounds, pairs).encode(errors="replace"))
 
 
-def report_on(runs: Sequence[Path], out: Path, **given: Any) -> dict[str, Any]:
-    """`earmark report`. Returns the runs' `warnings` and their count of `failed` rows."""
-    refuse_overwriting(runs, out)
-    page = take(PageSettings, given)
-    evaluations = evaluate_paths(runs, **given)
-    write_report(evaluations, out, page.audio_budget, page.restricted_audio, page.pairs)
-    return outcome(evaluations)
-
-
-def report(runs: PathLike | Sequence[PathLike], out: PathLike, **settings: Any) -> Path:
-    """Write runs as one offline HTML page, or their tables as Markdown, CSV or LaTeX."""
-    raise_warnings(report_on(as_paths(runs), Path(out), **settings))
-    return Path(out)
+def _page(results: Sequence[Result], sounds: Sounds, pairs: int | None) -> str:
+    parts, diagnoses = sections(results, pairs), diagnoses_among(results)
+    data, script = RowData(sounds).of(results, parts), page_script()
+    board = grid.overview_grid([run for section in parts for run in section.runs])
+    for series in board.series:
+        grid.rank(series)
+    template = environment().get_template("report.j2")
+    return template.render(
+        {function.__name__: function for function in _FOR_TEMPLATES},
+        grid=grid,
+        runs=results,
+        board=board,
+        sections=parts,
+        diagnoses=diagnoses,
+        is_one_diagnosis=len(diagnoses) == 1 and len(diagnoses[0].probes) + 1 == len(results) > 1,
+        links=Links(results, parts),
+        significance=SIGNIFICANCE,
+        data=fence(data),
+        row_count=sum(len(run["rows"]) for run in data["runs"]),
+        sounds=sounds,
+        style=page_style(),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=__version__,
+    )

@@ -8,19 +8,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError, Message, SettingError, missing_extra, name_some, warn
-from earmark.evaluation.returned import raise_warnings
-from earmark.evaluation.sources import PathLike, as_paths, evaluate_paths
-from earmark.reports.curves import curves_of
+from msgspec import Meta
+
+from earmark.core.result import Result
+from earmark.errors import InputError, Message, SettingError, missing_extra, warn, warned
+from earmark.evaluation.results import Inputs, open_results
+from earmark.evaluation.score import PathLike, Paths, as_paths
+from earmark.reports.choice import Choice, grids_of, runs_in
 from earmark.reports.grid import Grid, Series
-from earmark.reports.outputs import ending, outcome, refuse_overwriting
-from earmark.reports.paper import Choice, grids_of, shown_in
+from earmark.reports.outputs import destination, ending, outcome
 from earmark.reports.signatures import signature_warnings
-from earmark.reports.systems import renamed
-from earmark.settings import group, number, setting, take
+from earmark.reports.trends import AXES, Trend, trend_of
+from earmark.settings import group, parse, refuse_unknown, setting
 from earmark.support.storage import write_bytes
 
 if TYPE_CHECKING:
@@ -37,14 +38,10 @@ _FEWEST_SPOKES = 3
 
 @dataclass(frozen=True)
 class PlotSettings:
-    kind: str = setting("bars", "what to draw (default: bars)", choices=("radar", "bars", "curve"))
+    kind: Literal["radar", "bars", "curve"] = setting("bars", "what to draw (default: bars)")
     choice: Choice = group(Choice)
-    over: str | None = setting(
-        None, "a curve's axis (default: noise if a run has any)", choices=("noise", "checkpoints")
-    )
-    width: float = setting(
-        3.3, "the printed width", number("inches, from 2.5 to 20", float, lambda n: 2.5 <= n <= 20), "INCHES"
-    )
+    over: Literal["noise", "speed"] | None = setting(None, "a curve's axis (default: noise if a run has any)")
+    width: Annotated[float, Meta(ge=2.5, le=20)] = setting(3.3, "the printed width", "INCHES")
 
     def check(self, out: Path) -> None:
         ending(out, _METADATA)
@@ -56,24 +53,55 @@ class PlotSettings:
             raise missing_extra("plots", "Drawing a figure")
 
 
-def _drawable(evaluations: Sequence[Evaluation], choice: Choice, has_totals: bool = True) -> list[Grid]:
-    def is_wanted(series: Series) -> bool:
-        return not series.column.is_total or series.heading.casefold() in map(str.casefold, choice.only)
+def plot(runs: Paths, out: PathLike, **settings: Any) -> Path:
+    """Draw runs as bars, a radar or curves, in PDF, SVG or PNG."""
+    warned(plot_of(runs, out, **settings))
+    return Path(out).expanduser()
 
-    grids = grids_of(evaluations, choice)
+
+def plot_of(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
+    """`earmark plot`. Returns the `warnings` and the count of `failed` rows."""
+    refuse_unknown(given, "plot", PlotSettings, Inputs)
+    paths, settings = as_paths(runs), parse(PlotSettings, given)
+    settings.check(file := destination(out, paths))
+    return outcome(*_write(open_results(paths, given), file, settings))
+
+
+def write_plot(results: Sequence[Result], out: Path, kind: str = "bars", **given: Any) -> None:
+    """The name's ending chooses the format. `given` are the settings of `PlotSettings`."""
+    refuse_unknown(given, "plot", PlotSettings)
+    settings = parse(PlotSettings, {**given, "kind": kind})
+    settings.check(out)
+    for warning in _write(results, out, settings)[1]:
+        warn(warning)
+
+
+def draw(results: Sequence[Result], settings: PlotSettings) -> tuple[Canvas, list[Grid]]:
+    """The figure, and what it shows."""
+    from earmark.reports import drawing
+
+    grids = (_spokes if settings.kind == "radar" else _drawable)(results, settings.choice)
+    if not grids:
+        raise InputError("These runs have no score to draw; see their warnings.")
+    if settings.kind == "curve":
+        return drawing.curves(_trends(grids, settings.over), settings.width), grids
+    return (drawing.radar if settings.kind == "radar" else drawing.bars)(grids, settings.width), grids
+
+
+def _drawable(results: Sequence[Result], choice: Choice, has_totals: bool = True) -> list[Grid]:
+    def is_wanted(series: Series) -> bool:
+        return has_totals or not series.column.is_total or series.heading.casefold() in map(str.casefold, choice.only)
+
+    grids = grids_of(results, choice)
     for grid in grids:
-        grid.series = [
-            series
-            for series in grid.series
-            if series.figures and series.column.is_score and (has_totals or is_wanted(series))
-        ]
+        grid.series = [series for series in grid.series if series.figures and is_wanted(series)]
     return [grid for grid in grids if grid.series]
 
 
-def _spokes(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
+def _spokes(results: Sequence[Result], choice: Choice) -> list[Grid]:
     """The benchmarks if there are enough of them, and otherwise each benchmark's own parts."""
-    few = len({run.benchmark.label for run in evaluations}) < _FEWEST_SPOKES or 0 < len(choice.only) < _FEWEST_SPOKES
-    grids = _drawable(evaluations, replace(choice, layout=choice.layout or ("paper" if few else None)), False)
+    few = len({run.benchmark.label for run in results}) < _FEWEST_SPOKES or 0 < len(choice.only) < _FEWEST_SPOKES
+    grids = _drawable(results, replace(choice, layout=choice.layout or ("paper" if few else None)), False)
     if not (usable := [grid for grid in grids if len(grid.series) >= _FEWEST_SPOKES]):
         raise InputError(f"A radar needs at least {_FEWEST_SPOKES} columns with figures.", remedy="Use `--kind bars`.")
     for grid in (grid for grid in grids if len(grid.series) < _FEWEST_SPOKES):
@@ -81,17 +109,15 @@ def _spokes(evaluations: Sequence[Evaluation], choice: Choice) -> list[Grid]:
     return usable
 
 
-def draw(evaluations: Sequence[Evaluation], settings: PlotSettings) -> Canvas:
-    from earmark.reports import drawing
-
-    how = (settings.width, settings.choice.is_official)
-    if settings.kind == "radar":
-        return drawing.radar(_spokes(evaluations, settings.choice), *how)
-    if not (grids := _drawable(evaluations, settings.choice)):
-        raise InputError("These runs have no score to draw; see their warnings.")
-    if settings.kind == "curve":
-        return drawing.curve(grids, *how, curves_of(evaluations, settings.over))
-    return drawing.bars(grids, *how)
+def _trends(grids: Sequence[Grid], over: str | None) -> list[Trend]:
+    kinds = [over] if over else list(AXES)
+    for kind in kinds:
+        if trends := [trend for grid in grids for series in grid.series if (trend := trend_of(series, kind))]:
+            return trends
+    raise InputError(
+        f"A curve needs runs at some level of {' or '.join(kinds)}, and these have none.",
+        remedy="Make some with `--perturb noise:DB` or `--perturb speed:FACTOR`.",
+    )
 
 
 def _style() -> dict[str, Any]:
@@ -116,48 +142,18 @@ def _style() -> dict[str, Any]:
     }
 
 
-def _write(evaluations: Sequence[Evaluation], out: Path, settings: PlotSettings) -> list[str]:
-    """Returns the warnings."""
+def _write(results: Sequence[Result], out: Path, settings: PlotSettings) -> tuple[list[Result], list[str]]:
+    """Returns the runs that the figure shows, and its warnings."""
     import matplotlib.style
 
-    evaluations = renamed(evaluations, settings.choice.rename)
     suffix, content = out.suffix.lower(), io.BytesIO()
     with matplotlib.style.context(["default", _style()]), warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
-        draw(evaluations, settings).savefig(content, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
+        canvas, grids = draw(results, settings)
+        canvas.savefig(content, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
     write_bytes(out, content.getvalue())
-    no_font = Message(
-        "No installed font has some characters of the names.", "Install Noto Sans CJK, or use another --name."
-    )
-    shown = [each for each in raised if issubclass(each.category, UserWarning)]
-    said = dict.fromkeys(no_font if "Glyph" in str(each.message) else str(each.message) for each in shown)
-    return [*said, *signature_warnings(evaluations)]
-
-
-def write_plot(evaluations: Sequence[Evaluation], out: Path, kind: str = "bars", **settings: Any) -> None:
-    """The name's ending chooses the format. `settings` are those of `PlotSettings`."""
-    settings["kind"] = kind
-    parsed = take(PlotSettings, settings)
-    if settings:
-        raise SettingError(f"A plot does not take {name_some(settings)}.")
-    parsed.check(out)
-    for warning in _write(evaluations, out, parsed):
-        warn(warning)
-
-
-def plot_of(runs: Sequence[Path], out: Path, **given: Any) -> dict[str, Any]:
-    """`earmark plot`. Returns the `warnings` and the count of `failed` rows."""
-    settings = take(PlotSettings, given)
-    settings.check(out)
-    refuse_overwriting(runs, out)
-    evaluations: Sequence[Evaluation] = evaluate_paths(runs, **given)
-    said = _write(evaluations, out, settings)
-    if settings.choice.only and settings.kind != "curve":
-        evaluations = shown_in(grids_of(evaluations, settings.choice), evaluations)
-    return outcome(evaluations, said)
-
-
-def plot(runs: PathLike | Sequence[PathLike], out: PathLike, **settings: Any) -> Path:
-    """Draw runs as bars, a radar or curves, in PDF, SVG or PNG."""
-    raise_warnings(plot_of(as_paths(runs), Path(out).expanduser(), **settings))
-    return Path(out).expanduser()
+    no_font = Message("No installed font has some characters of the names.", "Install Noto Sans CJK, or use --rename.")
+    texts = [str(each.message) for each in raised if issubclass(each.category, UserWarning)]
+    said = dict.fromkeys(no_font if "Glyph" in text else text for text in texts)  # matplotlib's, one for each letter
+    shown = runs_in(grids) if settings.choice.only else list(results)
+    return shown, [*said, *signature_warnings(shown)]

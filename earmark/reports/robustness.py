@@ -5,21 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from earmark.benchmarks.base import Evaluation
-from earmark.errors import InputError
-from earmark.evaluation.authors import author_name, author_of
+from earmark.core import marks
 from earmark.core.display import Chart, Dots, Table
+from earmark.core.result import Result
+from earmark.errors import InputError
 
 
 @dataclass
 class Robustness:
     """What pairing the runs shows beyond the first one's own charts and tables, or why they cannot be paired."""
 
-    name: str
-    runs: list[Evaluation]
+    runs: list[Result]
     charts: list[Chart] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     refusal: str = ""
+
+    @property
+    def marks(self) -> list[marks.Mark]:
+        return [mark for run in self.runs for mark in run.marks]
+
+    @property
+    def name(self) -> str:
+        return f"{self.runs[0].name} {marks.label(self.marks)}".rstrip()
 
     @property
     def title(self) -> str:
@@ -27,42 +34,42 @@ class Robustness:
 
     @property
     def pairing(self) -> str:
-        first, *others = (f"{run.name} ({run.benchmark.config})" for run in self.runs)
-        return f"This pairs {first} with {' and '.join(others)}."
+        first, *others = (f"{run.name} ({run['config']})" for run in self.runs)
+        return f"This pairs {first} with {' and '.join(others)}. {marks.legend(self.marks)}".rstrip()
 
 
-def robustness_of(runs: Sequence[Evaluation]) -> Iterator[Robustness]:
-    """`runs` are of one benchmark."""
-    families: dict[object, list[Evaluation]] = {}
-    for run in sorted(runs, key=lambda run: run.benchmark.configs.index(run.benchmark.config)):
-        families.setdefault(author_of(run), []).append(run)
+def _families(runs: Sequence[Result]) -> Iterator[list[Result]]:
+    """Runs of one model, or lacking a model of one name, under the same changes. Names then part a config's runs."""
+    families: dict[object, list[Result]] = {}
+    for run in runs:
+        families.setdefault((run.get("model"), run.get("model") or run.name, *run["setup"]["altered"]), []).append(run)
     for family in families.values():
-        first, configs = family[0], [run.benchmark.config for run in family]
-        if set(configs) == {first.benchmark.configs[0]}:
-            continue
-        made = Robustness(author_name(first), family)
-        try:
-            combined = first.benchmark.combine(family)
-        except InputError as error:
-            made.refusal = error.cause
-            if first.benchmark.configs[0] not in configs:
-                made.refusal += (
-                    f" None here is of the same model as {first.name}. Runs are paired if they have the same model and "
-                    f"name, and files if they lie together and are named as NAME_{first.benchmark.configs[0]} and "
-                    f"NAME_{configs[0]}."
-                )
-            yield made
-            continue
-        if combined is None:
-            return
-        if len(set(configs)) < len(configs):
-            made.refusal = "Several of these runs are of one config, so it is unclear which to pair."
+        if len({run["config"] for run in family}) == len(family):
+            yield family
         else:
-            benchmark = first.benchmark
-            plain = {view.title for view in (*benchmark.charts(first.result, ()), *benchmark.tables(first.result))}
-            made.charts = [chart for chart in benchmark.charts(combined, ()) if chart.title not in plain]
-            made.tables = [table for table in benchmark.tables(combined) if table.title not in plain]
-        yield made
+            names = dict.fromkeys(run.name for run in family)
+            yield from ([run for run in family if run.name == name] for name in names)
+
+
+def robustness_of(runs: Sequence[Result], plain_config: str) -> Iterator[Robustness]:
+    """`runs` are of one benchmark, in the order of its configs."""
+    across, display = runs[0].benchmark.across_configs, runs[0].benchmark.display
+    for family in _families(runs):
+        verdicts, first = {run["config"]: run.verdicts for run in family}, family[0]
+        if across is None or list(verdicts) == [plain_config]:
+            continue
+        if len(verdicts) < len(family):
+            yield Robustness(family, refusal="Several of these runs are of one config, so it is unclear which to pair.")
+            continue
+        try:
+            combined = first.changed(**across(verdicts))
+        except InputError as error:
+            rule = " Runs are paired if they have the same model or, lacking one, the same name."
+            yield Robustness(family, refusal=error.cause + rule * (plain_config not in verdicts))
+            continue
+        own = {*(chart.title for chart in display.charts(first, ())), *(each.title for each in display.tables(first))}
+        charts = [chart for chart in display.charts(combined, ()) if chart.title not in own]
+        yield Robustness(family, charts, [table for table in display.tables(combined) if table.title not in own])
 
 
 def side_by_side(models: Sequence[Robustness]) -> Dots | None:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
-from earmark.benchmarks.base import Evaluation
-from earmark.evaluation.comparison import essence, is_answered
+from earmark.core import explain, headline, marks
+from earmark.core.display import axis
+from earmark.core.example import Example
+from earmark.core.result import Result
 from earmark.perturbations import PERTURBATIONS
-from earmark.reports.contents import Section, task_summaries
-from earmark.reports.excerpts import texts_of
-from earmark.reports.grid import caveats
-from earmark.reports.scoreboard import alarm
+from earmark.reports.contents import Section
+from earmark.reports.layout import alarm
 from earmark.reports.sounds import Sounds
-from earmark.verdicts import Verdict, scored
-from earmark.core.display import OUTCOMES, Reading, shown_score
 
+LONGEST_TEXT = 4000
 # A row is the places of these in `texts`, then its points, then a dict of whatever else it has.
 _TEXTS = ("uid", "task", "outcome", "read", "gold", "reason", "promptHeading", "prompt", "reply")
 
@@ -26,14 +24,27 @@ class _Numbering(dict[Any, int]):
         return self.setdefault(key, len(self))
 
 
-def _comparable(run: Evaluation | None) -> dict[str, float]:
-    """The points of the rows that a comparison may pair."""
-    return {v.uid: v.points for v in scored(run.verdicts) if is_answered(v)} if run else {}
+def _shortened(text: str) -> str:
+    if len(text) <= LONGEST_TEXT:
+        return text
+    end = LONGEST_TEXT // 2
+    return f"{text[:end]}\n[{len(text) - LONGEST_TEXT:,} characters left out]\n{text[-end:]}"
 
 
-def _input_note(run: Evaluation) -> str | None:
+def _asked(run: Result, example: Example, prompt: str) -> tuple[str, str]:
+    """A heading that says what the prompt is, and the prompt. Only a run's own reply is stored with its prompt."""
+    if prompt != example.prompt:
+        return "Conversation", prompt
+    if run["setup"]["prompt"] is not None and run.replies[example.id].was_given:
+        return "Prompt", prompt
+    fields = run.benchmark.asking.template_fields(example)
+    parts = (fields.get("question") or example.question or prompt, fields.get("options"))
+    return "Question (the prompt is not stored)", "\n\n".join(filter(None, parts))
+
+
+def _input_note(run: Result) -> str | None:
     """The clips are the data's own, which is not what the model heard if the run changed them."""
-    setup = run.result["setup"]
+    setup = run["setup"]
     if (setup["audio"] or {}).get("no_audio"):
         return f"{run.name} did not get this audio."
     kinds = (spec.partition(":")[0] for spec in setup["perturbations"])
@@ -41,93 +52,74 @@ def _input_note(run: Evaluation) -> str | None:
     return f"The input plays as the data has it, not as {run.name} got it." if is_changed else None
 
 
-def _by_stand_in(said: Reading, points: float, measure: str) -> Reading:
-    """A run that is shown by a stand-in has the rows that add up to that figure."""
-    reason = f"This is by the {measure}." + f" {said.reason}" * (said.outcome == "unscored")
-    return replace(said, outcome="right" if points else "wrong", read=None, reason=reason)
+def _section(section: Section) -> dict[str, Any]:
+    by_task = (summary for run in section.runs for summary in run.get("by_task", {}).values())
+    scale = axis(headline.breakdown_metric(section.benchmark, "task").bounds, by_task)
+    return {"title": section.title, "scale": scale, "possiblePairs": section.possible_pairs}
 
 
 class RowData:
     def __init__(self, sounds: Sounds) -> None:
         self.sounds, self.texts, self.identities = sounds, _Numbering(), _Numbering()
 
-    def of(self, evaluations: Sequence[Evaluation], sections: Sequence[Section]) -> dict[str, Any]:
-        places = {id(run): place for place, section in enumerate(sections) for run in section.evaluations}
+    def of(self, results: Sequence[Result], sections: Sequence[Section]) -> dict[str, Any]:
+        places = {id(run): place for place, section in enumerate(sections) for run in section.runs}
         runs = [
             {**self._run(number, run, sections[places[id(run)]]), "section": places[id(run)]}
-            for number, run in enumerate(evaluations)
+            for number, run in enumerate(results)
         ]
         return {
-            "sections": [
-                {"title": each.title, "scale": each.benchmark.scale, "possiblePairs": each.possible_pairs}
-                for each in sections
-            ],
+            "sections": list(map(_section, sections)),
             "runs": runs,
-            "outcomes": OUTCOMES,
+            "outcomes": explain.OUTCOMES,
             "fields": _TEXTS,
             "texts": list(self.texts),
             "clips": self.sounds.clips,
         }
 
-    def _run(self, number: int, run: Evaluation, section: Section) -> dict[str, Any]:
-        setup, name = run.result["setup"], section.name_of(run)
-        config = next(each for each in section.configs if each.label == run.benchmark.label)
+    def _run(self, number: int, run: Result, section: Section) -> dict[str, Any]:
+        has_untested_pairs = len(section.pairs) < section.possible_pairs
         return {
-            "name": name,
-            "config": run.benchmark.config,
-            "measuredName": config.name_of(replace(run, name=name)),
-            "isSample": run.result["sample"],
-            "isPerturbed": bool(setup["perturbations"]),
-            "judge": self.identities[repr(sorted((setup["judge"] or {}).items()))],
-            "needsStandIn": run.result["score"] is None,
-            "standIn": (other := run.benchmark.by_stand_in(run)) and other.benchmark.score_name,
-            "marks": caveats(run.result),
+            "name": section.name_of(run),
+            "config": run["config"],
+            "isSample": run["sample"],
+            "judge": self.identities[repr(run["setup"]["judge"])],
+            "marks": marks.label(run.marks),
             "alarm": alarm(run),
-            "system": (setup["prompt"] or {}).get("system"),
+            "system": (run["setup"]["prompt"] or {}).get("system"),
             "inputNote": _input_note(run),
             "tasks": {
-                task: {key: summary.get(key) for key in ("score", "ci95", "chance", "n")}
-                for task, summary in task_summaries(run).items()
+                task: {key: summary[key] for key in ("score", "ci95", "chance", "n")}
+                for task, summary in headline.breakdown(run.benchmark, run, "task").items()
             },
-            "rows": [*self._rows(number, run, section), *self._unreached(run)],
+            "rows": [*self._rows(number, run, has_untested_pairs), *self._unreached(run)],
         }
 
-    def _rows(self, number: int, run: Evaluation, section: Section) -> Iterator[list[Any]]:
-        benchmark, points = run.benchmark, _comparable(run)
-        stand_ins = _comparable(benchmark.by_stand_in(run))
-        shown, has_untested_pairs = shown_score(benchmark, run.result), len(section.pairs) < section.possible_pairs
+    def _rows(self, number: int, run: Result, needs_identity: bool) -> Iterator[list[Any]]:
+        display = run.benchmark.display
         for verdict in run.verdicts:
-            said, timeline = benchmark.in_plain_words(verdict), benchmark.timeline(verdict)
-            if shown.is_stand_in and verdict.uid in stand_ins:
-                said = _by_stand_in(said, stand_ins[verdict.uid], shown.name)
-            texts = (
-                verdict.uid,
-                benchmark.task_label(verdict.task),
-                said.outcome,
-                said.read,
-                said.gold,
-                said.reason,
-                *texts_of(run, verdict),
-            )
+            example, reply = run.examples[verdict.uid], run.replies[verdict.uid]
+            view = display.graded(example, reply, verdict)
+            heading, prompt = _asked(run, example, view.prompt)
+            said = (explain.outcome(verdict), view.read and _shortened(view.read), view.gold, view.reason, heading)
+            texts = (verdict.uid, display.task_label(verdict.task), *said, _shortened(prompt), _shortened(view.reply))
             more = {
-                "notes": said.notes or None,
-                "tracks": timeline and timeline.tracks,
+                "notes": view.notes,
+                "tracks": view.timeline and view.timeline.tracks,
                 "audio": self.sounds.of_rows.get((number, verdict.uid)),
-                "standInPoints": stand_ins.get(verdict.uid),
-                "identity": self._identity(run, verdict) if has_untested_pairs and is_answered(verdict) else None,
+                "identity": needs_identity and self._identity(example, reply.audio_sha),
             }
-            present = {key: value for key, value in more.items() if value is not None}
-            yield [*map(self.texts.__getitem__, texts), points.get(verdict.uid), *filter(None, [present])]
+            points = verdict.points if verdict.is_scored and reply.state != "missing" else None
+            present = {key: value for key, value in more.items() if value}
+            yield [*map(self.texts.__getitem__, texts), points, *filter(None, [present])]
 
-    def _identity(self, run: Evaluation, verdict: Verdict) -> list[int | None]:
+    def _identity(self, example: Example, heard: str | None) -> list[int | None]:
         """By these the page refuses an untested pair that saw other data, as `earmark compare` would."""
-        asked = (repr(essence(run.benchmark, verdict, is_perturbed)) for is_perturbed in (False, True))
-        heard = verdict.row.get("audio_sha")
-        return [*map(self.identities.__getitem__, asked), self.identities[heard] if heard else None]
+        facts = ((example.reference, *sorted(map(str, example.options))), heard, example.question)
+        return [self.identities[fact] if fact else None for fact in facts]
 
-    def _unreached(self, run: Evaluation) -> Iterator[list[Any]]:
+    def _unreached(self, run: Result) -> Iterator[list[Any]]:
         """Of the rows that an unfinished run has not come to, only the ids are known."""
-        graded = {verdict.uid for verdict in run.verdicts}
-        for uid in (uid for uid in run.result["ids"]["failed"] if uid not in graded):
+        for uid in run.run.pending:
             texts = (uid, "", "not reached", None, None, "The run stopped before this row.", "", "", "")
             yield [*map(self.texts.__getitem__, texts), None]

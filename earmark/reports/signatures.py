@@ -2,76 +2,46 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
-from earmark.benchmarks.base import Evaluation
+from earmark.core import marks
+from earmark.core.result import Result
 from earmark.errors import name_some
-from earmark.reports.grid import by_benchmark, caveats
-from earmark.reports.systems import decodes
+from earmark.reports.grid import by_benchmark
 
 
-def _parts(run: Evaluation) -> dict[str, object]:
-    """The signature's parts. Some are taken apart, as a name may tell of only half of one."""
-    setup = run.result["setup"]
-    parts: dict[str, object] = dict(part.partition(":")[::2] for part in run.result["signature"].split("|"))
-    generation = dict(setup["model"]["generation"])
-    return parts | {
-        "data": (setup["data"]["sample"], setup["data"]["questions"]),
-        "judge": re.sub(r",templates=[^,]*", "", str(parts.get("judge"))),
-        "judge prompts": (setup["judge"] or {}).get("templates"),
-        "recordings": setup["data"]["clips"],
-        "temperature": generation.pop("temperature", None) or 0,
-        "decoding": generation,
-    }
+def _parts(run: Result) -> dict[str, object]:
+    parts: dict[str, object] = dict(part.partition(":")[::2] for part in run["signature"].split("|"))
+    judge = run["setup"]["judge"] or {}
+    return {**parts, "data": run["setup"]["data"]["questions"], "judge": {**judge, "templates": None}}
 
 
-def _told(changes: set[str], run: Evaluation, keys: Sequence[str]) -> Iterator[str]:
-    """The parts that are explained by `changes`, which one of two names has and the other lacks."""
-    setup = run.result["setup"]
-    if changes & set(setup["perturbations"]):
-        yield from ("perturb", "data")  # options and annotated times move
-    for words in changes - set(setup["perturbations"]):
-        spoken = f" {words.replace('resampled', 'audio')} "
-        yield from (key for key in keys if f" {key.replace('_', ' ')} " in spoken and key not in ("judge", "rows"))
-        yield from ["data", "recordings"] * ("than the data's" in words)
+def _kind(run: Result) -> tuple[str, ...]:
+    """What its name and its marks tell."""
+    return (*(code for code in marks.codes(run.marks) if code != "unread"), *run["setup"]["altered"])
 
 
-def _untold(one: Evaluation, other: Evaluation) -> list[str]:
-    runs, first, second = (one, other), _parts(one), _parts(other)
-    keys = list(first | second)
-    changes = set(one.result["setup"]["altered"]) ^ set(other.result["setup"]["altered"])
-    told = {key for run in runs for key in _told(changes, run, keys)}
-    if (set(caveats(one.result)) ^ set(caveats(other.result))) - {"altered"}:
-        told |= {"data", "rows", "recordings"}
-    if not (first["recordings"] and second["recordings"]) or first["data"] != second["data"]:
-        told.add("recordings")
-    if not all(map(decodes, runs)):
-        told |= {"decoding", "temperature"}
-    return [key for key in keys if key not in told and first.get(key) != second.get(key)]
+def differences(one: Result, other: Result) -> list[str]:
+    """The parts of the signature that differ. Between runs of two kinds, only the judge is news."""
+    first, second = _parts(one), _parts(other)
+    if _kind(one) != _kind(other):
+        return ["judge"] * (first["judge"] != second["judge"])
+    heard = {run["setup"]["data"]["clips"] for run in (one, other)} - {None}
+    keys = [key for key in first | second if first.get(key) != second.get(key)]
+    return keys + ["recordings"] * (len(heard) > 1 and "data" not in keys)
 
 
-def differences(runs: Mapping[str, Evaluation]) -> dict[tuple[str, str], list[str]]:
-    """By pair of names. Each run is held against the plainest ones, and against the first of its own kind."""
-    plainest = sorted(runs, key=lambda name: (len(caveats(runs[name].result)), not decodes(runs[name])))
-    firsts: dict[object, str] = {}
-    found = {}
-    for name in plainest:
-        result = runs[name].result
-        kind = (caveats(result), *result["setup"]["altered"])
-        for first in dict.fromkeys([plainest[0], firsts.setdefault(kind, name)]):
-            if keys := _untold(runs[first], runs[name]):
-                found[first, name] = keys
-                break
-    return found
-
-
-def signature_warnings(evaluations: Sequence[Evaluation]) -> Iterator[str]:
-    """One for each column that has such differences."""
-    for runs in by_benchmark(evaluations):
-        others: dict[str, list[str]] = {}
-        for (first, name), keys in differences(runs).items():
-            others.setdefault(first, []).append(f"{name} (in {', '.join(keys)})")
-        if said := "; ".join(f"{first} differs from {name_some(names, 3)}" for first, names in others.items()):
-            label = next(iter(runs.values())).benchmark.label
-            yield f"The signatures of {label} differ, so not all of its figures are comparable: {said}."
+def signature_warnings(results: Sequence[Result]) -> list[str]:
+    """One for each column that has such differences. A run is held against the first, and the first of its kind."""
+    warnings = []
+    for runs in by_benchmark(results):
+        firsts: dict[object, str] = {}
+        said = []
+        for name, run in runs.items():
+            partners = (firsts.setdefault(_kind(run), name), next(iter(runs)))
+            found = ((partner, differences(runs[partner], run)) for partner in partners)
+            said += [f"{name} from {partner} (in {', '.join(keys)})" for partner, keys in found if keys][:1]
+        if said:
+            label = run.benchmark.label
+            warnings.append(f"Not all figures of {label} are comparable, as signatures differ: {name_some(said, 3)}.")
+    return warnings

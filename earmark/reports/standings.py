@@ -5,66 +5,63 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from earmark.benchmarks.base import Benchmark, Evaluation
-from earmark.benchmarks.base.paper import is_yardstick
-from earmark.core.display import Cell, Leaderboard, Table, standing
-
-# A row, and whether it is a run's.
-Entry = tuple[list[Cell], bool]
-
-
-def _figure(row: Sequence[Cell]) -> float:
-    """Figures that print alike are level."""
-    return round(float(row[1] or 0), 2)
+from earmark.core import marks
+from earmark.core.benchmark import Benchmark
+from earmark.core.display import Cell, Layout, Score, Table
+from earmark.core.result import Result
+from earmark.reports.grid import Grid, System, by_benchmark, filled, marks_of
 
 
-def _by_figure(entries: Sequence[Entry]) -> list[Cell]:
-    """Level figures share a rank. People and guessing keep their place in the order, and get none."""
-    scores = [
-        _figure(row) if row[1] is not None and (is_ours or not is_yardstick(str(row[0]))) else None
-        for row, is_ours in entries
-    ]
-    return [
-        None if score is None else 1 + sum(other is not None and other > score for other in scores) for score in scores
-    ]
+def placed(benchmark: Benchmark, results: Sequence[Result], *, label: str = "this report") -> Iterator[Table]:
+    """Each leaderboard with the rankable runs in it, marked with `label`. Other runs get an unranked table apart."""
+    runs = {name: run for group in by_benchmark(results) for name, run in group.items()}
+    for layout in (layout for layout in benchmark.display.layouts() if layout.total.published):
+        columns = [layout.total, *(column for column in layout.columns if column is not layout.total)]
+        grid = filled(replace(layout, columns=columns), benchmark, runs, is_official=True, published=True)
+        totals = grid.series[0].figures
+        ranked = [system for system, figure in totals.items() if marks.is_rankable(figure.marks)]
+        ranked.sort(key=lambda system: -_merit(grid, system))
+        yield _with_ranks(_table(grid, ranked, f" ({label})"), grid, ranked, layout)
+        if apart := [system for system in map(System, runs) if system not in ranked]:
+            legend = marks.legend(marks_of(grid.figures))
+            note = f"These runs have a mark or no {layout.total.title} figure, so they are not ranked. {legend}"
+            yield replace(_table(grid, apart), title=f"{layout.title}: not ranked", note=note.strip())
 
 
-def _would_rank(board: Leaderboard, row: Sequence[Cell]) -> str:
-    ranked = [other for other in board.table.rows if other[0] in (board.ranks or {})]
-    return f"{row[0]} would have ranked {1 + sum(_figure(other) > _figure(row) for other in ranked)}."
+def _table(grid: Grid, systems: Sequence[System], ours: str = "") -> Table:
+    rows: list[list[Cell]] = []
+    for system in systems:
+        figures = grid.row(system)
+        name = f"{system.name}{ours * (system.kind == 'run')} {marks.label(marks_of(figures))}".rstrip()
+        rows.append([name, *(figure and Score(figure.value, figure.column.decimals) for figure in figures)])
+    columns = [series.column for series in grid.series]
+    titles, groups = ["Model", *(each.title for each in columns)], ["", *(each.group for each in columns)]
+    return Table(grid.title, titles, rows, groups=groups)
 
 
-def _with_ranks(board: Leaderboard, entries: Sequence[Entry]) -> Table:
-    ours = frozenset(index for index, (_, is_ours) in enumerate(entries) if is_ours)
-    table = replace(board.table, rows=[row for row, _ in entries], highlighted=ours)
-    if board.ranks is None:
-        ranks = _by_figure(entries)
-        notes = [
-            f"The ranks are Earmark's, by the column {table.columns[1]}{', and count the runs here' * bool(ours)}."
-        ]
-    elif board.ranks:
-        ranks = [None if is_ours else board.ranks.get(str(row[0])) for row, is_ours in entries]
-        notes = ["The ranks are the published ones."]
-        notes += ["A row without one is placed by its figure, and changes no rank."] * (None in ranks)
-        notes += [_would_rank(board, row) for row, is_ours in entries if is_ours]
+def _merit(grid: Grid, system: System) -> float:
+    """Higher is better, and figures that print alike are level."""
+    column = grid.series[0].column
+    return column.metric.sign * round(grid.series[0].figures[system].value, column.decimals)
+
+
+def _with_ranks(table: Table, grid: Grid, systems: Sequence[System], layout: Layout) -> Table:
+    def place(system: System, rivals: Sequence[System]) -> int:
+        return 1 + sum(_merit(grid, rival) > _merit(grid, system) for rival in rivals)
+
+    ours = [system for system in systems if system.kind == "run"]
+    notes = ["Runs are placed by the authors' rule, which may give another figure than their score."] * bool(ours)
+    if layout.ranks is None:
+        models = [system for system in systems if system.kind != "yardstick"]
+        ranks = {system: place(system, models) for system in models}
+        notes.append(f"The ranks are Earmark's, by the column {layout.total.title}.")
     else:
-        return table
-    rows = [[rank, *row] for rank, row in zip(ranks, table.rows, strict=True)]
-    return replace(table, columns=["Rank", *table.columns], rows=rows, note=" ".join([*notes, table.note]).strip())
-
-
-def placed(benchmark: Benchmark, evaluations: Sequence[Evaluation], *, label: str = "this report") -> Iterator[Table]:
-    """Each published table with the full runs in it, marked with `label`. Other runs get an unranked table apart."""
-    for board in benchmark.leaderboards():
-        entries = [(row, False) for row in board.table.rows]
-        apart: list[list[Cell]] = []
-        for evaluation in evaluations:
-            figures, name = board.figures(evaluation.result), evaluation.name
-            if reason := standing(evaluation.result) or ("no score" if figures[0] is None else ""):
-                apart.append([f"{name} ({reason})", *figures])
-            else:
-                entries.append(([f"{name} ({label})", *figures], True))
-        yield _with_ranks(board, sorted(entries, key=lambda entry: -float(entry[0][1] or 0)))
-        if apart:
-            note = "These runs cannot be compared with the table above, for the reason given beside each name."
-            yield Table(f"{board.table.title}: not ranked", board.table.columns, apart, note)
+        ranks = {System(name, "published"): number for name, number in layout.ranks.items()}
+        notes += ["The ranks are the published ones, and a row without one changes none."] * bool(ranks)
+        notes += [f"{system.name} would have ranked {place(system, list(ranks))}." for system in ours if ranks]
+    if ranks:
+        rows: list[list[Cell]] = [[ranks.get(system), *row] for system, row in zip(systems, table.rows, strict=True)]
+        table = replace(table, columns=["Rank", *table.columns], groups=["", *table.groups], rows=rows)
+    legend = marks.legend(marks_of(figure for system in ours for figure in grid.row(system)))
+    note = " ".join(filter(None, [*notes, layout.note, legend]))
+    return replace(table, note=note, sources=layout.sources, highlighted=frozenset(map(systems.index, ours)))

@@ -1,4 +1,4 @@
-"""The curves that a report's runs happen to form: over noise, over speed, or over a model's checkpoints."""
+"""Runs as points on curves, over the level of noise or of speed."""
 
 from __future__ import annotations
 
@@ -7,33 +7,33 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from earmark.benchmarks.base import Evaluation
+from earmark.core import marks
+from earmark.core.display import Cell, Score, Table
+from earmark.core.result import Result
 from earmark.errors import counted, name_some
-from earmark.evaluation.comparison import on_one_figure
-from earmark.reports.curves import NOISE_AXIS, checkpoint_of
-from earmark.reports.systems import without
-from earmark.core.display import Cell, Table
-
-Lines = dict[str, dict[float, Evaluation]]
+from earmark.reports.grid import Figure, Series, marks_of, measure, overview_grid, scale_of
 
 # For each perturbation with a level: its axis, and the level of a run that does not have it.
-_LEVELLED = {"noise": (NOISE_AXIS, math.inf), "speed": ("Speed (times the original)", 1.0)}
+AXES = {"noise": ("Signal to noise (dB)", math.inf), "speed": ("Speed (times the original)", 1.0)}
 
 
 @dataclass
 class Trend:
-    axis: str
-    lines: Lines
+    kind: str
+    series: Series
+    lines: dict[str, dict[float, Figure]]
 
     @property
-    def first(self) -> Evaluation:
-        return next(run for points in self.lines.values() for run in points.values())
+    def axis(self) -> str:
+        return AXES[self.kind][0]
 
     @property
     def title(self) -> str:
-        return (
-            f"{self.first.benchmark.label}: {self.first.benchmark.score_name} by {self.axis[0].lower()}{self.axis[1:]}"
-        )
+        return f"{self.series.benchmark.label} by {self.kind}: {measure(self.series.column.metric)}"
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return scale_of(self.series)
 
     @property
     def places(self) -> dict[float, float]:
@@ -42,52 +42,55 @@ class Trend:
         values = {x: x for x in finite}
         if any(math.inf in points for points in self.lines.values()):
             values[math.inf] = finite[-1] + ((finite[-1] - finite[0]) / (len(finite) - 1) if finite[1:] else 1)
-        start, end = sorted((min(values.values()), max(values.values())), reverse=self.axis == NOISE_AXIS)
-        return dict(sorted(((x, (at - start) / (end - start)) for x, at in values.items()), key=lambda pair: pair[1]))
+        start, end = sorted((min(values.values()), max(values.values())), reverse=self.kind == "noise")
+        shares = ((x, (at - start) / ((end - start) or 1)) for x, at in values.items())
+        return dict(sorted(shares, key=lambda pair: pair[1]))
 
     @staticmethod
     def label(level: float) -> str:
         return "clean" if math.isinf(level) else f"{level:,.10g}"
 
-    @property
-    def note(self) -> str:
-        """Names the points that stand on fewer rows than others, as they may move a line for that reason alone."""
-        runs = {run.name: run.result["n"] for points in self.lines.values() for run in points.values()}
-        most = max(runs.values())
-        short = name_some((f"{name} on {count:,}" for name, count in runs.items() if count < most), 6)
-        return f"Not every point is on the same {counted(most, 'row')}: {short}." * bool(short)
-
     def table(self) -> Table:
+        """Its note names the points on fewer rows, as they may move a line for that reason alone."""
+        figures = [figure for points in self.lines.values() for figure in points.values()]
+        counts = {figure.run.name: figure.summary["n"] for figure in figures if figure.run}
+        most = max(counts.values())
+        short = name_some((f"{name} on {count:,}" for name, count in counts.items() if count < most), 6)
+        note = f"Not every point is on the same {counted(most, 'row')}: {short}. " * bool(short)
         rows: list[list[Cell]] = [
-            [name, *(points[x].result["score"] if x in points else None for x in self.places)]
-            for name, points in self.lines.items()
+            [name, *(each and Score(each.value, remark=marks.label(each.marks)) for each in map(own.get, self.places))]
+            for name, own in self.lines.items()
         ]
-        return Table(self.title, ["Model", *map(self.label, self.places)], rows, self.note)
+        columns = ["Model", *map(self.label, self.places)]
+        return Table(self.title, columns, rows, note + marks.legend(marks_of(figures)))
 
 
-def _over_levels(runs: Sequence[Evaluation], kind: str, plain_level: float) -> Lines:
-    """What follows the level in a step tells one kind of noise from another."""
-    lines: Lines = {}
-    by_name = {run.name: run for run in runs}
-    for run in runs:
-        steps = (re.fullmatch(rf"{kind}:(-?\d+(?:\.\d+)?)(.*)", step) for step in run.result["setup"]["perturbations"])
-        if found := next(filter(None, steps), None):
-            name = without(run.name, found.string)
+def _without(name: str, change: str) -> str:
+    """A name less one of the changes that it lists in brackets."""
+    change = re.escape(change)
+    return re.sub(rf" \({change}\)|(?<=\(){change}, |, {change}(?=[,)])", "", name)
+
+
+def trend_of(series: Series, kind: str) -> Trend | None:
+    """None if no run has this perturbation. What follows the level in a step tells one noise from another."""
+    lines: dict[str, dict[float, Figure]] = {}
+    plain = {system.name: figure for system, figure in series.figures.items()}
+    for system, figure in series.figures.items():
+        steps = figure.run["setup"]["perturbations"] if figure.run else ()
+        if found := next(filter(None, (re.fullmatch(rf"{kind}:(-?[\d.]+)(.*)", step) for step in steps)), None):
+            name = _without(system.name, found.string)
             points = lines.setdefault(name + f" ({kind} {found[2]})" * bool(found[2]), {})
-            points[float(found[1])] = run
-            if name in by_name:
-                points.setdefault(plain_level, by_name[name])
-    return lines
+            points[float(found[1])] = figure
+            if name in plain:
+                points.setdefault(AXES[kind][1], plain[name])
+    drawn = [figure for points in lines.values() for figure in points.values()]
+    alone = {name: {AXES[kind][1]: figure} for name, figure in plain.items() if figure not in drawn}
+    return Trend(kind, series, {**lines, **alone}) if lines else None
 
 
-def trends_of(evaluations: Sequence[Evaluation]) -> Iterator[Trend]:
-    """`evaluations` are of one benchmark and config."""
-    runs = [run for run in on_one_figure(evaluations) if run.result["score"] is not None]
-    axes = {axis: _over_levels(runs, kind, level) for kind, (axis, level) in _LEVELLED.items()}
-    for run in runs:
-        if found := checkpoint_of(run, needs_word=True):
-            point, axis = found
-            axes.setdefault(axis, {}).setdefault(point.line, {}).setdefault(point.x, run)
-    for axis, lines in axes.items():
-        if drawn := {name: points for name, points in lines.items() if len(points) > 1}:
-            yield Trend(axis, drawn)
+def trends_of(results: Sequence[Result]) -> Iterator[Trend]:
+    """The curves that some runs happen to form, without lone points."""
+    for series in overview_grid(results).series:
+        for trend in filter(None, (trend_of(series, kind) for kind in AXES)):
+            if lines := {name: points for name, points in trend.lines.items() if len(points) > 1}:
+                yield Trend(trend.kind, series, lines)

@@ -41,6 +41,11 @@ def value(metric: Metric, verdicts: Iterable[Verdict]) -> float | None:
     return _score(metric, totals(metric, verdicts))
 
 
+def value_of(metric: Metric, counts: Iterable[Kind]) -> float | None:
+    """The same from what `counts_of` gave."""
+    return _score(metric, _totals(Counter(counts)))
+
+
 def summary(metric: Metric, verdicts: Sequence[Verdict]) -> Summary:
     """The score with its 95% interval, its chance level and the number of rows behind it."""
     every = counts_of(metric, verdicts)

@@ -42,7 +42,9 @@ def summarise(run: Run, graded: Graded) -> Result:
     alterations = [words for words, is_other_test in departures if is_other_test]
     marked = [*caveats.marks(run, verdicts, alterations), *own.pop("marks", ())]
     setup.update(altered=[words for words, _ in departures], is_rankable=marks.is_rankable(marked))
-    said = [mark["text"] for mark in marked]
+    if of_official := own.pop("official_marks", []):
+        metrics["official"]["marks"] = of_official
+    said = [mark["text"] for mark in (*marked, *of_official)]
     is_deaf = (setup["audio"] or {}).get("no_audio")
     figures = {
         "benchmark": benchmark.name,

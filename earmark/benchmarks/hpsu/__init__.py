@@ -7,6 +7,7 @@ from functools import partial
 
 from earmark.benchmarks.hpsu import data, rules, summary
 from earmark.benchmarks.hpsu.built import built_set
+from earmark.benchmarks.hpsu.display import HpsuDisplay
 from earmark.benchmarks.hpsu.hpsc import training_pairs
 from earmark.benchmarks.hpsu.induction import induction
 from earmark.core.benchmark import Benchmark, Breakdown
@@ -67,6 +68,7 @@ def _config(config: str, size: data.HpsuSize) -> Benchmark:
         figures=summary.figures,
         across_configs=induction,
         card=_CARD,
+        display=HpsuDisplay(config),
     )
     return replace(declared, for_set=partial(built_set, declared))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from earmark.benchmarks.humdial import duplex_totals, timing_totals
 from earmark.benchmarks.humdial.asking import Streaming
 from earmark.benchmarks.humdial.card import BUILDER, CARD
+from earmark.benchmarks.humdial.duplex_display import DuplexDisplay
 from earmark.benchmarks.humdial.duplex_rules import DuplexGrader
 from earmark.core.benchmark import Benchmark, Breakdown
 from earmark.core.data import Columns, Data, Size, Submissions
@@ -109,6 +110,7 @@ DUPLEX = Benchmark(
     metrics=[duplex_totals.FINAL, timing_totals.TIMING, duplex_totals.OFFICIAL, *duplex_totals.PARTS],
     breakdowns=[Breakdown("task", "Scenario", duplex_totals.SUCCESS)],
     figures=duplex_totals.figures,
+    display=DuplexDisplay(),
     card=replace(
         CARD,
         licence="Apache-2.0 (the Hub's test set); the dev set has its own terms",

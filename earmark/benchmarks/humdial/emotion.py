@@ -7,7 +7,9 @@ from dataclasses import replace
 from earmark.benchmarks.humdial import emotion_totals
 from earmark.benchmarks.humdial.asking import Conversation
 from earmark.benchmarks.humdial.card import BUILDER, CARD
+from earmark.benchmarks.humdial.emotion_display import EmotionDisplay
 from earmark.benchmarks.humdial.emotion_rules import EmotionGrader
+from earmark.benchmarks.humdial.names import turn_label
 from earmark.core.benchmark import Benchmark, Breakdown
 from earmark.core.data import Columns, Data, Size, Submissions
 from earmark.core.example import Example
@@ -16,11 +18,6 @@ from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial import emotion as loader
 
 _PER_TASK = len(LANGUAGES) * loader.DIALOGUES_PER_TASK_AND_LANGUAGE
-
-
-def turn_label(turn: Row) -> str:
-    emotion = f" ({turn['input_emotion']})" if turn["input_emotion"] else ""
-    return f"Turn {turn['turn_id']}{emotion}: {turn['input_text'] or '(no transcript)'}"
 
 
 def _example(row: Row) -> Example:
@@ -46,6 +43,7 @@ EMOTION = Benchmark(
     metrics=[emotion_totals.FINAL, emotion_totals.TASK_RATING, emotion_totals.OFFICIAL],
     breakdowns=[Breakdown("language", "Language"), Breakdown("task", "Task", emotion_totals.TASK_RATING)],
     figures=emotion_totals.figures,
+    display=EmotionDisplay(),
     card=replace(
         CARD, licence="given to registered teams; terms unknown", needs="judges or ratings", open_tasks=frozenset()
     ),

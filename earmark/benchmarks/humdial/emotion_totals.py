@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from earmark.benchmarks.humdial.explain import DIMENSION_NAMES
 from earmark.benchmarks.humdial.formulas import emotion_final
+from earmark.benchmarks.humdial.names import DIMENSION_NAMES
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.core.benchmark import Figures
 from earmark.core.metric import Counts, Metric, Totals

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from earmark.benchmarks.mhb import scoring
+from earmark.benchmarks.mhb.display import MhbDisplay
 from earmark.core.asking import Asking
 from earmark.core.benchmark import Benchmark, Breakdown
 from earmark.core.data import Card, Columns, Data, Size, plain_ids
@@ -100,6 +101,7 @@ CONFIGS = [
         breakdowns=[Breakdown("domain", "Domain"), Breakdown("task", "Task")],
         figures=scoring.figures,
         card=_CARD,
+        display=MhbDisplay(config),
     )
     for config in ("all", *DOMAINS, *TASKS)
 ]

@@ -11,6 +11,7 @@ from earmark.benchmarks.mhb.chance import expected_macro_f1
 from earmark.core.benchmark import Figures
 from earmark.core.example import Example
 from earmark.core.grader import Case, Grader, Grading, Ruling
+from earmark.core.marks import Mark
 from earmark.core.metric import Counts, Metric, Totals
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict, group_by, scored
@@ -20,6 +21,7 @@ from earmark.scoring.metrics import mean
 from earmark.scoring.statistics import value
 
 INVALID = "(invalid)"
+_SUSPICIOUS_LOSS = 0.1
 _ANSWER_PREFIX = "The classification result is:"
 
 
@@ -137,7 +139,13 @@ def figures(verdicts: Sequence[Verdict]) -> Figures:
         keys = ("accuracy", "success_rate", "majority")
         return {key: mean(by_task[verdict.task][key] for verdict in group) for key in keys}
 
+    lost = sum(verdict.points == 1 and verdict.detail.get("official") is None for verdict in counted)
+    text = (
+        f"Strict matching rejects {lost:,} of the right replies, as they hold more than the label. "
+        "`official` understates this model. To ask for the label alone, add --format-constraint."
+    )
     return {
+        "official_marks": [Mark(code="unread_by_authors", text=text)] * (lost > _SUSPICIOUS_LOSS * len(counted)),
         **pooled(counted),
         "unweighted_score": mean(own["macro_f1"] for own in by_task.values()),
         "official": {**_official(counted), "by_task": {task: _official(group) for task, group in tasks.items()}},

@@ -44,6 +44,9 @@ CONFIGS = Benchmark(
     metrics=[ACCURACY, OFFICIAL_ACCURACY],
     breakdowns=_BREAKDOWNS,
     figures=partial(word_rule.figures, _BREAKDOWNS),
+    display=word_rule.WordRuleDisplay(
+        "mmar_results", "MMAR", {"the README of ddlBoJack/MMAR": "https://github.com/ddlBoJack/MMAR"}
+    ),
     card=Card(
         title="MMAR",
         summary="1,000 questions that call for reasoning about speech, sound, music and their mixtures.",

@@ -15,6 +15,7 @@ _CITATION = """@article{sakshi2024mmau,
   journal={arXiv:2410.19168},
   year={2024}
 }"""
+_LEADERBOARD = "https://sakshi113.github.io/mmau_homepage/#leaderboard-v15-parsed"
 _BREAKDOWNS = [
     Breakdown("task", "Task"),
     Breakdown("difficulty", "Difficulty"),
@@ -45,6 +46,13 @@ CONFIGS = Benchmark(
     metrics=[ACCURACY, OFFICIAL_ACCURACY],
     breakdowns=_BREAKDOWNS,
     figures=partial(word_rule.figures, _BREAKDOWNS),
+    display=word_rule.WordRuleDisplay(
+        "mmau_results",
+        "MMAU test-mini",
+        {"the v05.15.25 leaderboard of Sakshi113/mmau_homepage": _LEADERBOARD},
+        "The source's authors first parsed the replies, by a step that they have not published. They also score "
+        "the full test set, in another order.",
+    ),
     card=Card(
         title="MMAU test-mini",
         summary="1,000 questions on sound, music and speech.",

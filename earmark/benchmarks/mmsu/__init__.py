@@ -5,6 +5,7 @@ from __future__ import annotations
 from operator import itemgetter
 
 from earmark.benchmarks.mmsu import scoring
+from earmark.benchmarks.mmsu.display import MmsuDisplay
 from earmark.core.benchmark import Benchmark, Breakdown
 from earmark.core.data import Card, Columns, Data, Size
 from earmark.core.display import published_rows
@@ -67,6 +68,7 @@ CONFIGS = Benchmark(
         Breakdown("task", "Task"),
     ],
     figures=scoring.figures,
+    display=MmsuDisplay(),
     card=Card(
         title="MMSU",
         summary="5,000 spoken-language questions in 47 tasks.",

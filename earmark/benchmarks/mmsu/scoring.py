@@ -7,6 +7,7 @@ from typing import Any
 
 from earmark.core.benchmark import Figures
 from earmark.core.example import Example
+from earmark.core.marks import Mark
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict, group_by
 from earmark.loaders.mmsu import CHOICES
@@ -41,11 +42,12 @@ def figures(verdicts: Sequence[Verdict]) -> Figures:
     counted = [verdict for verdict in verdicts if verdict.detail.get("official") in ("right", "wrong")]
     dropped, found = sum(verdict.detail.get("official") == "dropped" for verdict in verdicts), unanswerable(verdicts)
     if counted and dropped > _SUSPICIOUSLY_DROPPED * (len(counted) + dropped):
-        found["warnings"].append(
+        text = (
             f"The authors' rule drops {dropped:,} of {len(counted) + dropped:,} replies, as it finds no letter in "
             f"them. `official` is the accuracy on the other {len(counted):,} alone, so it may overstate this model. "
             "Report that count with the figure, or have the model reply with the letter alone."
         )
+        found["official_marks"] = [Mark(code="unread_by_authors", text=text)]
     official = {
         **_accuracy(counted),
         "dropped": dropped,

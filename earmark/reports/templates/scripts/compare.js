@@ -22,17 +22,14 @@ const PAIR_COLUMNS = [
 
 // The rows that both runs answered, and why each of the others is left out. A row that lacks a grade has no `gain`.
 function pairUp(a, b) {
-  const byStandIn = (a.needsStandIn || b.needsStandIn) && a.standIn && b.standIn;
-  const points = (row) => (byStandIn ? row.more.standInPoints ?? null : row.points);
-  const lack = (row, side) => (!row ? `not in ${side}` : points(row) === null && `${row.outcome} in ${side}`);
-  const isAnswered = (row) => row && (points(row) !== null || row.outcome === "unscored");
-  const shown = (row) => (byStandIn && !row.run.needsStandIn && points(row) !== null ? { ...row, outcome: points(row) ? "right" : "wrong", read: null, reason: `This is by the ${a.standIn}.` } : row);
+  const lack = (row, side) => (!row ? `not in ${side}` : row.points === null && `${row.outcome} in ${side}`);
+  const isAnswered = (row) => row && (row.points !== null || row.outcome === "unscored");
   const [pairs, reasons] = [[], []];
   for (const uid of new Set([...rowsById(a).keys(), ...rowsById(b).keys()])) {
     const [one, other] = [rowsById(a).get(uid), rowsById(b).get(uid)];
     const reason = lack(one, "A") || lack(other, "B");
     if (reason) reasons.push(reason);
-    if (isAnswered(one) && isAnswered(other)) pairs.push({ a: shown(one), b: shown(other), gain: reason ? null : points(other) - points(one) });
+    if (isAnswered(one) && isAnswered(other)) pairs.push({ a: one, b: other, gain: reason ? null : other.points - one.points });
   }
   return { pairs, reasons };
 }
@@ -41,10 +38,10 @@ function pairUp(a, b) {
 function refusalOf(a, b, pairs) {
   if (a.isSample !== b.isSample) return "Only one of them ran on the sample.";
   if (!pairs.length) return "They have no answered row in common.";
-  const question = a.isPerturbed || b.isPerturbed ? 1 : 0;
-  const changed = pairs.filter(({ a: { more: { identity: one } }, b: { more: { identity: other } } }) =>
-    one[question] !== other[question] || (one[2] !== null && other[2] !== null && one[2] !== other[2]));
-  return changed.length > 0 && `They saw different data or a different option order in ${counted(changed.length, "row")}.`;
+  const facts = a.config === b.config ? [0, 1, 2] : [0, 1];  // another config may word the question otherwise
+  const differ = (one, other) => one !== null && other !== null && one !== other;
+  const changed = pairs.filter((pair) => facts.some((fact) => differ(pair.a.more.identity[fact], pair.b.more.identity[fact])));
+  return changed.length > 0 && `They saw different data in ${counted(changed.length, "row")}.`;
 }
 
 function untested(a, b, pairs) {
@@ -66,7 +63,7 @@ function coverage(pairs, reasons) {
 
 function cautions(run, letter) {
   const address = `#run-${run.number}`;
-  const marks = [...run.marks.map((mark) => element("span", "badge", mark)), ...(run.alarm ? [link(address, `⚠ ${run.alarm}`)] : [])];
+  const marks = [...(run.marks ? [element("span", "badge", run.marks)] : []), ...(run.alarm ? [link(address, `⚠ ${run.alarm}`)] : [])];
   if (run.alarm) marks.at(-1).className = "badge alarm";
   return marks.length ? [link(address, `Run ${letter}`), ...marks.flatMap((mark) => [" ", mark]), "\u2003"] : [];
 }

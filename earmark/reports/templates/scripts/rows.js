@@ -28,7 +28,7 @@ function taskScores(section, task) {
       chance !== null && placed(element("i", "chance"), scale, chance),
       score !== null && placed(element("i", "dot c0"), scale, score),
     ];
-    const name = link(address("rows", { benchmark: section.number, run: run.number, task }), run.measuredName);
+    const name = link(address("rows", { benchmark: section.number, run: run.number, task }), `${run.name} ${run.marks}`.trim());
     return [name, marks, `${score?.toFixed(2) ?? "–"} on ${counted(n, "row")}`];
   });
   return lanes.length ? [element("figure", "", element("figcaption", "", "Each run on this task"), bars(lanes, scale))] : [];

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypeVar
 
-from earmark.benchmarks.humdial.timing_rules import succeeds
-from earmark.core.verdict import Verdict
+from earmark.loaders import Row
 
 _Value = TypeVar("_Value")
 
@@ -79,25 +78,6 @@ def renamed(by_code: Mapping[str, _Value], names: Mapping[str, str]) -> dict[str
     return {names.get(code, code): value for code, value in by_code.items()}
 
 
-def behaviour(code: str | None) -> str | None:
-    return code and (BEHAVIOUR_NAMES.get(code) or ACTION_NAMES.get(code, code))
-
-
-def timing_notes(verdict: Verdict) -> tuple[str, ...]:
-    """The timing score counts rows that the Final leaves unscored, and may disagree with it on the others."""
-    if verdict.status == "failed" or "system" not in verdict.detail or not (action := verdict.detail.get("action")):
-        return ()
-    effect = "a success" if succeeds(verdict.task, action) else "a failure"
-    return (f"By timing alone the system {ACTION_NAMES[action]}, which the timing score counts as {effect}.",)
-
-
-def ratings(verdict: Verdict) -> str | None:
-    given = renamed(verdict.detail.get("ratings", {}), DIMENSION_NAMES)
-    return "; ".join(f"{name}: {value:g} of 5" for name, value in given.items()) or None
-
-
-def how_rated(verdict: Verdict) -> str | None:
-    if not verdict.reason.startswith("rated by "):
-        return EMOTION_REASONS.get(verdict.reason)
-    raters = dict.fromkeys(verdict.detail["raters"].values())
-    return f"The reply was rated by {' and '.join(r if r == 'people' else f'a {r}' for r in raters)}."
+def turn_label(turn: Row) -> str:
+    emotion = f" ({turn['input_emotion']})" if turn["input_emotion"] else ""
+    return f"Turn {turn['turn_id']}{emotion}: {turn['input_text'] or '(no transcript)'}"
