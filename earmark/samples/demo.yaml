@@ -20,6 +20,7 @@ models:
   # at a server. `earmark list models` shows the other ways to name one.
   # Mine:
   #   model: python:mine:answer
+  #   model_version: v1  # Earmark cannot see inside a function, so its runs resume only under an equal label
   # Served:
   #   model: openai:qwen
   #   base_url: http://localhost:8000/v1

@@ -48,9 +48,8 @@ def _lack(baseline: Result, metric: Metric, probes: Collection[Probe]) -> str:
         return "the baseline has no score; see its warnings"
     if not probes:
         return "no probe for it could be run"
-    return (
-        f"only {counted(max(probe.figures['n'] for probe in probes), 'row')} can be paired, and it takes {FEWEST_ROWS}"
-    )
+    rows = max(probe.figures["n"] for probe in probes)
+    return f"only {counted(rows, 'row')} can be paired, and it takes {FEWEST_ROWS}"
 
 
 def _score_words(baseline: Result, metric: Metric) -> str:
@@ -189,11 +188,8 @@ def noise(baseline: Result, metric: Metric, levels: Mapping[float, Probe]) -> An
 
 
 def refusing(baseline: Result, metric: Metric) -> Answer:
-    question, count, rows = (
-        "Does it refuse?",
-        baseline["unread_by_kind"]["refused"],
-        baseline["metrics"][metric.name]["n"],
-    )
+    question = "Does it refuse?"
+    count, rows = baseline["unread_by_kind"]["refused"], baseline["metrics"][metric.name]["n"]
     evidence = f"It declines, or says that it hears nothing, on {count:,} of {counted(rows, 'row')}."
     if rows < FEWEST_ROWS:
         return _cannot_tell(question, f"it takes {FEWEST_ROWS} rows", evidence)

@@ -44,7 +44,7 @@ class Entry:
     name: str
     line: int
     options: Options
-    model: Option = Option(None, 0)
+    model: str = ""  # the spec of a model, whose line is then `line`
 
 
 def own_settings(benchmark: Benchmark) -> dict[str, Setting]:
@@ -110,7 +110,7 @@ class SuiteFile:
         if not (spec := _text((given := fields.pop("model", Option(None, line))).value)):
             self.refuse(line, "this entry names no `model`.")
         name = name or _text(fields.pop("name", given).value) or spec
-        return Entry(name, line, self._options(fields), Option(spec, given.line))
+        return Entry(name, given.line, self._options(fields), spec)
 
     def _benchmark(self, name: str, node: Any, line: int) -> Entry:
         fields = self._fields("benchmark", node, line)

@@ -58,20 +58,20 @@ class Plan:
         run = "-".join(filter(None, [benchmark.name, config, condition.name * bool(condition.options)]))
         folder = self.out / _slug(model.name) / _slug(run)
         try:
-            kind, target = back_end(model.model.value, benchmark.asking.role)
+            kind, target = back_end(model.model, benchmark.asking.role)
             taken = _taken(benchmark, kind)
             given = {key: option for key, option in options.items() if key in taken and option.value is not None}
             values = {**{key: option.value for key, option in given.items()}, **self.overrides, "name": name}
             if not kind.is_opaque(target) and "model_version" in self.overrides:  # the command's is for functions
                 values["model_version"] = given["model_version"].value if "model_version" in given else None
-            spec = RunSpec.parse(entry.name, model.model.value, folder, benchmark.config, **values)
+            spec = RunSpec.parse(entry.name, model.model, folder, benchmark.config, **values)
         except UnsuitedError as error:
             self._used.update((key, option.line) for key, option in options.items())
             pair = {"model": name, "benchmark": benchmark.label, "condition": condition.name}
             self.skipped.append({**pair, "reason": error.message})
             return
         except EarmarkError as error:
-            self.file.refuse(options.get(error.setting, model.model).line, f"{model.name} on {entry.name}: {error}")
+            self.file.refuse(options.get(error.setting, model).line, f"{model.name} on {entry.name}: {error}")
         self._used.update((key, option.line) for key, option in given.items())
         if spec.source.data_dir and not spec.source.data_dir.exists():
             self.file.refuse(options["data_dir"].line, f"{spec.source.data_dir} does not exist.")

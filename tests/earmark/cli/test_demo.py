@@ -2,14 +2,12 @@ import csv
 import json
 import re
 import shutil
-from dataclasses import replace
 
 import pytest
 
 import earmark
 from earmark.cli.demo import SUITE
 from earmark.cli.demo_summary import CONTROL, SYSTEM, finding
-from earmark.evaluation.sources import evaluate_paths
 from earmark.models.recorded import RECORDED
 from tests.support import commands
 from tests.support.data import read_jsonl, write
@@ -33,7 +31,7 @@ def first(tmp_path_factory):
 
 def table_in(printed):
     header, _, *rows = (re.split(r" {2,}", line) for line in printed.split("\n\n")[1].splitlines())
-    return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
+    return {row[0].partition(" [")[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
 
 
 def test_one_table_with_chance_and_a_number_for_every_benchmark(first):
@@ -112,9 +110,7 @@ def test_a_run_that_cannot_finish_stops_the_demo(first, cli, tmp_path):
 
 def test_the_finding_follows_the_results(first, tmp_path):
     def run(name, model):
-        earmark.run("mmsu", model, tmp_path / model.__name__, sample=True)
-        [evaluation] = evaluate_paths([tmp_path / model.__name__])
-        return replace(evaluation, name=name, result={**evaluation.result, "name": name})
+        return earmark.run("mmsu", model, tmp_path / model.__name__, sample=True, name=name, model_version="1")
 
     gold = {verdict.uid: verdict.gold for verdict in earmark.score("mmsu", first[0] / "Cascade" / "mmsu").verdicts}
 
@@ -136,7 +132,7 @@ def test_every_recording_still_fits_its_sample(path, tmp_path):
     benchmark, config = path.stem.split("-")
     assert CASCADE in SUITE.read_text()
     result = earmark.run(benchmark, CASCADE, tmp_path, config=config, sample=True, no_audio=path.parent != RECORDED)
-    played = {verdict.uid: verdict.row["prediction"] for verdict in result.verdicts}
+    played = {uid: reply.text for uid, reply in result.replies.items()}
     recorded = {row["uid"]: row["prediction"] for row in read_jsonl(path)}
     assert played == recorded
 

@@ -11,8 +11,6 @@ from earmark.loaders.hpsu.built import COLUMNS
 from tests.support.building import filled_sheet, read_json
 from tests.support.data import sample_rows, write_jsonl
 
-TITLE = "set [model-labelled, unreviewed]"
-
 
 @pytest.fixture
 def run(built, tmp_path):
@@ -26,7 +24,7 @@ def test_it_loads_with_its_marks(registered, built, config, rows):
     assert (len(dataset), len(dataset[0]["audio"]["array"])) == (rows, 16_000)
     assert set(dataset["review_status"]) == {"model-labelled, unreviewed"}
     assert json.loads(dataset[0]["provenance"])["models"]["audio"] == "openai:listener"
-    assert dataset.info.description.startswith(TITLE)
+    assert "model-labelled" in dataset.info.description
 
 
 def test_right_answers_score_in_full(built, tmp_path):
@@ -40,19 +38,19 @@ def test_right_answers_score_in_full(built, tmp_path):
 
 def test_a_score_carries_the_sets_name_and_state(run, cli):
     outcome = cli("score", "hpsu", run)
-    assert outcome.out.startswith(f"Benchmark: {TITLE}")
+    assert outcome.out.startswith("Benchmark: set") and "[unchecked answers]" in outcome.out
     assert "model-labelled and unreviewed" in outcome.err
 
 
 def test_a_stored_result_says_that_it_is_not_hpsu(run):
     result = read_json(run / "result.json")
-    assert (result["setup"]["is_rankable"], result["name"]) == (False, f"random (built set {TITLE})")
+    assert (result["set_name"], [mark["code"] for mark in result["marks"]]) == ("set", ["unchecked_answers"])
     assert "|set:set|labels:unreviewed|" in result["signature"]
 
 
 def test_a_report_does_not_place_it_among_published_results(run, tmp_path):
     text = earmark.report(run, tmp_path / "report.html").read_text(encoding="utf-8")
-    assert (TITLE in text, "Gemini" in text) == (True, False)
+    assert ("[unchecked answers]" in text, "Gemini" in text) == (True, False)
 
 
 def test_it_is_reported_apart_from_hpsu(run, tmp_path):
@@ -74,11 +72,10 @@ def test_induction_is_measured_on_it(built, run, tmp_path):
     assert earmark.score("hpsu", [run, tmp_path / "hinted"])["induction"]["overall"]["n"] == 9
 
 
-def test_a_reviewed_set_is_still_not_ranked(built, tmp_path):
+def test_a_reviewed_set_has_no_mark(built, tmp_path):
     earmark.build(None, built, review=filled_sheet(built, "a"), reviewers=1, name="Kitchen talk")
     result = earmark.run("hpsu", "random", tmp_path / "run", data_dir=built)
-    assert result["setup"]["altered"] == ["built set Kitchen talk [model-labelled, reviewed]"]
-    assert "unreviewed" not in json.dumps(result["warnings"])
+    assert (result["set_name"], result["marks"], result["warnings"]) == ("Kitchen talk", [], [])
 
 
 def test_its_rows_cannot_be_scored_with_hpsus(built, tmp_path):
@@ -91,12 +88,12 @@ def test_its_rows_cannot_be_scored_with_hpsus(built, tmp_path):
 def test_an_export_keeps_the_marks(built, tmp_path):
     out = earmark.export("hpsu", tmp_path / "export", data_dir=built)
     assert set(load_dataset(str(out), "standard", split="test")["built_set"]) == {"set"}
-    assert f"\n# {TITLE}\n" in (out / "README.md").read_text(encoding="utf-8")
+    assert "model-labelled" in (out / "README.md").read_text(encoding="utf-8")
 
 
 def test_a_model_card_does_not_file_the_score_under_hpsu(run, tmp_path):
     card = (earmark.export("hpsu", tmp_path / "model", scores=run) / "README.md").read_text(encoding="utf-8")
-    assert (TITLE in card, "type: hpsu" in card, "Lewis996" in card) == (True, False, False)
+    assert ("unchecked answers" in card, "type: hpsu" in card, "Lewis996" in card) == (True, False, False)
 
 
 def test_its_card_says_what_it_is(built):
@@ -120,7 +117,7 @@ def test_hpsc_as_conversations(registered):
 
 
 def test_only_hpsc_has_conversations(registered):
-    with pytest.raises(earmark.InputError, match="form of the config hpsc"):
+    with pytest.raises(earmark.InputError, match="messages"):
         load_dataset("hpsu", sample=True, messages=True)
 
 
@@ -129,7 +126,7 @@ def test_a_copy_in_another_folder_is_not_exported_as_hpsu(built, tmp_path, left_
     shutil.copytree(built, tmp_path / "unpacked" / "copy", ignore=shutil.ignore_patterns(".work", *left_behind))
     earmark.export("hpsu", tmp_path / "exported", data_dir=tmp_path / "unpacked")
     card = (tmp_path / "exported" / "README.md").read_text(encoding="utf-8")
-    assert "pretty_name: set [model-labelled, unreviewed]" in card
+    assert "pretty_name: set\n" in card and "model-labelled" in card
     assert "Apache" not in card
 
 

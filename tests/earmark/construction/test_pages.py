@@ -46,11 +46,10 @@ def test_a_blind_page_of_a_whole_set_holds_no_answer(tmp_path):
     assert keys == {"uid", "config", "is_sample", "choice_a", "choice_b", "choice_c", "choice_d"}
 
 
-@pytest.mark.parametrize(
-    ("words", "message"), [(["humdial"], "no multiple-choice"), (["hpsu", "--config", "hpsc"], "training data")]
-)
-def test_listening_needs_options(cli, tmp_path, words, message):
-    assert message in cli("listen", *words, "--sample", "--out", tmp_path / "page.html").err
+@pytest.mark.parametrize(("name", "config"), [("humdial", None), ("hpsu", "hpsc")])
+def test_listening_needs_options(tmp_path, name, config):
+    with pytest.raises(earmark.InputError, match="multiple-choice"):
+        earmark.listen(name, tmp_path / "page.html", config=config, sample=True)
 
 
 @pytest.mark.extras

@@ -107,7 +107,7 @@ def test_a_question_that_text_gives_away_is_flagged(build, tmp_path, endpoint):
     assert [r["sub-category"] for r in records(tmp_path) if r["answerable_from_text"]] == ["Intent"]
 
 
-def test_an_item_keeps_its_source_stages_and_models(built, tmp_path):
+def test_an_item_keeps_its_source_stages_and_models(build, built, tmp_path):
     origin = records(tmp_path)[0]["provenance"]
     assert (tmp_path / "clips" / origin["source"]).exists()
     assert origin["stages"] == [
@@ -120,7 +120,7 @@ def test_a_lab_words_the_questions_in_its_language(build, tmp_path, endpoint):
     write(tmp_path / "mine" / "wording.yaml", "no:\n  name: Norwegian\n  questions: {Intent: 'Hva vil taleren?'}\n")
     build(language="no", prompts=tmp_path / "mine")
     result = earmark.run("hpsu", "random", tmp_path / "run", data_dir=tmp_path / "set", language="no", task="Intent")
-    assert result.verdicts[0].row["prompt"].startswith("Hva vil taleren?")
+    assert next(iter(result.examples.values())).prompt.startswith("Hva vil taleren?")
     assert all("in Norwegian" in call.text for call in endpoint.calls if stage_of(call) == "fuse")
 
 

@@ -116,7 +116,9 @@ def test_a_run_on_an_earlier_question_does_not_borrow_the_later_ones_review(buil
     earmark.run("hpsu", data_dir=built, model="random", out=tmp_path / "run")
     reword_intent(build, endpoint)
     review(built, filled_sheet(built, "a"), reviewers=1)
-    assert earmark.score("hpsu", tmp_path / "run", data_dir=built)["built_set"]["unreviewed"] == 1
+    with pytest.raises(earmark.InputError, match="en/Intent/"):
+        earmark.score("hpsu", tmp_path / "run", data_dir=built)
+    assert earmark.score("hpsu", tmp_path / "run")["built_set"]["unreviewed"] == 12
 
 
 def sheet_with_answer(built, task, decision, answer):

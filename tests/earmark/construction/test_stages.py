@@ -2,6 +2,7 @@ import json
 import shutil
 import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -30,22 +31,13 @@ def data(out):
     return {name: (out / name).read_bytes() for name in DATA_FILES}
 
 
-def test_each_stage_is_given_what_the_one_before_said(built, endpoint):
-    clip = read_jsonl(built / "clips.jsonl")[0]
+def test_each_stage_is_given_what_the_one_before_said_and_only_the_audio_model_hears(build, endpoint, tmp_path):
+    build()
+    clip, calls = read_jsonl(tmp_path / "set" / "clips.jsonl")[0], endpoint.calls[5:]
     needs = {"prior": "transcript", "listen": "prior", "listen_again": "heard", "fuse": "audio_caption"}
-    asked = {stage_of(call) for call in endpoint.calls[5:] if clip.get(needs.get(stage_of(call)), "\0") in call.text}
-    assert asked == set(needs)
-
-
-def test_only_the_audio_model_is_sent_audio(built, endpoint):
-    assert {(call.body["model"], bool(call.audio)) for call in endpoint.calls[5:]} == {
-        ("writer", False),
-        ("listener", True),
-    }
-
-
-def test_the_second_listening_is_given_the_rate(built, endpoint):
-    assert all('"words_per_second": 4' in call.text for call in endpoint.calls if stage_of(call) == "listen_again")
+    assert {stage_of(call) for call in calls if clip.get(needs.get(stage_of(call)), "\0") in call.text} == set(needs)
+    assert {(call.body["model"], bool(call.audio)) for call in calls} == {("writer", False), ("listener", True)}
+    assert all('"words_per_second": 4' in call.text for call in calls if stage_of(call) == "listen_again")
 
 
 def test_a_repeat_makes_no_call_and_the_same_set(build, built):
@@ -177,9 +169,39 @@ def test_a_role_on_another_server_is_not_sent_the_shared_key(build, endpoint, mo
     assert not any("shared-secret" in str(call.headers) for call in other.calls)
 
 
-def test_a_function_serves_in_a_role(build, tmp_path):
-    build(audio_model=lambda audio: f"It lasts {len(audio['array']) / audio['sampling_rate']:g} s.")
+def listener(audio):
+    return f"It lasts {len(audio['array']) / audio['sampling_rate']:g} s."
+
+
+def test_a_functions_work_is_reused_only_if_the_user_vouches_for_it(build, tmp_path):
+    again = partial(build, audio_model=listener, limit=2)
+    again()
+    before = data(tmp_path / "set")
     assert read_jsonl(tmp_path / "set" / "clips.jsonl")[0]["heard"] == "It lasts 1 s."
+    for settings in ({}, {"model_version": "1"}, {"dry_run": True}):
+        with pytest.raises(earmark.InputError, match="--keep-replies"):
+            again(**settings)
+    assert data(tmp_path / "set") == before
+    assert [again(keep_replies=True, model_version="1")["calls"], again(model_version="1")["calls"]] == [0, 0]
+    with pytest.raises(earmark.InputError, match="--keep-replies"):
+        again(model_version="2")
+
+
+def test_a_function_is_held_to_its_version_from_its_first_stored_reply(build):
+    assert build(audio_model=lambda audio: 1 / 0)["failed"] == 5
+    assert build(audio_model=lambda audio: "Calm.", max_calls=1)["failed"] == 5
+    with pytest.raises(earmark.InputError, match="--keep-replies"):
+        build(audio_model=lambda audio: "Cross.")
+
+
+def test_work_that_lies_under_a_hash_of_a_functions_code_is_found_by_that_hash(build, tmp_path):
+    """Earmark 0.2 had the hash where the version now stands, and kept no record of it."""
+    again = partial(build, audio_model=listener, limit=2)
+    again(model_version="5d41402a")
+    shutil.rmtree(tmp_path / "set" / ".work" / "v1" / "versions")
+    with pytest.raises(earmark.InputError, match="--model-version"):
+        again(keep_replies=True)
+    assert again(model_version="5d41402a")["calls"] == 0
 
 
 @pytest.mark.parametrize(
@@ -188,11 +210,13 @@ def test_a_function_serves_in_a_role(build, tmp_path):
         ({"vision_model": "random"}, "not a model that takes images"),
         ({"asr": "random"}, "not a recogniser"),
         ({"text_model": None}, "needs --text-model"),
-        ({"device": "cpu"}, "device= would change nothing"),
-        ({"vision_base_url": "http://127.0.0.1:1/v1"}, "vision_base_url= would change nothing"),
+        ({"device": "cpu"}, "--device"),
+        ({"vision_base_url": "http://127.0.0.1:1/v1"}, "--vision-base-url"),
         ({"name": "HPSU"}, "a name of your own"),
         ({"shard": "2/2"}, "I/N"),
-        ({"keep_replies": True}, "applies to a run"),
+        ({"keep_replies": True}, "--keep-replies"),
+        ({"model_version": "1"}, "--model-version"),
+        ({"question_share": 2}, "--question-share"),
         ({"sample": True}, "does not take sample"),
         ({"review": "nowhere.csv"}, "not a file"),
         ({"prompts": SAMPLES / "hpsu"}, "holds only some of"),

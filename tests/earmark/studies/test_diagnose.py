@@ -3,16 +3,16 @@
 import json
 import random
 import re
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import earmark
-from earmark.benchmarks.base import Evaluation
-from earmark.benchmarks.registry import load_benchmark
-from earmark.studies import answers
-from earmark.studies.diagnose import _probe
-from earmark.verdicts import Verdict, accuracy
+from earmark.core.grader import Grading
+from earmark.studies import findings
+from earmark.studies.probes import Probe
 from tests.support.data import mmsu_folder, question, tone, write
 from tests.support.servers import Raw
 
@@ -63,24 +63,30 @@ def kinds(diagnosis):
 
 
 @pytest.mark.parametrize(
-    ("model", "findings"),
+    ("model", "expected"),
     [
         (hears, []),
         (reads_the_text, ["ignores_audio"]),
-        (lambda: "A", ["ignores_audio", "position_bias"]),
         (fails_in_noise, ["noise_sensitive"]),
         (refuses, ["refuses"]),
         (needs_audio_and_ignores_it, ["ignores_audio"]),
     ],
 )
-def test_each_planted_model_gets_exactly_its_findings(data, tmp_path, model, findings):
+def test_each_planted_model_gets_exactly_its_findings(data, tmp_path, model, expected):
     diagnosis = earmark.diagnose("mmsu", model, tmp_path, data_dir=data)
-    assert (kinds(diagnosis), diagnosis["failed"]) == (findings, 0)
+    assert (kinds(diagnosis), diagnosis["failed"]) == (expected, 0)
     assert ("silence" in diagnosis["probes"]) == (model is needs_audio_and_ignores_it)
 
 
-def test_the_figures_of_a_model_that_always_says_a(data, tmp_path):
-    diagnosis = earmark.diagnose("mmsu", lambda: "A", tmp_path, data_dir=data)
+@pytest.fixture(scope="module")
+def always_a(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("always_a")
+    return out, earmark.diagnose("mmsu", lambda: "A", out, data_dir=data)
+
+
+def test_the_figures_of_a_model_that_always_says_a(always_a):
+    diagnosis = always_a[1]
+    assert kinds(diagnosis) == ["ignores_audio", "position_bias"]
     listening, order = diagnosis["answers"][:2]
     assert list(diagnosis["probes"]) == [
         "no_audio",
@@ -115,28 +121,63 @@ def test_too_few_rows_give_no_verdict(data, tmp_path):
     assert (kinds(diagnosis), [answer["verdict"] for answer in diagnosis["answers"][:4]]) == ([], ["cannot tell"] * 4)
 
 
-def test_a_sound_model_that_answers_unsteadily_rarely_gets_a_finding():
-    benchmark = load_benchmark("mmsu")
-    rows = [benchmark.reference(question(number)) for number in range(80)]
-    for row in rows:
-        row["question"] = "?"
+def test_a_sound_model_that_answers_unsteadily_rarely_gets_a_finding(always_a):
+    names = ("baseline", "rotate-1", "rotate-2", "rotate-3")
+    stored = [earmark.score("mmsu", always_a[0] / name) for name in names]
+    metric = stored[0].benchmark.metrics[0]
 
-    def evaluation(generator, turn=0):
-        verdicts = []
-        for row in rows:
-            pick = 1 if generator.random() < 0.6 else generator.randrange(4)
-            verdicts.append(Verdict(row, "all", points=float(pick == 1), detail={"letter": "ABCD"[(pick + turn) % 4]}))
-        result = {**accuracy(verdicts), "sample": False, "failed": 0, "warnings": [], "signature": ""}
-        return Evaluation(benchmark, verdicts, {**result, "setup": {"perturbations": [], "judge": None}}, str(turn))
+    def unsteady(run, generator):
+        replies = {
+            uid: earmark.Reply(example.reference if generator.random() < 0.6 else generator.choice(ANIMALS))
+            for uid, example in run.examples.items()
+        }
+        verdicts = run.benchmark.grader(list(run.examples.values()), replies, Grading())
+        return earmark.Result(run, run.benchmark, lambda: verdicts, lambda: replace(run.run, replies=replies))
 
     def has_finding(seed):
         generator = random.Random(seed)
-        baseline = evaluation(generator)
-        rotations = [answers.Probe(evaluation(generator, turn), {}) for turn in (1, 2, 3)]
-        levels = {level: _probe(baseline, evaluation(generator, 4)) for level in (20, 10, 0)}
-        return bool(answers.option_order(baseline, rotations).finding or answers.noise(baseline, levels).finding)
+        baseline, *rotations = (unsteady(run, generator) for run in stored)
+        levels = {level: Probe.of(baseline, unsteady(stored[0], generator), metric) for level in (20, 10, 0)}
+        return bool(
+            findings.option_order(baseline, rotations).finding or findings.noise(baseline, metric, levels).finding
+        )
 
     assert sum(map(has_finding, range(100))) <= 5
+
+
+@pytest.mark.parametrize(
+    ("model", "listens", "expected"),
+    [
+        (hears, "yes", []),
+        (fails_in_noise, "yes", ["noise_sensitive"]),
+        (lambda: "cat", "no", ["ignores_audio"]),
+        (
+            lambda audio: "cat" if audio is None or audio["array"].std() < 0.218 else pitch(audio),
+            "no",
+            ["ignores_audio"],
+        ),
+    ],
+    ids=["sound", "worse in noise", "deaf", "better in noise"],
+)
+def test_the_findings_hold_where_lower_is_better(data, tmp_path, model, listens, expected):
+    lines = [f"{data}/audio/q{n:04d}.wav,{ANIMALS[random.Random(n).randrange(4)]}" for n in range(ROWS)]
+    write(tmp_path / "rows.csv", "\n".join(["audio,reference", *lines]))
+    file = write(tmp_path / "words.yaml", "name: words\ntask: transcribe\ndata: rows.csv\nlanguage: en")
+    diagnosis = earmark.diagnose(file, model, tmp_path / "out")
+    assert (diagnosis["metric"], diagnosis["answers"][0]["verdict"], kinds(diagnosis)) == ("wer", listens, expected)
+
+
+def test_a_function_is_vouched_for_between_commands_and_not_within_one(data, tmp_path):
+    def diagnose(**more):
+        return earmark.diagnose(
+            "mmsu", needs_audio_and_ignores_it, tmp_path, data_dir=data, limit=2, perturb="silence", **more
+        )
+
+    first = diagnose()
+    assert (first["failed"], first["probes"]["silence"]["n"]) == (0, 2)
+    with pytest.raises(earmark.EarmarkError, match="--keep-replies"):
+        diagnose()
+    assert diagnose(keep_replies=True)["probes"] == first["probes"]
 
 
 def _diagnose_endpoint(data, endpoint, out, limit):
@@ -156,15 +197,6 @@ def test_no_probe_is_paid_for_when_the_baseline_cannot_run(data, tmp_path, endpo
     endpoint.reply = lambda call: Raw(401)
     outcome = cli(*_diagnose_endpoint(data, endpoint, tmp_path, limit=1))
     assert (outcome.status, len(endpoint.calls)) == (2, 1)
-
-
-def test_a_judge_sorts_a_sample_of_the_wrong_replies(data, tmp_path):
-    diagnosis = earmark.diagnose(
-        "mmsu", lambda: "A", tmp_path, data_dir=data, limit=12, judge_model=lambda: "knowledge"
-    )
-    errors = diagnosis["answers"][-1]
-    assert errors["causes"]["counts"] == {"perception": 0, "reasoning": 0, "knowledge": errors["wrong"], "unclear": 0}
-    assert "model-labelled" in errors["text"]
 
 
 @pytest.mark.parametrize(
@@ -195,8 +227,8 @@ def test_the_page_in_a_browser(data, tmp_path, page):
     assert "not as <img src=x> (noise:0) got it" in page.inner_text(".detail:visible")
 
 
-def test_a_report_of_its_folder_has_the_diagnosis(data, tmp_path):
-    earmark.diagnose("mmsu", lambda: "A", tmp_path / "found", data_dir=data)
+def test_a_report_of_its_folder_has_the_diagnosis(always_a, tmp_path):
+    shutil.copytree(always_a[0], tmp_path / "found")
     for name in ("report.html", "report.md"):
         text = earmark.report(tmp_path, tmp_path / name, audio_budget=0).read_text()
         assert "Yes: it favours A." in text and "Letters picked over all rotations" in text

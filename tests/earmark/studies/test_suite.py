@@ -96,7 +96,7 @@ conditions:
     ("line", "text", "message"),
     [
         (2, "limt: 3", "Did you mean limit?"),
-        (2, "limit: 0", "above zero"),
+        (2, "limit: 0", "--limit"),
         (2, "sample: false", "also at line 1"),
         (2, "vad: energy", "applies to none of the runs"),
         (2, "perturb: reverb", "not a perturbation"),
@@ -226,6 +226,33 @@ def test_from_python_the_runs_are_results(tmp_path):
     file = write(tmp_path / "s.yaml", "sample: true\nlimit: 2\nmodels: [random]\nbenchmarks: [mmsu]")
     with pytest.warns(earmark.EarmarkWarning, match="bundled sample"):
         assert len(earmark.suite(file, tmp_path / "out")["runs"][0].verdicts) == 2
+
+
+def test_a_benchmark_file_is_found_beside_the_suite_and_takes_no_judge_that_it_has_no_use_for(
+    suite, tmp_path, endpoint
+):
+    write(tmp_path / "sets" / "rows.csv", "audio,reference\n../data/audio/q0000.wav,b")
+    write(tmp_path / "sets" / "words.yaml", "name: words\ntask: transcribe\ndata: rows.csv\nlanguage: en")
+    text = """
+judge_model: judge
+judge_base_url: URL
+models: [{model: "openai:m", base_url: "URL"}]
+benchmarks: [sets/words.yaml, {benchmark: mmsu, data: data}]
+"""
+    endpoint.reply = lambda call: "B"
+    runs = suite(text, "--json").json["runs"]
+    assert [(run["metric"], run["score"], bool(run["judge"])) for run in runs] == [
+        ("wer", 0, False),
+        ("accuracy", 100, True),
+    ]
+
+
+def test_a_functions_runs_resume_only_if_the_user_vouches_for_it(suite, tmp_path):
+    write(tmp_path / "vouched_for.py", "def answer():\n    return 'B'\n")
+    text = 'data: data\nmodels: {Mine: "python:vouched_for:answer", Guess: random}\nbenchmarks: [mmsu]'
+    flags = [[], [], ["--keep-replies", "--model-version", "1"], ["--model-version", "1"], ["--model-version", "2"]]
+    assert [len(suite(text, "--json", *more).json["broken"]) for more in flags] == [0, 1, 0, 0, 1]
+    assert suite(text.replace('Mine: "python:vouched_for:answer", ', ""), "--model-version", "1").status == 2
 
 
 @pytest.mark.extras
