@@ -63,7 +63,7 @@ class Setting:
             return convert(self.read(listed) if self.read else listed, self.type)
         except ValueError as error:
             shown = "not usable" if self.is_secret else repr(value)[:200]
-            wanted = f"Give one of: {', '.join(self.choices)}." if self.choices else f"{str(error).rstrip('.')}."
+            wanted = f"Give one of: {name_some(self.choices, 20)}." if self.choices else f"{str(error).rstrip('.')}."
             raise SettingError(f"{self.label} is {shown}.", remedy=wanted, setting=self.name) from None
 
 
