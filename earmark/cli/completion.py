@@ -39,9 +39,7 @@ def _names(ctx: click.Context, setting: str) -> Iterable[str]:
     if setting == "what":
         return [*SECTIONS, *BENCHMARKS.names]
     if setting == "config":
-        named = ctx.params.get("benchmark")  # an argument, or a flag with its values
-        named = named[-1] if named and isinstance(named, tuple) else named
-        return [each.config for each in every_benchmark().get(named or "", ())]
+        return [each.config for name, found in every_benchmark().items() if name in ctx.meta["words"] for each in found]
     if setting == "perturb":
         return _prefixes(PERTURBATIONS.loadable())
     if setting == "asr" or setting.endswith("model"):

@@ -5,6 +5,7 @@ from typing import Any
 
 from earmark.cli import flags, run
 from earmark.cli.output import finish, output_reserved, print_costs, print_details, print_json, say, wrapped
+from earmark.core import marks
 from earmark.reports.diagnoses import probe_table
 from earmark.runs.spec import RunSpec
 from earmark.studies.diagnose import NOT_TAKEN, run_diagnosis
@@ -31,7 +32,7 @@ def main(out: str, as_json: bool = False, details: bool = False, **given: Any) -
     elif isinstance(found, dict):
         print_costs(found)
     else:
-        say(f"{found.baseline.name} on {found.baseline.benchmark.label}")
+        say(f"{found.baseline.name} on {found.baseline.benchmark.label} {marks.label(found.baseline.marks)}".rstrip())
         for answer in found.answers:
             say(f"\n{answer.question}\n{wrapped(answer.text, '  ')}")
         say(f"\nFindings: {', '.join(finding['kind'] for finding in outcome['findings']) or 'none'}.")

@@ -65,6 +65,7 @@ class Subcommand(click.Command):
                     yield flag
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = [*args]  # for completion, as an unfinished line may not parse
         self.params = [*self.params_for([*args, "--help"] if ctx.resilient_parsing else args)]
         if not ctx.resilient_parsing and {*HELP_FLAGS, _ALL_HELP} & set(args):
             say(self.help_text(args))

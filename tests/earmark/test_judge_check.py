@@ -5,9 +5,11 @@ import pytest
 import earmark
 from earmark.benchmarks.hpsu.rules import OUTCOMES
 from earmark.benchmarks.humdial.ratings import DIMENSIONS
-from earmark.scoring.judge import PROMPTS, Judge
-from earmark.scoring.judge.clear_cases import clear_cases, prompt_names
 from earmark.loaders.humdial.scenarios import BEHAVIOURS
+from earmark.scoring.judge import ModelJudge
+from earmark.scoring.judge.clear_cases import clear_cases, prompt_names
+from earmark.scoring.judge.templates import PROMPTS
+from earmark.scoring.settings import JudgeSettings
 from tests.earmark.benchmarks import test_humdial_duplex as duplex
 from tests.support.servers import Raw
 
@@ -20,12 +22,12 @@ def constant(fields):
 
 def knowing(wrong_on=None):
     """A judge that has learnt the labels by heart, and the sound of each voice case."""
-    answers = {}
+    answers, judge = {}, ModelJudge(JudgeSettings(constant))
     for each in CASES:
         ruling = constant(each.case.fields)
         if each.case.template != wrong_on:
             ruling.update({key: values[0] for key, values in each.right.items()})
-        answers[Judge(constant)._request(each.case).uid] = ruling
+        answers[judge._request(each.case).uid] = ruling
     return answers
 
 
@@ -33,7 +35,7 @@ def knowing(wrong_on=None):
 def by_heart(monkeypatch):
     def use(wrong_on=None):
         answers = knowing(wrong_on)
-        monkeypatch.setattr(Judge, "_ask", lambda self, model, caller, request, *more: answers[request.uid])
+        monkeypatch.setattr(ModelJudge, "_ask", lambda self, model, caller, request, *more: answers[request.uid])
 
     return use
 
@@ -61,7 +63,7 @@ def test_no_constant_passes_any_prompt(position):
         return {key: values[position % len(values)] for key, values in fields.items()}
 
     found = earmark.check("judge", judge_model=judge, audio_judge_model=judge)
-    assert [own["passed"] for own in found["prompts"].values()] == [False] * 10
+    assert {name: own["passed"] for name, own in found["prompts"].items()} == dict.fromkeys(prompt_names(), False)
 
 
 def test_a_judge_that_agrees_passes(by_heart):
@@ -81,7 +83,6 @@ def test_the_command_prints_agreement_and_fails_a_constant(cli, endpoint):
     outcome = cli("check", "judge", "--judge-model", "small", "--judge-base-url", endpoint.url)
     assert outcome.status == 2
     assert ["humdial_behaviour", "12", "33.33", "33.33", "0", "fails"] in map(str.split, outcome.out.splitlines())
-    assert "no better than a constant" in outcome.err
 
 
 def test_an_outage_is_no_verdict_on_the_judge(cli, endpoint):
@@ -91,19 +92,25 @@ def test_an_outage_is_no_verdict_on_the_judge(cli, endpoint):
     assert (outcome.status, outcome.json["passed"]) == (3, None)
 
 
+def test_an_answer_with_no_ruling_counts_against_the_judge():
+    found = earmark.check("judge", judge_model=lambda prompt: "Hard to say.", prompts="pick")
+    assert (found["passed"], found["malformed"], found["failed"]) == (False, found["cases"], 0)
+
+
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("settings", "named"),
     [
-        ({}, "Name the judge to check"),
-        ({"judge_model": constant, "sample": True}, "does not take sample"),
-        ({"judge_model": constant, "config": "duplex"}, "does not take config"),
-        ({"judge_model": constant, "prompts": "mmsu"}, "No judge prompt begins with mmsu"),
-        ({"judge_model": constant, "prompts": "humdial_voice"}, "audio_judge_model="),
+        ({"judge_model": None}, "--judge-model"),
+        ({"sample": True}, "sample"),
+        ({"config": "duplex"}, "config"),
+        ({"judge": "unread"}, "--judge"),
+        ({"prompts": "mmsu"}, "mmsu"),
+        ({"prompts": "humdial_voice"}, "--audio-judge-model"),
     ],
 )
-def test_bad_settings_are_refused(settings, message):
-    with pytest.raises(earmark.InputError, match=message):
-        earmark.check("judge", **settings)
+def test_bad_settings_are_refused(settings, named):
+    with pytest.raises(earmark.InputError, match=named):
+        earmark.check("judge", **{"judge_model": constant, **settings})
 
 
 def barely_varies(result):

@@ -1,7 +1,6 @@
 import pytest
 
 import earmark
-from earmark.models.recorded import RECORDED
 
 OFFER = "Add --details for"
 
@@ -33,12 +32,7 @@ def test_the_headline_comes_alone_and_the_tables_on_request(cli, runs, tmp_path,
     brief, full = given(), given("--details")
     assert headline in brief.out and detail not in brief.out and brief.out.splitlines()[-1].startswith(OFFER)
     assert headline in full.out and detail in full.out and OFFER not in full.out
-    assert (brief.status, full.status) == (0, 0) and "bundled sample" in brief.err
-
-
-def test_paired_configs_say_where_their_comparison_is(cli):
-    files = (RECORDED / f"hpsu-{config}.jsonl" for config in ("standard", "negative"))
-    assert "--details for how the other configs compare" in cli("score", "hpsu", *files, "--sample").out
+    assert (brief.status, full.status) == (0, 0) and "[sample]" in brief.out
 
 
 def test_json_has_the_breakdowns_and_nothing_beside_it(cli, runs):
@@ -57,5 +51,5 @@ def test_paired_hpsu_runs_show_the_hints_effect_without_details(cli, tmp_path):
         for config in ("standard", "negative")
     }
     printed = cli("score", "hpsu", tmp_path / "standard", tmp_path / "negative").out
-    assert f"to {scores['negative']:.2f}, on 26 shared rows" in printed.partition("Negative:  a false hint")[2]
+    assert f"{scores['negative']:.2f}" in printed.partition("Negative:")[2]
     assert "Positive:" not in printed

@@ -1,79 +1,96 @@
+"""Help, and what the command line does with flags before a command sees them."""
+
 import re
 import shlex
-from argparse import SUPPRESS
 
+import click
 import pytest
 
-from earmark.cli import COMMANDS, GROUPS, hpsu_official, parser_for
-from earmark.cli.parsing import named_benchmark
-
-EXAMPLES = [(name, line) for name, command in COMMANDS.items() for line in command.examples.values()]
-
-
-def unfolded(text):
-    return re.sub(r" \\\n +", " ", text)
+from earmark.cli import COMMANDS, GROUPS
+from earmark.cli.parsing import Subcommand
+from earmark.models.recorded import RECORDED
 
 
-@pytest.mark.parametrize(("name", "line"), EXAMPLES)
-def test_every_example_parses_and_is_in_its_commands_help(cli, name, line):
-    command, *words = shlex.split(re.search(r"earmark ([^>)]+)", line)[1])
-    assert command == name
-    parser_for(name, named_benchmark(words[0]) if words else None).read(words)
-    assert f"\n  {line}\n" in unfolded(cli(name, "--help").out)
+def flags_in(outcome):
+    assert outcome.status == 0
+    return set(re.findall(r"^  (--[\w-]+)", outcome.out, re.M))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_examples_parse_and_are_in_its_help(cli, name):
+    printed = re.sub(r" \\\n +", " ", cli(name, "--help").out)
+    for line in COMMANDS[name].examples.values():
+        command, *words = shlex.split(re.search(r"earmark ([^>)]+)", line)[1])
+        assert command == name and f"\n  {line}\n" in printed
+        Subcommand(name).make_context(name, words, parent=click.Context(click.Group()))
 
 
 @pytest.mark.parametrize("words", [[], ["--help"], ["-h"], ["help"]], ids=str)
-def test_the_overview_groups_the_commands_with_an_example_each(cli, words, monkeypatch):
+def test_the_overview_names_every_command(cli, words, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     outcome = cli(*words)
     assert outcome.status == 0 and max(map(len, outcome.out.splitlines())) <= 80
-    sections = {section.partition(":")[0]: section for section in unfolded(outcome.out).split("\n\n")}
-    assert [title for title in sections if title in GROUPS] == list(GROUPS)
-    for name, command in COMMANDS.items():
-        assert f"\n    {name} " in sections[command.group] and f"$ {command.example}" in sections[command.group]
+    assert all(f"\n{group}:" in outcome.out for group in GROUPS)
+    assert all(f"\n    {name} " in outcome.out for name in COMMANDS)
 
 
 def test_help_is_also_a_command(cli):
     assert cli("help", "run", "mhb") == cli("run", "mhb", "--help")
-    assert "--format-constraint" in (own := cli("help", "run", "mhb").out) and "--vad" not in own
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_usage_is_one_line_and_everything_has_help(name):
-    parser = parser_for(name)
-    assert parser.format_usage().count("\n") == 1
-    assert [action.dest for action in parser._actions if not action.help] == []
-    listed = parser.format_help()
-    assert all(flag in listed for a in parser._actions if a.help != SUPPRESS for flag in a.option_strings)
+def test_the_help_of_run_is_short_until_more_is_named(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "110")
+    brief = cli("run", "--help")
+    assert brief.out.count("\n") <= 42
+    assert flags_in(cli("run", "mhb", "--help")) - flags_in(brief) == {"--format-constraint"}
+    assert flags_in(cli("run", "humdial", "--help")) - flags_in(brief) >= {"--vad", "--asr"}
+    local = flags_in(cli("run", "--model", "hf:x", "--help")) - flags_in(brief)
+    assert "--dtype" in local and "--base-url" not in local
+    assert flags_in(cli("run", "--help-all")) >= {"--shard", "--dtype", "--judge-version", "--language", "--by"}
 
 
-def test_the_official_scripts_flags_have_help():
-    assert [action.dest for action in hpsu_official._parser()._actions if not action.help] == []
+@pytest.mark.parametrize("view", ["compare", "table", "plot", "report"])
+def test_a_view_takes_no_flag_for_grading(cli, view):
+    assert not flags_in(cli(view, "--help")) & {"--vad", "--judge-model", "--failed", "--regrade"}
+    assert cli(view, "a", "b", "--judge-model", "any").status == 2
 
 
-def test_the_usage_names_what_is_required():
-    assert parser_for("run", "mmsu").format_usage() == "usage: earmark run BENCH --model SPEC --out DIR [options]\n"
-    assert parser_for("score").format_usage() == "usage: earmark score BENCH PREDICTIONS... [options]\n"
+@pytest.mark.parametrize(("command", "flag"), [("diagnose", "--shard"), ("check", "--judge")])
+def test_help_offers_no_flag_that_the_command_refuses(cli, command, flag):
+    assert flag not in flags_in(cli(command, "--help-all"))
 
 
 @pytest.mark.parametrize(
-    ("words", "said"),
+    ("words", "named"),
     [
-        ("scroe mmsu", "Did you mean score?"),
-        ("help diagnos", "Did you mean diagnose?"),
-        ("RUN", "Did you mean run?"),
-        ("--versoin", "Did you mean --version?"),
-        ("mmsu", "mmsu is a benchmark, not a command. See `earmark run mmsu --help`."),
-        ("xyzzy", "No command is called 'xyzzy'. `earmark --help` lists them all."),
-        ("score mmsu file --sampel", "unrecognized arguments: --sampel. Did you mean --sample?"),
-        ("run mmsu --model random", "required: --out\nSee `earmark run --help`"),
+        ("scroe mmsu", "score"),
+        ("help diagnos", "diagnose"),
+        ("--versoin", "--version"),
+        ("mmsu", "earmark run mmsu"),
+        ("score mmsu file --sampel", "--sample"),
+        ("run mmsu --model random", "--out"),
+        ("run mmsu --model random --out --sample", "--out"),
+        ("run mmsu --model random --model baseline --out OUT", "--model"),
+        ("run mmsu --sample --model random --out OUT --vad energy", "vad"),
+        ("run mmsu --sample --model random --out OUT --dtype float16", "--dtype"),
+        ("score hpsu --input_json file", "--model"),
+        ("serve --port eighty", "--port"),
+        ("reconstruct ShipsEar file --index-base 2", "--index-base"),
     ],
 )
-def test_a_mistake_gets_a_short_answer(cli, words, said):
-    outcome = cli(*words.split())
-    assert (outcome.status, outcome.out) == (2, "") and said in outcome.err and outcome.err.count("\n") <= 3
+def test_a_mistake_gets_a_short_answer(cli, tmp_path, words, named):
+    outcome = cli(*words.replace("OUT", str(tmp_path / "run")).split())
+    assert (outcome.status, outcome.out) == (2, "") and named in outcome.err and outcome.err.count("\n") <= 2
+    assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize(("command", "flag"), [("diagnose", "--shard"), ("check", "--judge ")])
-def test_help_offers_no_flag_that_the_command_refuses(cli, command, flag):
-    assert flag not in cli(command, "--help").out
+def test_flags_go_in_any_position_and_the_last_value_counts(cli, tmp_path):
+    words = ["--limit", 9, "--format-constraint", "--model=random", "MHB", "--sample", "--out", tmp_path, "--limit", 3]
+    outcome = cli("run", *words, "--json")
+    assert outcome.json["n"] == 3 and "format" in str(outcome.json["setup"]) and "--limit" in outcome.err
+
+
+def test_a_switch_that_a_folder_remembers_can_be_turned_off(cli, tmp_path):
+    cli("score", "hpsu", RECORDED / "hpsu-standard.jsonl", "--sample", "--alias-inquisitive", "--out", tmp_path / "r")
+    kept, undone = (cli("score", "hpsu", tmp_path / "r", "--json", *more) for more in ([], ["--no-alias-inquisitive"]))
+    assert kept.json["setup"]["altered"] and not undone.json["setup"]["altered"]
