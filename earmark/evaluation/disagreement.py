@@ -9,7 +9,8 @@ from typing import NoReturn
 from earmark.core.benchmark import Benchmark
 from earmark.core.example import Example
 from earmark.core.reply import RECORD_KEYS, Reply
-from earmark.errors import InputError, counted
+from earmark.errors import InputError, counted, name_some
+from earmark.evaluation.messages import message_text
 from earmark.evaluation.stored import (
     Options,
     Stored,
@@ -18,6 +19,7 @@ from earmark.evaluation.stored import (
     asks,
     essence,
     is_answer,
+    lists_options,
     offered,
     options_at,
     order_in,
@@ -36,6 +38,54 @@ _SAMPLED = 100  # rows, where a whole column is in question
 
 def refuse(odd: Sequence[Record], total: int, cause: str, remedy: str) -> NoReturn:
     raise InputError(f"{odd[0].where}: {cause} ({len(odd):,} of {counted(total, 'row')}).", remedy=remedy)
+
+
+def shown_options(benchmark: Benchmark, record: Record, example: Example, stored: Stored) -> Options:
+    """What the reply's letters refer to: the stored prompt's options, or else the stored ones, or else the data's."""
+    known = as_known(example.options, example.options)
+    listed = _listed_options(record, known, stored)
+    options, text = listed or known, cell_text(record.get(stored.prompt or "")) or ""
+    prompted = as_known(order_in(text, options, example.question) or (), options) if text else []
+    if prompted != options and (prompted or lists_options(text)):
+        if sorted(offered(prompted)) != sorted(offered(options)):
+            raise InputError(
+                f"{record.where}: the prompt lists other options than {name_some(map(repr, offered(options)))}.",
+                remedy=f"Store those that were shown in a column named `options`. {ANOTHER_REVISION}",
+            )
+        # Earmark's own prompt stays as it was when the options are changed, and may not have been sent.
+        if listed and benchmark.with_options(example.row, prompted).get("prompt") == text:
+            raise InputError(
+                f"{record.where}: `prompt` lists the options in another order than the row does.",
+                remedy="Rebuild `prompt` after changing the options, or remove it if it was not sent.",
+            )
+        options = prompted
+    truth = example.reference or ""
+    if options != known and right_options(known, truth) and not right_options(options, truth):
+        raise InputError(
+            f"{record.where}: the options in {name_some(stored.shown)} lack the true answer, {truth!r}.",
+            remedy=f"{ANOTHER_REVISION} If a column holds something else, remove it.",
+        )
+    return options
+
+
+def _listed_options(record: Record, known: list[str | None], stored: Stored) -> list[str | None]:
+    """Of two sets of columns, one may be a copy of the data's, and the other what was shown."""
+    found: list[str | None] = []
+    for columns in dict.fromkeys(filter(None, (stored.shown, stored.listed))):
+        found = as_known(options_at(record, columns), known)
+        if not found and (cell := cell_text(record.get(columns[0]))):  # as text, in any form
+            found = as_known(order_in(cell, known) or (), known)
+            if sorted(offered(found)) != sorted(offered(known)):
+                raise InputError(f"{record.where}: `{columns[0]}` is no list of options.", remedy="Store it as one.")
+        lacks_column = len(columns) < len(known) or not stored.present >= set(columns)
+        if columns[1:] and lacks_column and 0 < len(offered(found)) < len(offered(known)):
+            raise InputError(
+                f"{record.where}: the data has {len(offered(known))} options, and the file lacks a column for one.",
+                remedy="Add the missing column, or remove them all to use the data's.",
+            )
+        if found and found != known:
+            break
+    return found
 
 
 def other_questions(benchmark: Benchmark, pairs: Sequence[Pair]) -> list[Record]:
@@ -100,8 +150,9 @@ def check_other_columns(
     if not (spare := stored.present - known):
         return
     sample = [
-        (Record(leaves({column: record.get(column) for column in spare}), record.where), record, example)
+        (Record({**cells, **leaves(cells)}, record.where), record, example)
         for record, example in pairs[:: len(pairs) // _SAMPLED + 1]
+        for cells in [{column: record.get(column) for column in spare}]
     ]
     is_gold = not is_reply_named and len(pairs) > 1 and all(_is_bare_answer(*pair) for pair in pairs)
     for column in sorted(set().union(*(cells for cells, _, _ in sample))):
@@ -120,9 +171,7 @@ def check_other_columns(
 def _is_other_order(cells: Record, column: str, record: Record, example: Example) -> bool | None:
     """None if the cell is no list of the options, their places or their letters, or if the order shown is known."""
     options, cell = offered(example.options), cells.get(column)
-    if len(options) < 2 or not isinstance(cell, (str, list)):
-        return None
-    if order_in(str(record.get("prompt") or ""), example.options, example.question):
+    if len(options) < 2 or not isinstance(cell, (str, list, dict)):
         return None
     listed = offered(options_at(cells, [column]))
     if not listed and isinstance(cell, str) and re.fullmatch(r"(?:[A-J0-9][ ,|-]*){2,10}", cell):
@@ -130,8 +179,11 @@ def _is_other_order(cells: Record, column: str, record: Record, example: Example
     numbers = list(map(str, range(len(options) + 1)))
     for usual in (numbers[:-1], numbers[1:], list(LETTERS[: len(options)])):
         if sorted(listed) == sorted(usual):
-            return listed != usual
-    listed = offered(as_known(listed, options) or order_in(str(cell), options, example.question) or ())
+            is_prompted = order_in(str(record.get("prompt") or ""), example.options, example.question)
+            return None if is_prompted else listed != usual
+    listed = offered(
+        as_known(listed, options) or order_in(message_text(cell) or str(cell), options, example.question) or ()
+    )
     return listed != options if sorted(listed) == sorted(options) else None
 
 

@@ -8,22 +8,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from earmark.core.benchmark import Benchmark, Filter
+from earmark.core.data import Columns
 from earmark.core.example import Example
 from earmark.core.reply import Reply, is_failed
 from earmark.core.run import DataRecord, Manifest, Run
 from earmark.errors import InputError, counted, name_some
 from earmark.evaluation import disagreement
-from earmark.evaluation.disagreement import ANOTHER_REVISION, STRAYS, Pair, refuse
+from earmark.evaluation.disagreement import ANOTHER_REVISION, STRAYS, Pair, refuse, shown_options
 from earmark.evaluation.pairing import has_id, uids_in
 from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.stored import Options, Stored, answers_at, as_known, offered, options_at, order_in
+from earmark.evaluation.stored import SHOWN, Stored, answers_at, as_known, options_at
 from earmark.loaders.prompts import right_options
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, cell_text, is_true
 from earmark.scoring.graders.choice import Choice
 from earmark.settings import checked
 
-_MAY_BE_AN_ERROR = re.compile(r'error|exception|html|"code"|^\W*[45]\d\d\b')  # spares most files a slow import
+_MAY_BE_AN_ERROR = re.compile(r'error|exception|html|"code"|429|5\d\d')  # spares most files a slow import
 
 
 def is_self_contained(predictions: Predictions) -> bool:
@@ -123,30 +124,37 @@ def _model_of(records: Sequence[Record]) -> str | None:
     return next(iter(models), None)
 
 
+def _in_own_columns(own: Columns, records: list[Record], stored: Stored) -> list[Record]:
+    """The records with their options and answers as the benchmark's loader takes them."""
+    if not (stored.listed and stored.answers and len(own.reference) == 1):
+        return records
+    [column] = own.reference
+    if stored.listed == own.options:  # the usual official file needs nothing
+        plain = sum(record.get(column, "") in map(record.get, own.options) for record in records)
+        if plain > (1 - STRAYS) * len(records):
+            return records
+    options = [options_at(record, stored.listed) for record in records]
+    answers = answers_at(records, stored.answers[0], options)
+    return [
+        Record({**record, **own.option_cells(record, listed), column: answer}, record.where) if listed else record
+        for record, listed, answer in zip(records, options, answers, strict=True)
+    ]
+
+
 def _own_examples(benchmark: Benchmark, by_uid: dict[str, Record], stored: Stored) -> dict[str, Example]:
-    own, records = benchmark.data.columns, list(by_uid.values())
-    if stored.listed and stored.answers and len(own.reference) == 1:
-        options = [options_at(record, stored.listed) for record in records]
-        answers = answers_at(records, stored.answers[0], options)
-        records = [
-            Record({**record, **own.option_cells(record, listed), own.reference[0]: answer}, record.where)
-            if listed
-            and (answer != record.get(own.reference[0]) or stored.listed != own.options or len(own.options) == 1)
-            else record
-            for record, listed, answer in zip(records, options, answers, strict=True)
-        ]
+    own = benchmark.data.columns
+    records = _in_own_columns(own, list(by_uid.values()), stored)
     examples = {}
     for uid, record in zip(by_uid, records, strict=True):
         row = benchmark.parse(record)
         row["uid"] = uid
         examples[uid] = benchmark.example(row)
     if isinstance(benchmark.grader, Choice):
-        odd = [by_uid[uid] for uid, each in examples.items() if not right_options(each.options, each.reference or "")]
-        lacking = [
-            column for column in own.options if column not in stored.present and stored.listed[0] in own.options[:1]
-        ]
-        if odd and ((lacking and stored.listed[1:]) or len(odd) > max(2, STRAYS * len(examples))):
-            remedy = f"Add the column {name_some(lacking[:1]) or 'that is missing'}, or give --data."
+        inexact = (each for each in examples.values() if each.reference not in each.options)
+        odd = [by_uid[each.id] for each in inexact if not right_options(each.options, each.reference or "")]
+        lacking = [column for column in own.options if column not in stored.present and stored.listed[1:]]
+        if odd and (lacking or len(odd) > max(2, STRAYS * len(examples))):
+            remedy = f"Add the column {lacking[0]}, or give --data." if lacking else "Check them, or give --data."
             refuse(odd, len(examples), "the true answer is not among the options", remedy)
     return examples
 
@@ -159,7 +167,7 @@ def _checked(
     other = disagreement.other_questions(benchmark, asked) if has_data else []
     if len(other) > STRAYS * len(asked):
         refuse(other, len(asked), "the question is not the one that the data has under this id", ANOTHER_REVISION)
-    is_as_parsed = not has_data and stored.shown == stored.listed and "prompt" not in stored.present
+    is_as_parsed = not has_data and stored.shown == stored.listed and not stored.prompt
     pairs = [
         (record, each if is_as_parsed else _as_shown(benchmark, record, each, stored, has_data))
         for record, each in asked
@@ -171,7 +179,7 @@ def _checked(
         benchmark, pairs, answers, "the data" if has_data else f"`{name_some(stored.answers[:1])}`"
     )
     is_order_told = any(one.options != two.options for (_, one), (_, two) in zip(asked, pairs, strict=True))
-    if predictions.paths and not is_order_told:
+    if predictions.paths and not is_order_told and set(stored.shown).isdisjoint(SHOWN):
         disagreement.check_other_columns(benchmark, pairs, stored, copied, predictions.is_reply_named)
     return pairs, [f"other questions than the data's in {counted(len(other), 'row')}"] * bool(other)
 
@@ -179,7 +187,7 @@ def _checked(
 def _as_shown(benchmark: Benchmark, record: Record, example: Example, stored: Stored, has_data: bool) -> Example:
     row, as_shown = example.row, benchmark.data.submissions.as_shown
     if benchmark.data.columns.options and example.options:
-        options = _shown_options(benchmark, record, example, stored)
+        options = shown_options(benchmark, record, example, stored)
         if as_known(options, example.options) != as_known(example.options, example.options):
             row = benchmark.with_options(row, options)
     if as_shown and has_data:
@@ -187,43 +195,6 @@ def _as_shown(benchmark: Benchmark, record: Record, example: Example, stored: St
     if prompt := cell_text(record.get("prompt")):
         row = {**row, "prompt": prompt}
     return example if row is example.row else benchmark.example(row)
-
-
-def _shown_options(benchmark: Benchmark, record: Record, example: Example, stored: Stored) -> Options:
-    """What the reply's letters refer to: the stored prompt's options, or else the stored ones, or else the data's."""
-    known = example.options
-    listed = as_known(options_at(record, stored.shown), known)
-    if listed and stored.shown[1:] and offered(known[len(stored.shown) :]) and listed == list(known[: len(listed)]):
-        raise InputError(
-            f"{record.where}: the file has {len(stored.shown)} columns of options, and the data has more options.",
-            remedy="Add the missing column, or remove them all to use the data's.",
-        )
-    if lacking := [column for column in stored.shown if column not in stored.present and listed != list(known)]:
-        raise InputError(f"{record.where}: the option column {lacking[0]} is missing.", remedy="Add it.")
-    options: Options = listed or known
-    text = (
-        record.get("prompt")
-        or (None if listed else record.get("question"))
-        or " ".join(map(str, filter(None, map(record.get, stored.shown * (not listed)))))
-    )
-    prompted = order_in(str(text), options, example.question) if text and text != example.question else None
-    if prompted and as_known(prompted, options) != as_known(options, options):
-        if sorted(offered(prompted)) != sorted(offered(options)):
-            raise InputError(
-                f"{record.where}: the prompt lists other options than {name_some(map(repr, offered(options)))}.",
-                remedy=f"Store those that were shown in a column named `options`. {ANOTHER_REVISION}",
-            )
-        # Earmark's own prompt stays as it was when the options are changed, and may not have been sent.
-        if listed and benchmark.with_options(example.row, prompted).get("prompt") == text:
-            raise InputError(
-                f"{record.where}: `prompt` lists the options in another order than the row does.",
-                remedy="Rebuild `prompt` after changing the options, or remove it if it was not sent.",
-            )
-        options = prompted
-    truth = example.reference or ""
-    if options is not known and right_options(known, truth) and not right_options(options, truth):
-        raise InputError(f"{record.where}: the options lack the data's answer, {truth!r}.", remedy=ANOTHER_REVISION)
-    return options
 
 
 def _reply(benchmark: Benchmark, record: Record, example: Example) -> Reply:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from operator import eq
 from typing import Any
 
 from earmark.core.data import Columns
@@ -16,18 +17,17 @@ from earmark.loaders.tables import Record, cell_text, fold_key, id_text, nested
 Options = Sequence[str | None]
 
 PROMPTS = ("real_prompt", "prompt", "input", "messages", "query")  # a file's reader copies the first to `prompt`
-SHOWN = ("shown_options", "shuffled_options", "shuffled_choices", "options")  # believed before the benchmark's own
-_LISTS = ("choices", "choice", "options")
-_SERIES = tuple(
-    tuple(f"{stem}{mark}" for mark in marks)
-    for stem, marks in (("choice_", LETTERS), ("option_", LETTERS), ("", LETTERS), ("option", "123456789"))
-)
+SHOWN = ("shown_options", "shuffled_options", "shuffled_choices")
+_LISTS = ("options", "choices", "choice")
+_ONE_OPTION = r"(choice|option|opt|)([a-j]|(?<=[a-z])[0-9])"  # a column's name, without case or separators
 _ANSWERS = (
     "reference", "answer", "answer_gt", "ground_truth", "gold", "gt", "target", "label", "correct_answer",
     "true_answer", "gold_answer", "gt_answer", "correct_choice", "correct_option", "correct_letter", "true_letter",
     "gold_letter", "answer_letter", "answer_index", "answer_idx",
 )  # fmt: skip
 _LABEL = r"(?<![^\W_])[(\[（]?([A-J]|[a-j](?=\)))(?:[)\]）][.:]?|[.:：、．]| -(?= ))\**[ \t]*"
+_LIST = r"(?m)(?:^|\()A[.):] +(?!or\b|and\b)\w.*\s+\(?B[.):] "
+_INDEX = r"[0-9]{1,2}(\.0+)?(E\+0+)?"  # a spreadsheet may have made a decimal of it
 _LETTER = r"(?i)(?:option |choice[ _])?[(\[]?([a-j])[)\].]?"
 _MOST = 0.9  # of a column's cells, to settle its form
 _LONGEST_GAP = 12  # characters between two options of a list
@@ -43,20 +43,31 @@ class Stored:
         def found(names: Sequence[str]) -> list[str]:
             return list(dict.fromkeys(spelt[fold_key(name)] for name in names if fold_key(name) in spelt))
 
-        series = [
-            tuple(spelt.get(fold_key(name), name) for name in names[: last + 1])
-            for names in _SERIES
-            if len(places := [place for place, name in enumerate(names) if fold_key(name) in spelt]) > 1
-            and (last := places[-1])
-        ]
-        groups = [*((column,) for column in found(_LISTS)), *series] if own.options else []
-        if found(own.options[:1]) and not any(group[0] == own.options[0] for group in groups):
+        lists = found((*SHOWN, *_LISTS, *own.options[: len(own.options) == 1]))
+        groups = [*((column,) for column in lists), *_series(spelt)] if own.options else []
+        if own.options[1:] and self.present >= set(own.options):  # a plug-in may name them in any way
             groups.append(own.options)
-        # Each is one column that lists the options, or a column for each.
-        self.listed = next(iter(sorted(groups, key=lambda group: group[0] not in own.options)), ())
-        self.shown = (tuple(found(SHOWN)[:1]) if own.options else ()) or self.listed
-        self.listed = self.listed or self.shown
+        # Each is one column that lists the options, or a column for each. `listed` has the benchmark's own name.
+        self.shown = next(iter(groups), ())
+        self.listed = next((group for group in groups if group[0] in own.options), self.shown)
         self.answers = found((*own.reference, *_ANSWERS))
+        has_lists = all(lists_options(str(record.get("question"))) for record in records)
+        self.prompt = "prompt" if "prompt" in self.present else "question" if has_lists else None
+
+
+def _series(spelt: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
+    """Columns such as `choice_a` and `choice_b`, or `option1` and `option2`. One that is absent keeps its place."""
+    marks: dict[str, list[str]] = {}
+    for match in filter(None, (re.fullmatch(_ONE_OPTION, name) for name in spelt)):
+        marks.setdefault(match[1], []).append(match[2])
+    for stem, own in marks.items():
+        alphabet = "abcdefghij" if max(own).isalpha() else "0123456789"["0" not in own :]
+        if len(own) > 1 and (stem or "a" in own):
+            yield tuple(spelt.get(stem + mark, f"{stem}_{mark}") for mark in alphabet if mark <= max(own))
+
+
+def lists_options(text: str) -> bool:
+    return re.search(_LIST, text) is not None
 
 
 def options_at(record: Record, columns: Sequence[str]) -> list[str | None]:
@@ -79,8 +90,11 @@ def _as_list(record: Record, column: str) -> list[Any]:
         return []
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if isinstance(value, Mapping) and set(map(str.upper, map(str, value))) == set(LETTERS[: len(value)]):
-        value = [value[key] for key in sorted(value)]
+    if isinstance(value, Mapping):  # by letter or by number, or as `{"label": [...], "text": [...]}`
+        is_keyed = all(len(str(key)) == 1 for key in value)
+        value = [value[key] for key in sorted(value, key=str)] if is_keyed else value.get("text")
+    if isinstance(value, list):
+        value = [cell.get("text", cell) if isinstance(cell, Mapping) else cell for cell in value]
     is_flat = isinstance(value, (list, tuple)) and not any(isinstance(cell, (Mapping, list)) for cell in value)
     return list(value) if is_flat else []
 
@@ -91,12 +105,12 @@ def tidied(text: str) -> str:
 
 def as_known(options: Options, known: Options) -> list[str | None]:
     """The options in the data's own spelling. A template prints `None` for an option that the row lacks."""
-    spelt = {tidied(each).casefold().rstrip("."): each for each in known if each}
-    spelt = {"none": None, "nan": None, **spelt}  # type: ignore[dict-item]
-    exact = {tidied(each): each for each in known if each}
-    found = [
-        each and (exact.get(tidied(each)) or spelt.get(tidied(each).casefold().rstrip("."), each)) for each in options
-    ]
+    found = list(options)
+    if not all(option is None or option in known for option in found):
+        exact = {tidied(each): each for each in offered(known)}
+        loose = {"none": None, "nan": None, **{text.casefold().rstrip("."): each for text, each in exact.items()}}
+        texts = [tidied(option or "") for option in found]
+        found = [exact.get(text) or loose.get(text.casefold().rstrip("."), text or None) for text in texts]
     while found and found[-1] is None:
         found.pop()
     return found
@@ -110,6 +124,7 @@ def order_in(prompt: str, known: Options, question: str = "") -> list[str | None
     """The known options under the letters that a prompt gives them, which may be only some. None if it lists none."""
     if f"{option_lines(lettered(known))}\n" in f"{prompt}\n":
         return list(known)
+    prompt = prompt if prompt == question else prompt.replace(question, "", 1)  # which may name options itself
     is_case_telling = len({option.casefold() for option in offered(known)}) < len(set(offered(known)))
 
     def plain(text: str) -> str:
@@ -124,7 +139,7 @@ def order_in(prompt: str, known: Options, question: str = "") -> list[str | None
             by_letter[LETTERS.index(label[1].upper())] = option
     if by_letter:
         return [by_letter.get(place) for place in range(max(by_letter) + 1)]
-    return _unlettered(plain(prompt.replace(question, "", 1)), longest_first)
+    return None if prompt == question else _unlettered(plain(prompt), longest_first)
 
 
 def _unlettered(text: str, longest_first: Sequence[tuple[str, str]]) -> list[str | None] | None:
@@ -145,35 +160,28 @@ def _unlettered(text: str, longest_first: Sequence[tuple[str, str]]) -> list[str
 def answers_at(
     records: Sequence[Record], column: str, options: Sequence[Options], truths: Sequence[str | None] = ()
 ) -> list[str | None]:
-    """A column of true answers as option texts. Whether `B` or `1` is a text, a letter or an index is settled for the
-    whole column. The data's `truths` show whether indices count from 0 or from 1.
-    """
-    cells = [_text(record.get(column)) for record in records]
-    asked = [(cell, own) for cell, own in zip(cells, options, strict=True) if cell and own]
+    """A column of true answers, as texts. Whether `B` or `1` is a text, a letter or an index is settled for it all."""
+    cells = [(_text(record.get(column)), own) for record, own in zip(records, options, strict=True)]
+    asked = [(cell.strip(), own) for cell, own in cells if cell and own]
     texts = sum(cell in own or bool(right_options(own, cell)) for cell, own in asked)
     if texts == len(asked):
-        return cells
-    if texts < _MOST * len(asked) and all(re.fullmatch(r"[0-9]{1,2}", cell) for cell, _ in asked):
-        readings = [
-            [
-                _option(own, int(cell) - first) if cell and own else cell
-                for cell, own in zip(cells, options, strict=True)
-            ]
-            for first in (0, 1)
-        ]
-        merits = [(sum(map(_is_same, each, truths)), -each.count(None)) for each in readings]
-        if merits[0] == merits[1] and not truths:
-            raise InputError(
-                f"{records[0].where}: `{column}` holds indices, which may count from 0 or from 1.",
-                remedy="Store the answer's text or letter, or give --data.",
-            )
-        return [text or cell for text, cell in zip(readings[merits[1] > merits[0]], cells, strict=True)]
-    are_letters = sum(bool(re.fullmatch(_LETTER, cell.strip())) for cell, _ in asked) > _MOST * len(asked)
-    return [_answer(cell, own, are_letters) if cell and own else cell for cell, own in zip(cells, options, strict=True)]
+        return [cell for cell, _ in cells]
+    letters, indices = (sum(bool(re.fullmatch(form, cell)) for cell, _ in asked) for form in (_LETTER, _INDEX))
+    if texts > _MOST * len(asked) or indices <= _MOST * len(asked):
+        return [_answer(cell, own, letters > _MOST * len(asked)) if cell and own else cell for cell, own in cells]
+    # The data's `truths` show whether indices count from 0 or from 1, and failing that the ends of their range do.
+    readings = [[_at_index(cell, own, first) for cell, own in cells] for first in (0, 1)]
+    merits = [(sum(map(eq, reading, truths)), -reading.count(None)) for reading in readings]
+    if merits[0] == merits[1] and not truths:
+        raise InputError(
+            f"{records[0].where}: `{column}` holds indices, which may count from 0 or from 1.",
+            remedy="Store the answer's text or letter, or give --data.",
+        )
+    return [text or cell for text, (cell, _) in zip(readings[merits[1] > merits[0]], cells, strict=True)]
 
 
-def _is_same(one: str | None, other: str | None) -> bool:
-    return one == other
+def _at_index(cell: str | None, options: Options, first: int) -> str | None:
+    return _option(options, int(float(cell)) - first) if cell and re.fullmatch(_INDEX, cell.strip()) else None
 
 
 def _text(value: Any) -> str | None:
@@ -219,7 +227,7 @@ def is_answer(text: str, example: Example) -> bool:
 
 def asks(record: Record, example: Example, own: Columns) -> bool | None:
     """Whether a record holds the example's question. None if either has none."""
-    question = example.row.get("question") if "question" in example.row else None
+    question = example.row.get("question")
     if not (question and (record.get("question") or record.get("prompt"))):
         return None
     texts = [text for column in ("question", "prompt", *own.all) if isinstance(text := record.get(column), str)]

@@ -73,7 +73,6 @@ def import_run(named: Named | None, paths: Sequence[Path], given: Mapping[str, A
     if not predictions.records:
         raise InputError(f"{paths[0]} holds no predictions.")
     source = predictions.benchmark.source(given)
-    if not source.is_default or predictions.benchmark.data.is_local:
-        return join(predictions, source)
     refuse_other_benchmark(predictions)
-    return join(predictions, None if is_self_contained(predictions) else source)
+    is_at_hand = not source.is_default or predictions.benchmark.data.is_local
+    return join(predictions, source if is_at_hand or not is_self_contained(predictions) else None)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.evaluation.importers.replies import message_text
+from earmark.evaluation.messages import message_text
 from earmark.loaders.tables import Record, at_path, is_true
 
 # Where a value is: dotted paths, of which the first that holds something counts, or a function of the sample.

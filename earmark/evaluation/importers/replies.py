@@ -1,11 +1,11 @@
-"""The words in a stored message, or in the whole object that an API returned."""
+"""The reply in the whole object that an API returned."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-_WORDS = (None, "text", "input_text", "output_text", "message", "refusal")
+from earmark.evaluation.messages import message_text
 
 
 def unwrap_reply(record: dict[str, Any]) -> None:
@@ -58,18 +58,4 @@ def _chat_fields(completion: Mapping[str, Any]) -> dict[str, Any]:
         return {"prediction": None, "unread_kind": "blocked", "unread_cause": "the content filter stopped the reply"}
     return fields | (
         {"finish_reason": "length" if reason in ("max_tokens", "model_length") else reason} if reason else {}
-    )
-
-
-def message_text(content: Any) -> str:
-    """The words of a message, or of a conversation's user turns, without audio or reasoning."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(message_text, content)))
-    if not isinstance(content, Mapping):
-        return content if isinstance(content, str) else ""
-    is_others_turn = content.get("role") not in (None, "user") and content.get("type") != "message"
-    if is_others_turn or content.get("type") not in _WORDS:
-        return ""
-    return message_text(
-        next((content[key] for key in ("text", "value", "content", "contents", "refusal") if content.get(key)), "")
     )

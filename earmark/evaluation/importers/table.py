@@ -11,7 +11,8 @@ from earmark.core.benchmark import Benchmark
 from earmark.core.reply import is_failed
 from earmark.errors import InputError, SettingError, name_some
 from earmark.evaluation.importers.layouts import LAYOUTS, Layout, Place, value_at
-from earmark.evaluation.importers.replies import message_text, unwrap_reply
+from earmark.evaluation.importers.replies import unwrap_reply
+from earmark.evaluation.messages import message_text
 from earmark.evaluation.predictions import FileHints, Predictions
 from earmark.evaluation.stored import PROMPTS
 from earmark.loaders.tables import Record, cell_text, fold_key, id_text, leaves, nested, read_records, rename_keys
@@ -67,8 +68,7 @@ class Table:
         if (records := self._own_layout(benchmark)) is None:
             records = self._converted() if self.layout else self.rows
             records = list(rename_keys(records, (*benchmark.data.columns.all, *PROMPTS, "config", "model", "status")))
-            for record in records if (column := next(filter(records[0].__contains__, PROMPTS), None)) else ():
-                record["prompt"] = message_text(record.get(column or ""))
+            self._name_prompts(records)
             if not self.hints.config:
                 benchmark = configured(benchmark, records)
             records = self._own_layout(benchmark) or self._with_replies(benchmark, records)
@@ -116,6 +116,11 @@ class Table:
                 record["prediction"] = {"folder": str(self.path.parent.absolute()), **outputs}  # where its audio is
         return records
 
+    def _name_prompts(self, records: list[Record]) -> None:
+        if columns := [column for column in PROMPTS if column in records[0] and column != self.hints.reply_column]:
+            for record in records:
+                record["prompt"] = message_text(record.get(columns[0]))
+
     def _name_ids(self, records: list[Record]) -> None:
         if self.hints.id_column:
             [column], field = self._columns(records, [self.hints.id_column], "--id-column"), "id"
@@ -147,7 +152,7 @@ def _take_reply(record: Record, columns: Sequence[str]) -> None:
     """Move the reply to `prediction`, so that it cannot pass for anything else, as it would under `answer`."""
     if (status := record.get("status")) and str(status).lower() in _FAILED and not is_failed(record):
         record["error"] = f"status: {status}"
-    if not any(column in record or "." in column for column in columns) and not is_failed(record):
+    if record.keys().isdisjoint(columns) and "." not in columns[0] and not is_failed(record):
         raise InputError(f"{record.where}: no {columns[0]!r}.", remedy="Add the reply, or null if there was none.")
     held = [record.pop(column) if column in record else value_at(record, (column,)) for column in columns]
     if held[1:] and len(set(map(cell_text, held))) > 1:

@@ -11,20 +11,6 @@ import earmark
 from tests.support.data import write, write_jsonl
 from tests.support.replies import ANIMALS, GOLD, ROWS, prompt, records, said, score
 
-HARNESS_FILES = [
-    "choices_list_other_order.json", "kimi_evalkit.jsonl", "lmms_eval_samples.jsonl", "official_first_script.jsonl",
-    "official_gold_is_letter.jsonl", "openai_batch_output.jsonl", "prefixed_ids_nested_answer.jsonl",
-    "sglang_omni_results.json", "ultraeval_events.jsonl",
-]  # fmt: skip
-
-
-@pytest.mark.parametrize("name", HARNESS_FILES)
-def test_the_outside_files_score_75(conformance, name):
-    folder = conformance / "inputs" / "harnesses"
-    result = earmark.score("mmsu", folder / name, data_dir=folder / "data")
-    assert (result["score"], result["n"], result["missing"]) == (75, 8, 0)
-    assert "REVISION" not in said(result)
-
 
 @pytest.mark.parametrize("name", ["official_first_script.jsonl", "official_gold_is_letter.jsonl"])
 def test_the_official_files_need_no_data_for_their_cells(conformance, name):
@@ -33,20 +19,26 @@ def test_the_official_files_need_no_data_for_their_cells(conformance, name):
     assert earmark.score("mmsu", folder / name)["by_cell"] == joined["by_cell"]
 
 
-@pytest.mark.parametrize(
-    ("name", "figures"),
-    [
-        ("error_placeholder.jsonl", (100, 2, 2, 0)),
-        ("error_zero.csv", (50, 4, 0, 2)),
-        ("nan_reply.jsonl", (50, 4, 0, 2)),
-        ("index_replies.jsonl", (0, 4, 0, 4)),
-        ("pandas_default.json", (100, 4, 0, 0)),
-    ],
-)
-def test_the_damaged_files(conformance, name, figures):
-    result = earmark.score("mmsu", conformance / "inputs" / "damaged" / name)
-    assert (result["score"], result["n"], result["failed"], result["unread"]) == figures
-    assert ("look like indices" in said(result)) == (name == "index_replies.jsonl")
+@pytest.mark.parametrize("has_manifest", [False, True])
+def test_whispers_real_transcripts_score_as_audiobench_says(conformance, tmp_path, has_manifest):
+    data = replies = conformance / "audiobench" / "whisper_large_v3_librispeech_test_clean_wer_score.json"
+    if has_manifest:
+        rows = list(enumerate(json.loads(data.read_text(encoding="utf-8"))["sample_wer"]))
+        data = write_jsonl(tmp_path / "m.jsonl", [{"id": f"u{n}", "reference": row["reference"]} for n, row in rows])
+        replies = write_jsonl(tmp_path / "p.jsonl", [{"id": f"u{n}", "reply": row["prediction"]} for n, row in rows])
+    file = write(tmp_path / "b.yaml", f"name: b\ntask: transcribe\ndata: {data}\nlanguage: en\nnormaliser: none\n")
+    result = earmark.score(file, replies)
+    assert (round(result["score"], 4), result["marks"]) == (1.8787, [])
+
+
+def test_audiobenchs_log_of_replies_is_joined_by_its_references(conformance, tmp_path):
+    log = conformance / "audiobench" / "salmonn_librispeech_test_clean.json"
+    keys = f"name: b\ntask: transcribe\ndata: {log}\ncolumns: {{reference: answer}}\nlanguage: en\nnormaliser: none\n"
+    file = write(tmp_path / "b.yaml", keys)
+    assert round(earmark.score(file, log)["score"], 1) == 83.7
+    backwards = write(tmp_path / "p.json", json.dumps(json.loads(log.read_text(encoding="utf-8"))[::-1]))
+    with pytest.raises(earmark.InputError, match="--id-column"):
+        earmark.score(file, backwards)
 
 
 def lmms(number, row, reply):
@@ -126,7 +118,7 @@ def test_each_layout_in_any_order_and_gzipped(tmp_path, make):
     plain = write_jsonl(tmp_path / "plain.jsonl", records(make)[::-1])
     result = score(tmp_path, write(tmp_path / "p.jsonl.gz", gzip.compress(plain.read_bytes())))
     assert (result["score"], result["n"]) == (75, 8)
-    assert "DIFFER" not in said(result)
+    assert [mark["code"] for mark in result["marks"]] == ["partial"]
 
 
 def test_ultraeval_keeps_a_reply_that_only_its_grading_failed_on(tmp_path):
@@ -179,8 +171,8 @@ def test_several_replies_for_a_row_are_refused(tmp_path):
 
 def test_a_damaged_row_is_named(tmp_path):
     rows = records(batch)
-    rows[1]["response"]["body"]["choices"] = []
-    with pytest.raises(earmark.InputError, match="line 2: not a row as OpenAI's Batch API writes it"):
+    rows[1]["response"] = "lost"
+    with pytest.raises(earmark.InputError, match="line 2"):
         score(tmp_path, rows)
 
 

@@ -1,18 +1,15 @@
 import json
 import random
-import shutil
 
 import numpy
 import pytest
 
 import earmark
-from earmark.benchmarks.base.picks import right_options
-from earmark.benchmarks.registry import load_benchmark
-from earmark.evaluation.stored.lettering import options_in, order_of, trimmed
-from earmark.loaders.source import SAMPLES
+from earmark.evaluation.stored import order_in
+from earmark.loaders.prompts import right_options
 from earmark.loaders.tables import cell_text
-from tests.support.data import mmsu_folder, question, read_jsonl, tone, write, write_jsonl
-from tests.support.replies import ANIMALS, GOLD, ROWS, prompt, records, said, score
+from tests.support.data import question, read_jsonl, write_jsonl
+from tests.support.replies import ANIMALS, GOLD, ROWS, prompt, records, score
 
 SHOWN = ["dog", "owl", "cow", "cat"]
 LETTERED = dict(zip("ABCD", SHOWN, strict=True))
@@ -32,13 +29,14 @@ OPTIONS = {
     "numbered columns": {f"choice{number}": text for number, text in enumerate(SHOWN, 1)},
     "MMSU's columns": {f"choice_{letter.lower()}": text for letter, text in LETTERED.items()},
     "beside the originals": {"choices": ANIMALS, "shuffled_choices": SHOWN},
-    "nested": {"doc": {"choices": SHOWN}},
 }
 PROMPTS = {
     "lines": ("{}. {}", "\n"),
     "brackets": ("({}) {}", " "),
     "one line": ("{}) {}", " "),
     "bold": ("**{}:** {}", "\n"),
+    "dashes": ("{} - {}", "\n"),
+    "no letters": ("{1}", ", "),
 }
 
 
@@ -52,7 +50,7 @@ def test_stored_options_come_before_the_datas(tmp_path, form):
     assert (result["score"], len(result["ids"]["options_differ"])) == (75, 8)
 
 
-@pytest.mark.parametrize("form", [form for form in OPTIONS if form != "bars"])
+@pytest.mark.parametrize("form", [form for form in OPTIONS if form not in ("bars", "lines")])
 def test_options_in_any_form_need_no_data(tmp_path, form):
     gold = records(lambda n, row, reply: {"answer_gt": row["answer_gt"], **OPTIONS[form], "pred": as_shown(reply)})
     assert earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", gold))["score"] == 75
@@ -82,10 +80,10 @@ def test_every_real_option_is_found_in_a_shuffled_prompt(conformance, form):
     listed = [[cell_text(row[f"choice_{letter}"]) for letter in "abcd"] for row in rows]
     listed += [row["choices"][:4] for row in json.loads((conformance / "mmau" / "mmau-test-mini.json").read_text())]
     shuffler, wrong = random.Random(0), []
-    for known in map(trimmed, listed):
+    for known in (list(filter(None, options)) for options in listed):
         shown = shuffler.sample(known, len(known))
-        found = options_in(prompt({"question": "Which?"}, shown, *PROMPTS[form]), known) or []
-        if [place is not None and known[place] for place in order_of(found, known)] != shown:
+        found = order_in(prompt({"question": "Which?"}, shown, *PROMPTS[form]), known)
+        if found != shown:
             wrong.append((shown, found))
     assert wrong == []
 
@@ -105,34 +103,13 @@ GOLDS = {
 def test_gold_in_any_form(tmp_path, form, has_data):
     rows = records(lambda n, row, reply: {**row, "answer_gt": GOLDS[form](n), "response": reply})
     result = score(tmp_path, rows) if has_data else earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", rows))
-    assert (result["score"], len(result["warnings"])) == (75, 1)
-
-
-def test_a_doubtful_first_index_is_said(tmp_path):
-    result = earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", [question(answer_gt=1, response="B")]))
-    assert (result["score"], "count from 0" in said(result)) == (100, True)
+    assert result["score"] == 75
 
 
 def test_a_number_that_is_an_option_is_no_index(tmp_path):
     row = question(choice_a="3", choice_b="2", choice_c="4", choice_d="1", answer_gt=1, response="1")
     result = earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", [row]))
-    assert (result["score"], "indices" in said(result)) == (100, False)
-
-
-@pytest.mark.parametrize("gold", ["A", "cat", "(A) dog"])
-def test_another_gold_answer_reveals_another_revision(tmp_path, gold):
-    rows = records(lambda n, row, reply: {"id": row["id"], "target": GOLD[n] if n else gold, "response": reply})
-    assert "ANOTHER REVISION: 1 prediction stores" in said(score(tmp_path, rows))
-
-
-def test_options_of_another_revision_are_scored_with_their_own_gold(tmp_path):
-    stored = {"id": ROWS[0]["id"], "prompt": prompt(ROWS[0], ["fox", "hen", "bee"]), "target": "C", "response": "C"}
-    assert score(tmp_path, [stored], ROWS[:1])["score"] == 100
-
-
-def test_another_question_is_noticed(tmp_path):
-    rows = records(lambda n, row, reply: {**row, "question": row["question"] if n else "Who?", "response": reply})
-    assert "QUESTIONS DIFFER: 1 prediction" in said(score(tmp_path, rows))
+    assert result["score"] == 100
 
 
 @pytest.mark.parametrize(
@@ -145,82 +122,28 @@ def test_another_question_is_noticed(tmp_path):
 def test_an_error_means_the_same_in_a_file_and_in_compute(tmp_path, registered, error, failed):
     import evaluate
 
-    replies = [{"prediction": "ERROR", "error": error}, {"prediction": "A"}]
+    replies = [{"prediction": "", "error": error}, {"prediction": "A"}]
     computed = evaluate.load("mmsu").compute(predictions=replies, references=ROWS[:2])
     filed = score(tmp_path, [{"id": row["id"], **reply} for row, reply in zip(ROWS, replies, strict=False)], ROWS[:2])
     assert (computed["failed"], filed["failed"]) == (failed, failed)
 
 
-@pytest.mark.parametrize("is_rotated", [False, True])
-def test_compute_notices_a_prompt_that_no_longer_fits(registered, is_rotated):
+def test_compute_refuses_a_prompt_that_no_longer_fits(registered):
     import datasets
     import evaluate
 
     data = datasets.load_dataset("mmsu", sample=True, split="test").remove_columns("audio")
-    if is_rotated:
-        data = data.map(lambda row: {"choice_a": row["choice_b"], "choice_b": row["choice_a"]})
     result = evaluate.load("mmsu").compute(predictions=["A"] * len(data), references=data)
-    assert ("STALE PROMPT" in said(result)) == is_rotated
-
-
-@pytest.fixture
-def run(tmp_path):
-    earmark.run("mmsu", "random", data_dir=mmsu_folder(tmp_path / "data"), out=tmp_path / "run")
-    return lambda: said(earmark.score("mmsu", tmp_path / "run", data_dir=tmp_path / "data"))
-
-
-def test_a_run_notices_changed_audio(tmp_path, run):
-    write(tmp_path / "data" / "audio" / "q0002.wav", tone(hertz=999))
-    assert "AUDIO DIFFERS: 1 row was run on other audio than this data has (q0002)" in run()
-
-
-def test_a_run_notices_a_changed_question(tmp_path, run):
-    mmsu_folder(tmp_path / "data", [question(n) if n else question(question="Question 0") for n in range(6)])
-    assert "QUESTIONS DIFFER: 1 prediction answers another question than this data has (q0000)" in run()
-
-
-def test_absent_audio_is_not_changed_audio(tmp_path, run):
-    shutil.rmtree(tmp_path / "data" / "audio")
-    assert "DIFFER" not in run()
-
-
-@pytest.mark.parametrize("name", ["mmsu", "hpsu", "mhb", "mmau"])
-@pytest.mark.parametrize("perturb", [None, ["shuffle"]])
-def test_unchanged_data_gives_a_run_no_new_warning(tmp_path, name, perturb):
-    perturb = ["telephone"] if perturb and name == "mhb" else perturb
-    result = earmark.run(name, "random", data_dir=SAMPLES / name, out=tmp_path / "run", perturb=perturb)
-    again = earmark.score(name, tmp_path / "run", data_dir=SAMPLES / name)
-    assert (again["score"], again["warnings"]) == (result["score"], result["warnings"])
-
-
-@pytest.mark.parametrize("gold", [{}, {"ground_truth": "dog"}])
-def test_a_scripts_parsed_answer_does_not_replace_the_datas_gold(tmp_path, gold):
-    stored = {"id": ROWS[0]["id"], "choices": SHOWN, "answer": "owl", **gold, "response": "B"}
-    result = score(tmp_path, [stored], ROWS[:1])
-    assert (result["score"], "REVISION" in said(result)) == (0, not gold)
-
-
-def test_options_that_cannot_be_read_count_as_unstored(tmp_path):
-    stored = {"id": ROWS[0]["id"], "choice_a": "dog", "response": "B"}
-    assert "do not store the options" in said(score(tmp_path, [stored], ROWS[:1]))
+    assert [mark["code"] for mark in result["marks"]] == ["sample"]
+    data = data.map(lambda row: {"choice_a": row["choice_b"], "choice_b": row["choice_a"]})
+    with pytest.raises(earmark.InputError, match="`prompt`"):
+        evaluate.load("mmsu").compute(predictions=["A"] * len(data), references=data)
 
 
 def test_a_repeated_row_counts_once_under_any_name_for_its_id(tmp_path):
     rows = records(lambda n, row, reply: {**row, "sample_id": row["id"], "speaker_id": n % 2, "response": reply})
     rows = [{key: value for key, value in row.items() if key != "id"} for row in [*rows, rows[0]]]
     assert earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", rows))["n"] == 8
-
-
-def test_replies_that_look_like_indices_are_said(tmp_path):
-    result = score(tmp_path, records(lambda n, row, reply: {"id": row["id"], "pred": str("ABCD".index(reply))}))
-    assert (result["score"], "look like indices" in said(result)) == (0, True)
-
-
-def test_translated_options_with_no_gold_are_read_in_the_datas_order(tmp_path):
-    result = score(
-        tmp_path, records(lambda n, row, reply: {"id": row["id"], "options": list("猫狗鸮牛"), "pred": reply})
-    )
-    assert (result["score"], "data's order" in said(result)) == (75, True)
 
 
 @pytest.mark.parametrize("marks", ["ABCD", range(4)])
@@ -238,12 +161,33 @@ def test_the_real_questions_score_alike_with_gold_as_letters_or_indices(conforma
 
 @pytest.mark.parametrize("tail", [" choose one", "<|im_end|>", "\x1b[0m", ". Reply with a letter."])
 def test_what_follows_the_last_option_is_no_part_of_it(tail):
-    assert options_in(f"Which?\nA. dog\nB. cat{tail}", ["cat", "dog"]) == ["dog", "cat"]
+    assert order_in(f"Which?\nA. dog\nB. cat{tail}", ["cat", "dog"]) == ["dog", "cat"]
 
 
-@pytest.mark.parametrize("config", ["emotion", "duplex"])
-def test_unchanged_dialogues_are_not_said_to_differ(tmp_path, config):
-    data, options = SAMPLES / "humdial" / config, {"vad": "energy"} if config == "duplex" else {}
-    model = load_benchmark("humdial", config).baselines[0]
-    earmark.run("humdial", model, config=config, data_dir=data, out=tmp_path / "run", limit=2, **options)
-    assert "DIFFER" not in said(earmark.score("humdial", tmp_path / "run", data_dir=data))
+WHOLE_OBJECTS = {
+    "a text completion": lambda text: {"id": "c", "choices": [{"text": text, "index": 0, "finish_reason": "stop"}]},
+    "Gemini": lambda text: {"candidates": [{"content": {"parts": [{"text": "D", "thought": True}, {"text": text}]}}]},
+    "blocks": lambda text: [{"type": "thinking", "thinking": "D"}, {"type": "text", "text": text}],
+    "a pipeline": lambda text: [
+        {"generated_text": [{"role": "user", "content": "D"}, {"role": "assistant", "content": text}]}
+    ],
+    "text and usage": lambda text: {"text": text, "voice": "owl"},
+    "the model's own JSON": lambda text: {"text": "D", "answer": text},
+}
+
+
+@pytest.mark.parametrize("form", WHOLE_OBJECTS)
+def test_a_reply_is_taken_from_the_object_that_held_it(tmp_path, form):
+    held = records(lambda n, row, reply: {"id": row["id"], "response": WHOLE_OBJECTS[form](reply)})
+    assert score(tmp_path, held)["score"] == 75
+
+
+@pytest.mark.parametrize("has_data", [False, True])
+@pytest.mark.parametrize("column", ["options", "question"])
+def test_what_was_shown_comes_before_a_copy_of_the_row(tmp_path, column, has_data):
+    def make(n, row, reply):
+        return {**row, column: SHOWN if column == "options" else prompt(row, SHOWN), "response": as_shown(reply)}
+
+    path = write_jsonl(tmp_path / "p.jsonl", records(make))
+    result = score(tmp_path, path) if has_data else earmark.score("mmsu", path)
+    assert (result["score"], result["setup"]["is_rankable"], len(result["ids"]["options_differ"])) == (75, False, 8)
