@@ -78,6 +78,7 @@ nav:
           - mhb-rebuild.md
       - mmau.md
       - mmar.md
+      - benchmark-files.md
       - own-data.md
       - build.md
   - Reference:
