@@ -13,10 +13,11 @@ from typing import Any
 import datasets
 import evaluate
 
-from earmark.benchmarks.registry import configs, load_benchmark
+from earmark.benchmarks.registry import load_benchmark
 from earmark.core.benchmark import Benchmark, Figures, Filter
 from earmark.errors import InputError, counted, warned
 from earmark.evaluation.importers.replies import unwrap_reply
+from earmark.evaluation.importers.table import configured
 from earmark.evaluation.joining import join
 from earmark.evaluation.predictions import Predictions
 from earmark.evaluation.score import score_run
@@ -120,7 +121,7 @@ class BenchmarkMetric(evaluate.Metric, ABC):
                 shutil.rmtree(self._packer.folder, ignore_errors=True)
 
     def score(self, predictions: list[Any], references: list[Row], settings: dict[str, Any]) -> Figures:
-        benchmark, records = self._config_of(references), []
+        benchmark, records = self.benchmark, []
         refuse_unknown(settings, benchmark.label, ScoreSettings, Filter, benchmark.grader.settings)
         for number, (prediction, reference) in enumerate(zip(predictions, references, strict=True), 1):
             # A dict with `prediction` or `error` is a record, and may add such fields as `selected_field`.
@@ -129,14 +130,11 @@ class BenchmarkMetric(evaluate.Metric, ABC):
             if "id" not in reference and "uid" not in reference:
                 reference["id"] = f"row-{number}"
             records.append(Record({**reference, **fields}, f"references, row {number}"))
-            unwrap_reply(records[-1])
+            if benchmark.asking.role == "chat":
+                unwrap_reply(records[-1])
+        if self.config_name == "default":
+            benchmark = configured(benchmark, records)
         return warned(score_run(join(Predictions(benchmark, records), None), settings))
-
-    def _config_of(self, references: list[Row]) -> Benchmark:
-        """Rows that name their config, as HPSU's do, need not be told it."""
-        named = {row.get("config") for row in references}
-        told = (each for each in configs(self.benchmark_name) if named == {each.config})
-        return next(told, self.benchmark)
 
 
 class _Raised(dict[str, Any]):

@@ -21,7 +21,9 @@ class InferredColumns(BenchmarkBuilder):
     def columns(self) -> dict[str, Any]:
         rows = pyarrow.array([without_clips(self.example(row)) for row in self.source_rows()])
         fields = [each.with_type(pyarrow.string()) if each.type == pyarrow.null() else each for each in rows.type]
-        return dict(datasets.Features.from_arrow_schema(pyarrow.schema(fields)))
+        return dict(
+            datasets.Features.from_arrow_schema(pyarrow.schema(each for each in fields if each.name != "is_sample"))
+        )
 
     def example(self, row: Row) -> Row:
         """Each extra column stands on its own. All also stay together as JSON, for `earmark.run` on the dataset."""

@@ -45,7 +45,7 @@ def leaderboard(hosted: Mapping[str, str | Path] | None = None) -> Any:
                 scoring_panel(offered, folders)
             for label, track in offered.items():
                 with gr.Tab(label, id=label):
-                    panels.published_panel(track)
+                    gr.HTML(markup.html("published", track))
             with gr.Tab("Browse the sample"):
                 panels.sample_panel(offered)
     return app

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from earmark.apps.wording import encodable
+from earmark.apps.tracks import is_tabular, takes_ratings
+from earmark.core import headline
 from earmark.reports.layout import embedded_script, embedded_style, piece
 from earmark.reports.standings import placed
 
@@ -20,14 +21,16 @@ _STATIC = Path(__file__).parent / "static"
 @cache
 def _environment() -> Environment:
     made = Environment(loader=FileSystemLoader(_STATIC), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    made.globals.update(piece=lambda *given: Markup(piece(*given)), placed=placed, setup_lines=_setup_lines)
+    made.globals.update(piece=lambda *given: Markup(piece(*given)), placed=placed, tables=headline.tables)
+    made.globals.update(is_tabular=is_tabular, takes_ratings=takes_ratings)
     return made
 
 
 def html(macro: str, *arguments: Any) -> str:
     """One macro of `app.j2`."""
     inner = getattr(_environment().get_template("app.j2").module, macro)(*arguments)
-    return encodable(f'<div class="earmark">{inner}</div>')
+    # Half a surrogate pair, which models do emit, cannot be sent to a browser.
+    return re.sub("[\ud800-\udfff]", "\ufffd", f'<div class="earmark">{inner}</div>')
 
 
 def style() -> str:
@@ -36,24 +39,3 @@ def style() -> str:
 
 def script() -> str:
     return embedded_script() + (_STATIC / "app.js").read_text(encoding="utf-8")
-
-
-def _setup_lines(result: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    def listed(settings: Mapping[str, Any] | None) -> str:
-        return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in (settings or {}).items() if value)
-
-    setup = result["setup"]
-    prompt, model = setup["prompt"] or {}, dict(setup["model"])
-    lines = {
-        "Model": result.get("model"),
-        "Prompt": prompt.get("template") or ("the data set's own" if prompt.get("dataset") else "standard"),
-        "System prompt": prompt.get("system"),
-        "Audio": listed(setup["audio"]) or "original",
-        "Perturbations": ", ".join(setup["perturbations"]),
-        "Decoding": listed(model.pop("generation")),
-        "Model settings": listed(model),
-        "Data options": listed(setup["data"]["options"]),
-        "Scoring": listed(setup["scoring"]),
-        "Judge": listed(setup["judge"]) or "none",
-    }
-    return ((name, text) for name, text in lines.items() if text)

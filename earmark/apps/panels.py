@@ -1,61 +1,60 @@
-"""The panels that show what Earmark ships with: published results, and the sample."""
+"""The panel that plays the bundled sample."""
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Mapping
 from typing import Any
 
+from earmark.apps.examples import sample_of
 from earmark.apps.library import gr
 from earmark.apps.markup import html
-from earmark.benchmarks.base import Benchmark
-from earmark.loaders.audio import load_mono
+from earmark.core.benchmark import Benchmark
+from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.clips import Clip
-from earmark.loaders.source import Source
+
+_RATE = 24_000
 
 
-def published_panel(benchmark: Benchmark) -> None:
-    gr.HTML(html("published", benchmark))
-
-
-def _playable(clip: Clip) -> tuple[int, Any]:
-    samples, rate = load_mono(clip, 24_000)
-    return rate, (samples.clip(-1, 1) * 32767).astype("int16")
+def _data_url(clip: Clip) -> str:
+    return "data:audio/wav;base64," + base64.b64encode(wav_bytes(*load_mono(clip, _RATE))).decode()
 
 
 def sample_panel(offered: Mapping[str, Benchmark]) -> None:
-    rows = {
-        f"{label}: {row['uid']}": (track, row)
-        for label, track in offered.items()
-        for row in track.rows(Source(sample=True))
-    }
-    most_clips = max(len(track.preview_clips(row)) for track, row in rows.values())
+    samples = {label: {each.id: each for each in sample_of(track)} for label, track in offered.items()}
+    first = next(iter(offered))
 
-    def views(name: str) -> list[dict[str, Any]]:
-        """A caption and a player for each clip, then the prompt and the answer. A lone clip needs no caption."""
-        track, row = rows[name]
-        clips = track.preview_clips(row)
-        shown: list[dict[str, Any]] = []
-        for words, clip in clips.items():
-            shown += [{"value": html("spoken", words), "visible": len(clips) > 1}]
-            shown += [{"value": _playable(clip), "visible": True}]
-        shown += [{"value": None, "visible": False}] * 2 * (most_clips - len(clips))
-        return shown + [{"value": text, "visible": bool(text)} for text in track.preview(row)]
+    def rows_of(label: str) -> dict[str, Any]:
+        return {"choices": list(samples[label]), "value": next(iter(samples[label]))}
 
-    def show(name: str) -> tuple[Any, str, str]:
-        track, row = rows[name]
-        return _playable(row["audio"]), *track.preview(row)
+    def following(label: str, uid: str) -> str:
+        uids = list(samples[label])
+        return uids[(uids.index(uid) + 1) % len(uids)]
+
+    def shown(label: str, uid: str) -> str:
+        view = offered[label].display.preview(samples[label].get(uid) or sample_of(offered[label])[0])
+        return html("sample", view, {words: _data_url(clip) for words, clip in view.clips.items()})
 
     gr.Markdown("Earmark's own synthetic sample, not the benchmark.")
-    choice = gr.Dropdown(list(rows), label="Row", elem_id="sample-row")
-    first, parts = iter(views(next(iter(rows)))), []
-    for number in range(most_clips):
-        name = "sample-audio" + f"-{number + 1}" * bool(number)
-        parts.append(gr.HTML(**next(first)))
-        parts.append(gr.Audio(**next(first), label="Audio", interactive=False, buttons=["download"], elem_id=name))
-    parts.append(gr.Textbox(**next(first), label="Prompt", lines=6, interactive=False))
-    parts.append(gr.Textbox(**next(first), label="True answer", interactive=False))
-    choice.change(lambda name: [gr.update(**view) for view in views(name)], choice, parts, api_visibility="private")
-    # The route `sample` has outputs of its own: one clip, which of a dialogue is the last turn.
+    label = gr.Radio(list(offered), value=first, label="Benchmark", elem_id="sample-benchmark")
+    with gr.Row(equal_height=True):
+        row = gr.Dropdown(**rows_of(first), label="Row", elem_id="sample-row", scale=4)
+        gr.Button("Next").click(following, [label, row], row, api_visibility="private")
+    view = gr.HTML(shown(first, rows_of(first)["value"]), elem_id="sample")
+    label.change(lambda chosen: gr.update(**rows_of(chosen)), label, row, api_visibility="private")
+    row.change(shown, [label, row], view, api_visibility="private")
+    _sample_route(offered)
+
+
+def _sample_route(offered: Mapping[str, Benchmark]) -> None:
+    """The route `sample` gives one clip, which of a dialogue is the last turn."""
+    rows = {f"{label}: {each.id}": (track, each) for label, track in offered.items() for each in sample_of(track)}
+
+    def sample(name: str) -> tuple[bytes, str, str | None]:
+        track, example = rows[name]
+        view = track.display.preview(example)
+        return wav_bytes(*load_mono(example.row["audio"], _RATE)), view.prompt, view.gold
+
     outputs = [gr.Audio(label="Audio", visible=False)]
     outputs += [gr.Textbox(label=label, visible=False) for label in ("Prompt", "True answer")]
-    gr.Button(visible=False).click(show, choice, outputs, api_name="sample")
+    gr.Button(visible=False).click(sample, gr.Dropdown(list(rows), visible=False), outputs, api_name="sample")

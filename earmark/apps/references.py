@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from earmark.apps.hub_metadata import MetadataSource
-from earmark.benchmarks.base import Benchmark
-from earmark.errors import InputError, Message
-from earmark.evaluation.predictions import Predictions
-from earmark.exports.answer_keys import read_references
-from earmark.loaders.source import Source
+from earmark.core import marks
+from earmark.core.benchmark import Benchmark
+from earmark.core.example import Example
+from earmark.core.result import Result
+from earmark.errors import InputError, counted, name_some
+from earmark.exports.answer_keys import read_rows
 from earmark.loaders import Row
+from earmark.loaders.source import Source
+from earmark.loaders.tables import Record
+from earmark.settings import checked
 
 # The page's choices under "Score against", which are also the values of the API's `against`.
 FITTING = "Whatever fits my file"
@@ -23,82 +26,73 @@ PUBLISHED = "The published benchmark"
 HOSTED = "This server's copy of the data"
 SAMPLE = "The bundled sample"
 
-_WITH_ANSWERS = "upload a file that holds its own true answers"
-
 
 @dataclass(frozen=True)
 class Reference:
+    """One source of a benchmark's true answers."""
+
+    benchmark: Benchmark
     kind: str
-    described: str
-    rows: list[Row] | None = None  # None where each prediction holds its own answer
+    folder: Path | None  # the server's copy
 
+    @classmethod
+    def choose(
+        cls, benchmark: Benchmark, asked: str, hosted: Mapping[str, Path], is_sample: bool, has_answers: bool
+    ) -> Reference:
+        """`is_sample` and `has_answers` are what the upload says of itself."""
+        available = {
+            SAMPLE: benchmark.data.has_sample and (is_sample or asked == SAMPLE),
+            HOSTED: benchmark.name in hosted,
+            OWN: has_answers and not benchmark.grader.hears,
+            PUBLISHED: benchmark.card.hub_id,
+        }
+        for kind in available if asked == FITTING else [asked]:
+            if available.get(kind):
+                return cls(benchmark, kind, hosted.get(benchmark.name))
+        if asked in (FITTING, OWN):
+            raise InputError(f"The upload does not hold the true answers of {benchmark.label}.")
+        raise InputError(f"“{asked}” is not available for {benchmark.label}.")
 
-OWN_ANSWERS = Reference(OWN, "the answers in your file, which are not checked against the benchmark's")
+    @property
+    def served(self) -> Benchmark:
+        """The benchmark with these rows as its data, whatever place an uploaded run may name."""
+        return replace(self.benchmark, data=replace(self.benchmark.data, rows=self._rows))
 
-
-class Library:
-    """The data that a server can reach, each loaded at most once for an upload."""
-
-    def __init__(self, hosted: Mapping[str, Path]) -> None:
-        self.hosted = hosted
-        self._faults: dict[tuple[str, str, str], InputError] = {}
-        self._loaded: dict[tuple[str, str, str], Reference] = {}
-
-    def real_kinds(self, benchmark: Benchmark) -> list[str]:
-        """Where the benchmark itself may be had, nearest first."""
-        return [HOSTED] * (benchmark.name in self.hosted) + [PUBLISHED] * bool(benchmark.hub_id)
-
-    def failed_to_fetch(self, benchmark: Benchmark) -> bool:
-        return bool(benchmark.hub_id) and (benchmark.name, benchmark.config, PUBLISHED) in self._faults
-
-    def load(self, benchmark: Benchmark, kind: str, options: Mapping[str, Any]) -> Reference:
-        key = (benchmark.name, benchmark.config, kind)
-        if key not in self._loaded and key not in self._faults:
-            try:
-                self._loaded[key] = self._load(benchmark, kind, options)
-            except InputError as error:
-                self._faults[key] = error
-        if key in self._faults:
-            raise self._faults[key]
-        return self._loaded[key]
-
-    def _load(self, benchmark: Benchmark, kind: str, options: Mapping[str, Any]) -> Reference:
-        if kind == SAMPLE and benchmark.has_sample:
-            source = Source(sample=True, options=options)
-            rows = list(source.mark(benchmark.references(source)))
-            return Reference(kind, "Earmark's bundled sample, which is not the benchmark", rows)
-        if kind not in self.real_kinds(benchmark):
-            raise unavailable(benchmark, kind)
+    def _rows(self, asked: Source) -> list[Row]:
+        if self.kind == OWN:
+            raise InputError(f"This upload cannot be scored without the data of {self.benchmark.label}.")
+        folder, options = self.folder if self.kind == HOSTED else None, asked.options
+        source = MetadataSource(folder, self.kind == SAMPLE, options=checked(self.benchmark.data.settings, options))
         try:
-            if kind == HOSTED:
-                rows = read_references(benchmark, self.hosted[benchmark.name], options)
-                return Reference(kind, "this server's copy of the data", rows)
-            source = MetadataSource(options=options)
-            rows = list(source.mark(benchmark.references(source)))
+            rows = read_rows(self.benchmark, replace(source, purpose="score"))
         except (InputError, OSError) as error:
-            logging.getLogger(__name__).warning("%s: %s", benchmark.label, Message.of(error).cause)  # for the host
-            if kind == HOSTED:
-                raise unavailable(benchmark, kind) from None
-            raise InputError(
-                f"This server could not fetch the true answers of {benchmark.label}: the Hugging Face Hub, or "
-                "the authors' site, cannot be reached or did not send them.",
-                remedy=f"Try again later, or {_WITH_ANSWERS}.",
-            ) from None
-        origin = ", ".join(f"{repo} at {commit[:7]}" for repo, commit in source.commits.items())
-        return Reference(kind, f"the published benchmark ({origin or benchmark.homepage})", rows)
+            logging.getLogger(__name__).warning("%s: %s", self.benchmark.label, error)  # for the host
+            raise InputError(f"This server could not get the true answers of {self.benchmark.label}.") from None
+        asked.commits.update(source.commits)
+        return rows
 
+    def compared(self, result: Result) -> Result:
+        """A run keeps its own score, and is marked if its questions or answers are not these."""
+        if self.kind == OWN:
+            return result
+        options = checked(self.benchmark.data.settings, result.run.manifest.data.options)
+        rows = {row["uid"]: row for row in self._rows(Source(options=options))}
+        if not (odd := [uid for uid, example in result.examples.items() if not self._agrees(rows.get(uid), example)]):
+            return result
+        text = (
+            f"{counted(len(odd), 'row has', 'rows have')} another id, question, options or true answer than in "
+            f"{self.kind.lower()} ({name_some(odd, 3)}). The score is by the run's own answers."
+        )
+        return result.changed(
+            marks=[*result.marks, marks.Mark(code="unchecked_answers", text=text)],
+            warnings=[text, *result["warnings"]],
+            setup={**result["setup"], "is_rankable": False},
+        )
 
-def data_options(predictions: Predictions) -> Mapping[str, Any]:
-    """A run's switches and numbers. An option of text could name a repository or a file."""
-    stored = predictions.run["data"]["options"] if predictions.run else {}
-    harmless = {o.name: stored.get(o.name) for o in predictions.benchmark.options if o.kind in (bool, int)}
-    return predictions.benchmark.take_options(harmless, "data")
-
-
-def unavailable(benchmark: Benchmark, kind: str) -> InputError:
-    causes = {
-        HOSTED: f"This server has no copy of {benchmark.label}.",
-        PUBLISHED: f"{benchmark.label} has no public data for this server to fetch.",
-        SAMPLE: f"{benchmark.label} has no sample.",
-    }
-    return InputError(causes[kind], remedy=f"Choose something else under “Score against”, or {_WITH_ANSWERS}.")
+    def _agrees(self, row: Row | None, asked: Example) -> bool:
+        if row is None:
+            return False
+        as_shown = self.benchmark.data.submissions.as_shown
+        own = self.benchmark.example(as_shown(row, Record(asked.row, asked.id)) if as_shown else row)
+        has_same_options = sorted(map(str, own.options)) == sorted(map(str, asked.options))
+        return has_same_options and (own.question, own.reference) == (asked.question, asked.reference)

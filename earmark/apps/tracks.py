@@ -1,40 +1,31 @@
-"""What a visitor chooses among: each benchmark once, or once per config where its configs are separate tracks."""
+"""What a visitor chooses among: each benchmark once, or once for each way in which its configs are graded."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from earmark.benchmarks.base import Benchmark
-from earmark.benchmarks.registry import load_benchmark
+from earmark.benchmarks.registry import configs
+from earmark.core.benchmark import Benchmark
+from earmark.settings import settings_of
 
 
 def tracks(names: Sequence[str]) -> dict[str, Benchmark]:
-    """By label, each in its default config."""
-    found: dict[type, Benchmark] = {}
-    for benchmark in map(load_benchmark, names):
-        for config in benchmark.exported_configs(is_sample=True):
-            found.setdefault(type(track := benchmark.for_config(config)), track)
-    titles = [track.title for track in found.values()]
-    return {
-        track.label if titles.count(track.title) > 1 else track.title or track.name: track for track in found.values()
-    }
+    """By label, each in its first config."""
+    found = {}
+    for name in names:
+        firsts = [each for each in configs(name) if configs_of(each)[:1] == [each.config]]
+        found.update({each.label if firsts[1:] else each.card.title or name: each for each in firsts})
+    return found
 
 
 def configs_of(track: Benchmark) -> list[str]:
-    """The configs that a file of this track may answer."""
-    scorable = (*track.exported_configs(is_sample=True), *track.subsets())
-    return [config for config in scorable if type(track.for_config(config)) is type(track)]
+    return [each.config for each in configs(track.name) if each.metrics and type(each.grader) is type(track.grader)]
 
 
-def track_of(offered: Sequence[Benchmark], name: str, config: str) -> Benchmark | None:
-    return next((track for track in offered if track.name == name and config in configs_of(track)), None)
+def takes_ratings(track: Benchmark) -> bool:
+    return any(each.name == "ratings" for _, each in settings_of(track.grader.settings))
 
 
 def is_tabular(track: Benchmark) -> bool:
     """Whether its replies are a column of a table, and not speech or dialogues."""
-    return not (track.scored_audio or takes_ratings(track))
-
-
-def takes_ratings(track: Benchmark) -> bool:
-    """A benchmark's tracks share its options, but one that is scored from audio is not rated."""
-    return any(option.name == "ratings" for option in track.options) and not track.scored_audio
+    return track.data.submissions.read is None

@@ -86,7 +86,7 @@ def test_each_folder_loads_offline_by_its_path_without_register(tmp_path):
 def test_hpsu_references_tell_their_config_and_take_a_judge():
     references = load_dataset("hpsu", "negative", sample=True, split="test", task="Age")
     result = evaluate.load("hpsu_judge").compute(
-        predictions=["grey", "白发"], references=references, judge=lambda prompt: "right"
+        predictions=["grey", "白发"], references=references, judge_model=lambda prompt: "right"
     )
     assert (result["config"], result["score"], result["judge"]["calls"]) == ("negative", 100, 2)
 
@@ -97,6 +97,7 @@ def test_humdials_three_configs():
         references=[{"action": "interrupt"}] * 2,
     )
     assert (actions["interruption_success_rate"], actions["rejection_rate"], actions["latency"]) == (0.5, None, 0.4)
+    assert (actions["metrics"][actions["metric"]]["score"], actions["marks"]) == (50, [])
 
     pauses = load_dataset("humdial", sample=True, split="test").filter(
         lambda scenario: scenario == "pause", input_columns="scenario"
@@ -108,7 +109,7 @@ def test_humdials_three_configs():
 
     dialogues = load_dataset("humdial", "emotion", sample=True, split="test").select([0])
     emotion = evaluate.load("humdial", "emotion").compute(
-        predictions=[["I see."] * 4], references=dialogues, judge=lambda fields: dict.fromkeys(fields, 3)
+        predictions=[["I see."] * 4], references=dialogues, judge_model=lambda fields: dict.fromkeys(fields, 3)
     )
     assert emotion["by_task"]["task1"]["score"] == 3
 

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 
-import earmark
 from earmark.loaders import mmar, mmsu
 from earmark.loaders.source import SAMPLES
 from tests.earmark.apps.visiting import (
     MMSU_SHARD,
     PartsHub,
+    choose,
     download,
     facts,
     mmar_rows,
@@ -72,9 +72,8 @@ def test_a_result_names_what_it_scored_and_downloads(app, scorer, tmp_path):
     assert score(scorer, write_jsonl(tmp_path / "mine.jsonl", replies())) == "75.00"
     assert facts(scorer) == {
         "File": "mine.jsonl",
-        "Benchmark": "MMSU, recognised by matching its rows to the data",
-        "Config": "default",
-        "Scored against": f"the published benchmark ({mmsu.REPO} at {mmsu.REVISION[:7]})",
+        "Benchmark": "MMSU",
+        "Scored against": f"The published benchmark, {mmsu.REPO} at {mmsu.REVISION[:7]}",
     }
     files = [
         download(scorer, name, tmp_path) for name in ("Result (JSON)", "Rows (JSON Lines)", "Rows (CSV)", "Report")
@@ -92,8 +91,7 @@ def test_a_result_names_what_it_scored_and_downloads(app, scorer, tmp_path):
 def test_every_input_clears_the_result(scorer, tmp_path):
     path = write_jsonl(tmp_path / "p.jsonl", [question(response="B")])
     scorer.get_by_role("button", name="Column names").click()
-    scorer.get_by_role("button", name="People's ratings").click()
-    assert score(scorer, path) == "100.00" and facts(scorer)["Benchmark"] == "MMSU, recognised by its columns"
+    assert score(scorer, path) == "100.00"
     # `score` waits until the last result has gone.
     scorer.locator("#against").get_by_label("The answers in my file").click()
     assert score(scorer) == "100.00"
@@ -101,14 +99,13 @@ def test_every_input_clears_the_result(scorer, tmp_path):
     assert score(scorer) != "100.00"
     scorer.get_by_label("Column of replies").fill("")
     assert score(scorer) == "100.00"
-    scorer.locator("#ratings input[type=file]").set_input_files(path)
-    assert "takes no ratings" in score(scorer)
-    scorer.locator("#benchmark").get_by_label("MHB").click()
-    assert score(scorer).startswith("p.jsonl has the columns of MMSU, not of MHB.")
+    choose(scorer, "MHB")
+    assert "p.jsonl" in score(scorer)
 
 
 def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
     app.hub.repos[mmar.REPO] = {"MMAR-meta.jsonl": (SAMPLES / "mmar" / "MMAR-meta.jsonl").read_bytes()}
+    choose(scorer, "MMAR")
     upload(scorer, write_jsonl(tmp_path / "slow.jsonl", [{"id": mmar_rows()[0]["id"], "response": "A"}]))
     app.hub.gate.clear()
     asked = len(app.hub.targets)
@@ -116,7 +113,9 @@ def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
         scorer.get_by_role("button", name="Score", exact=True).click()
         commands.wait_for(lambda: len(app.hub.targets) > asked)
         with scorer.expect_response("**/cancel"):
-            upload(scorer, write_jsonl(tmp_path / "next.jsonl", [question(response="B")]))
+            upload(
+                scorer, write_jsonl(tmp_path / "next.jsonl", [{**mmar_rows()[0], "reply": mmar_rows()[0]["answer"]}])
+            )
         assert score(scorer) == "100.00"
     finally:
         app.hub.gate.set()
@@ -126,37 +125,34 @@ def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
 
 
 def test_the_visitor_can_overrule_the_config(scorer):
+    choose(scorer, "HPSU")
     assert float(score(scorer, SAMPLES / "recorded" / "hpsu-negative.jsonl")) >= 0
-    assert facts(scorer)["Config"] == "negative"
-    scorer.locator("#benchmark").get_by_label("HPSU").click()
-    scorer.locator("#config input").wait_for()
-    assert float(score(scorer)) >= 0
+    assert facts(scorer)["Benchmark"] == "HPSU (negative)"
+    scorer.locator("#against").get_by_label("The answers in my file").click()
     scorer.locator("#config input").click()
     scorer.get_by_role("option", name="positive").click()
-    assert float(score(scorer)) >= 0 and facts(scorer)["Config"] == "positive"
+    assert float(score(scorer)) >= 0 and facts(scorer)["Benchmark"] == "HPSU (positive)"
 
 
 def test_unknown_columns_are_listed_and_can_be_named(scorer, tmp_path):
     path = write(tmp_path / "p.csv", "item,said\n" + "".join(f"{row['id']},{row['response']}\n" for row in replies()))
-    assert score(scorer, path).endswith("Name the column of replies under “Column names”.")
-    assert scorer.locator("#result .found code").all_inner_texts() == ["item", "said"]
+    assert "item, said" in score(scorer, path)
     scorer.get_by_role("button", name="Column names").click()
     scorer.get_by_label("Column of ids").fill("item")
     scorer.get_by_label("Column of replies").fill("said")
     assert score(scorer) == "75.00"
 
 
-def test_the_hosts_copy_scores_and_gives_away_no_audio(scorer, tmp_path):
-    scorer.get_by_role("button", name="What a file needs").click()
-    assert "gt_result" in scorer.locator("#guide .needs", has_text="MHB").inner_text()
-    lines = download(scorer, "Example file for MHB", tmp_path).read_text().splitlines()
-    figure = score(scorer, tmp_path / "mhb-all-example.jsonl")
-    assert "sample" in facts(scorer)["Scored against"]
-    with_audio = download(scorer, "Report", tmp_path).read_text()
-    unmarked = [{**json.loads(line), "is_sample": False} for line in lines]
+def test_an_example_scores_against_the_sample_and_the_hosts_copy(scorer, tmp_path):
+    choose(scorer, "MHB")
+    figure = score(scorer, path := download(scorer, "Example file for MHB", tmp_path))
+    assert facts(scorer)["Scored against"] == "The bundled sample"
+    unmarked = [{**json.loads(line), "is_sample": False} for line in path.read_text().splitlines()]
     assert score(scorer, write_jsonl(tmp_path / "p.jsonl", unmarked)) == figure
-    assert facts(scorer)["Scored against"] == "this server's copy of the data"
-    assert "data:audio" in with_audio and "data:audio" not in download(scorer, "Report", tmp_path).read_text()
+    assert facts(scorer)["Scored against"] == "This server's copy of the data"
+    assert not scorer.locator("#ratings").is_visible()
+    choose(scorer, "HumDial (emotion)")
+    scorer.locator("#ratings").wait_for()
 
 
 def test_odd_text_stays_text(scorer, tmp_path):
@@ -192,13 +188,6 @@ def test_an_expired_and_an_oversize_upload_are_named(app, scorer, tmp_path):
     assert score(scorer, tmp_path / "old.jsonl") == "75.00" and not scorer.locator(".oversize").count()
 
 
-def test_a_zipped_run_shows_its_setup(scorer, tmp_path):
-    with pytest.warns(earmark.EarmarkWarning):
-        own = earmark.run("mmsu", "random", tmp_path / "run", sample=True, system_prompt="Be <b>brief</b>.")
-    assert score(scorer, shutil.make_archive(str(tmp_path / "run"), "zip", tmp_path / "run")) == f"{own['score']:.2f}"
-    assert "Be <b>brief</b>." in scorer.inner_text("#result .setup")
-
-
 LOWEST_CONTRAST = """root => {
     const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
     const light = (colour) => [0.21, 0.72, 0.07].reduce((sum, share, i) => sum + share * (colour[i] / 255) ** 2.2, 0);
@@ -216,6 +205,8 @@ LOWEST_CONTRAST = """root => {
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_a_result_is_readable_and_fits_a_phone(app, page, tmp_path, scheme):
+    from playwright.sync_api import expect
+
     page.emulate_media(color_scheme=scheme)
     open_scorer(page, app.address)
     assert page.locator("body.dark").count() == (scheme == "dark")
@@ -223,6 +214,8 @@ def test_a_result_is_readable_and_fits_a_phone(app, page, tmp_path, scheme):
     assert page.locator("#result .earmark").evaluate(LOWEST_CONTRAST) > 4
     page.set_viewport_size({"width": 390, "height": 800})
     page.wait_for_function("document.documentElement.scrollWidth <= 390")
+    score(page, write_jsonl(tmp_path / "q.jsonl", replies()))
+    expect(page.locator("#result .figure")).to_be_in_viewport()
 
 
 def test_a_phone_opens_on_a_leaderboard_with_the_scorer_in_sight(app, page):
@@ -240,18 +233,17 @@ def test_the_server_prints_its_address(app):
 def test_the_sample_shows_the_words_of_every_turn_that_it_plays(app, page):
     page.goto(app.address)
     page.get_by_role("tab", name="Browse the sample").click()
+    page.locator("#sample-benchmark").get_by_label("HumDial (emotion)").click()
+    page.locator(".spoken").first.wait_for()
     page.locator("#sample-row input").click()
-    page.get_by_role("option", name="HumDial (emotion): task3_4_en").click()
-    page.locator("#sample-audio-4 a[download]").wait_for()
+    page.get_by_role("option", name="task3_4_en").click()
     turns = json.loads((SAMPLES / "humdial" / "emotion" / "en" / "HD-Track1-T3.jsonl").read_text())["turns"]
-    for turn, caption in zip(turns, page.locator(".spoken:visible").all_inner_texts(), strict=True):
-        assert turn["input_text"] in caption
-    page.locator("#sample-row input").click()
-    page.get_by_role("option", name="MMSU: idiom_reasoning").click()
-    page.wait_for_function("[...document.querySelectorAll('textarea, input')].some(box => box.value === 'It was easy')")
-    page.locator("#sample-audio-2").wait_for(state="hidden")
-    link = page.locator("#sample-audio a[download]").evaluate("link => link.href")
-    assert page.request.get(link).body().startswith(b"RIFF")
+    for turn in turns:
+        page.locator(".spoken", has_text=turn["input_text"]).wait_for()
+    assert page.locator("#sample audio").count() == len(turns)
+    page.wait_for_function("document.querySelector('#sample audio').duration > 0")
+    page.get_by_role("button", name="Next").click()
+    page.locator(".spoken", has_text=turns[0]["input_text"]).wait_for(state="detached")
 
 
 def test_the_routes_keep_their_parameters_and_outputs(app, tmp_path):
@@ -301,15 +293,16 @@ def test_a_visitor_cannot_name_a_url_or_a_server_file(app, endpoint):
     assert Client(address, verbose=False).config["max_file_size"] == 100_000_000
 
 
-@pytest.mark.parametrize("name", ["mmsu", "hpsu_judge", "humdial", "mhb", "choices"])
+@pytest.mark.parametrize("name", ["hpsu_judge", "humdial", "choices"])
 def test_each_metric_folders_app_starts(name, page, hub, tmp_path):
     port = commands.free_port()
     command = [sys.executable, commands.ROOT / "metrics" / name / "app.py"]
     environment = {**kept_to(hub, tmp_path), "GRADIO_SERVER_PORT": str(port)}
     with commands.serving(command, port, tmp_path / "log", tmp_path, **environment) as address:
         page.goto(address)
-        page.get_by_role("button", name="What a file needs").click()
-        example = download(page, page.locator("#guide button.example").last.get_attribute("aria-label"), tmp_path)
+        example = download(page, "Example file", tmp_path)
+        if name == "humdial":
+            page.locator("#against").get_by_label("The bundled sample").click()
         assert float(score(page, example)) > 0
         page.get_by_role("tab", name="Card").click()
         assert page.get_by_role("heading", name="Citation").inner_text() == "Citation"

@@ -8,9 +8,13 @@ import yaml
 
 import earmark
 from earmark.benchmarks.registry import load_benchmark
-from earmark.exports.answer_keys import KEY, read_references
-from earmark.loaders.source import SAMPLES
+from earmark.exports.answer_keys import KEY, read_rows
+from earmark.loaders.source import SAMPLES, Source
 from tests.support.data import write
+
+
+def read_references(benchmark, folder):
+    return read_rows(benchmark, Source(folder))
 
 
 def header(space):

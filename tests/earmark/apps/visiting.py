@@ -57,6 +57,11 @@ def open_scorer(page, address):
     page.get_by_role("tab", name="Score a file").click()
 
 
+def choose(page, label):
+    page.locator("#benchmark").get_by_label(label).click()
+    page.get_by_role("button", name=f"Example file for {label}").wait_for()
+
+
 def upload(page, path):
     if (clear := page.locator("#predictions").get_by_role("button", name="Clear")).count():
         clear.click()

@@ -6,9 +6,10 @@ from datasets import load_dataset
 from huggingface_hub import DatasetCard, ModelCard
 
 import earmark
+from earmark.errors import SettingError
 from earmark.loaders.mhb.tasks import TASKS
 from tests.support import commands
-from tests.support.data import copy_sample, write
+from tests.support.data import copy_sample, tone, write
 
 
 @pytest.mark.usefixtures("registered")
@@ -82,6 +83,29 @@ for name in ("mmsu", "hpsu", "humdial", "mhb"):
     assert commands.succeeds(python, "-c", code, cwd=tmp_path).out == "18 True\n32 True\n20 True\n49 True\n"
 
 
-def test_a_scoring_option_is_refused_for_a_dataset(cli, tmp_path):
-    outcome = cli("export", "mmsu", "--sample", "--name", "x", "--out", tmp_path)
-    assert (outcome.status, "does not take name" in outcome.err) == (2, True)
+@pytest.mark.parametrize(
+    "settings",
+    [{"sample": True, "name": "x"}, {"scores": "run", "judge_model": "j"}, {"submission": "run", "sample": True}],
+)
+def test_an_option_that_would_change_nothing_is_refused(tmp_path, settings):
+    with pytest.raises(SettingError):
+        earmark.export("mmsu", tmp_path, **settings)
+
+
+def test_a_benchmark_file_exports_its_data_and_its_direction(tmp_path):
+    write(tmp_path / "a.wav", tone())
+    write(tmp_path / "clips.csv", "id,audio,reference\na,a.wav,good morning\n")
+    file = write(tmp_path / "own.yaml", "name: own\ntask: transcribe\ndata: clips.csv\nlanguage: en\n")
+    [row] = load_dataset(str(earmark.export(file, tmp_path / "dataset")), split="test")
+    assert (row["reference"], len(row["audio"]["array"])) == ("good morning", 3200)
+    earmark.run(file, lambda request: "good night", tmp_path / "run")
+    card = ModelCard.load(earmark.export(file, tmp_path / "card", scores=tmp_path / "run") / "README.md")
+    first = card.data.eval_results[0]
+    assert (first.metric_name, first.metric_value, first.metric_args["higher_is_better"]) == ("WER", 50, False)
+
+
+def test_an_emotion_submission_scores_as_its_run_does(tmp_path):
+    judge = {"judge_model": lambda fields: dict.fromkeys(fields, 3)}
+    own = earmark.run("humdial", "random", tmp_path / "run", sample=True, config="emotion", **judge)
+    out = earmark.export("humdial", tmp_path / "out", submission=tmp_path / "run")
+    assert earmark.score("humdial", out, sample=True, config="emotion", **judge)["by_task"] == own["by_task"]

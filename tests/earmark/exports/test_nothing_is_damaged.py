@@ -5,7 +5,6 @@ import yaml
 from huggingface_hub import parse_eval_result_entries
 
 import earmark
-from earmark.evaluation.sources import evaluate_paths
 from earmark.exports.model_card import write_results
 from tests.support.data import question, write, write_jsonl
 
@@ -51,8 +50,9 @@ def scores(tmp_path):
     return write_jsonl(tmp_path / "p.jsonl", [question(response="B")])
 
 
-@pytest.mark.parametrize("name", ["mine", "mine-large", "another"])
-@pytest.mark.parametrize("card", CARDS)
+@pytest.mark.parametrize(
+    ("card", "name"), [(TWO_MODELS, "mine"), (TWO_MODELS, "mine-large"), *((card, "another") for card in CARDS)]
+)
 def test_a_model_card_only_gains_text_and_a_repeat_changes_nothing(tmp_path, scores, card, name):
     path = write(tmp_path / "card" / "README.md", card)
     earmark.export("mmsu", path.parent, scores=scores, name=name)
@@ -82,16 +82,16 @@ def test_a_samples_score_is_not_filed_under_the_benchmark(tmp_path):
     earmark.export("mmsu", tmp_path / "card", scores=tmp_path / "run")
     [entry] = metadata(tmp_path / "card" / "README.md")["model-index"][0]["results"]
     assert {entry["dataset"]["type"], entry["metrics"][0]["type"]} == {"earmark-sample-mmsu"}
+    assert all(figure["name"].endswith("[sample]") for figure in entry["metrics"])
     assert not (tmp_path / "card" / ".eval_results").exists()
 
 
 def test_a_whole_run_goes_under_the_real_dataset_id(tmp_path, scores):
-    [evaluation] = evaluate_paths([scores])
-    evaluation.result["partial"] = False
+    result = earmark.score("mmsu", scores).changed(marks=[])
     theirs = "# by hand\n- dataset: {id: ddwang2000/MMSU, task_id: default}\n  value: 61.50\n"
     path = write(tmp_path / ".eval_results" / "mmsu.yaml", theirs)
     for _ in range(2):
-        write_results(evaluation, tmp_path)
+        write_results([result], tmp_path)
     entries = parse_eval_result_entries(yaml.safe_load(path.read_text()))
     assert [(entry.dataset_id, entry.value) for entry in entries] == [
         ("ddwang2000/MMSU", 61.5),
@@ -119,7 +119,7 @@ def test_an_edited_dataset_card_is_kept_with_its_files_up_to_date(tmp_path):
 
 def test_another_benchmarks_export_is_not_replaced(tmp_path):
     earmark.export("mmsu", tmp_path, sample=True)
-    with pytest.raises(earmark.InputError, match="holds an export of the sample of mmsu"):
+    with pytest.raises(earmark.InputError, match="holds an export of the sample of MMSU"):
         earmark.export("hpsu", tmp_path, sample=True)
 
 
@@ -156,3 +156,11 @@ def test_a_folder_of_several_configs_gives_an_entry_each(tmp_path):
         earmark.run("hpsu", "random", tmp_path / "runs" / config, sample=True, limit=1, config=config)
     earmark.export("hpsu", tmp_path / "card", scores=tmp_path / "runs")
     assert len(metadata(tmp_path / "card" / "README.md")["model-index"][0]["results"]) == 2
+
+
+def test_a_folder_of_several_models_is_refused(tmp_path):
+    for config, model in (("standard", "random"), ("negative", lambda request: "A")):
+        earmark.run("hpsu", model, tmp_path / "runs" / config, sample=True, limit=1, config=config)
+    with pytest.raises(earmark.InputError):
+        earmark.export("hpsu", tmp_path / "card", scores=tmp_path / "runs")
+    assert not (tmp_path / "card").exists()
