@@ -1,4 +1,5 @@
 import configparser
+import dataclasses
 import re
 import sys
 import sysconfig
@@ -13,7 +14,6 @@ from earmark.models.registry import BACK_ENDS
 from tests.support.commands import ROOT, succeeds
 from tests.support.data import write
 from tests.support.examples import has_examples, run_page, shows
-from tools.docs.source import members
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[dm]*s/*/README.md"))]
 EXTENDING = ROOT / "docs" / "extending.md"
@@ -30,11 +30,11 @@ def text_of(name):
 
 @pytest.mark.parametrize("path", [p for p in PAGES if p not in (EXTENDING, TUTORIAL) and has_examples(p)], ids=short)
 def test_examples_run(path, tmp_path):
-    assert run_page(path, tmp_path, sys.executable) > 0
+    assert run_page(path, tmp_path) > 0
 
 
 def test_the_tutorial_reaches_a_papers_table_offline(tmp_path):
-    run_page(TUTORIAL, tmp_path, sys.executable, HF_HUB_OFFLINE="1")
+    run_page(TUTORIAL, tmp_path, HF_HUB_OFFLINE="1")
     made = ["table.tex", "methods.md", "report.html", "paper/report.html", "scores.pdf"]
     assert [name for name in made if not (tmp_path / name).exists()] == []
 
@@ -62,7 +62,16 @@ def test_only_an_ellipsis_leaves_out_output(shown, is_real):
 def test_a_page_that_shows_false_output_fails(tmp_path, marker, complaint):
     page = write(tmp_path / "page.md", f"```bash\necho 50 | tee kept\n```\n<!-- {marker} -->\n```text\n51\n```\n")
     with pytest.raises(AssertionError, match=complaint):
-        run_page(page, tmp_path, sys.executable)
+        run_page(page, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "block",
+    ["bash\nearmark run nothing\nearmark --version", "python\nassert False", "pycon\n>>> 1 + 1\n3", "bash\nfalse"],
+)
+def test_a_page_whose_example_goes_wrong_fails(tmp_path, block):
+    with pytest.raises(AssertionError):
+        run_page(write(tmp_path / "page.md", f"```{block}\n```\n"), tmp_path)
 
 
 @pytest.mark.extras
@@ -85,7 +94,7 @@ def test_links_lead_somewhere():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_and_is_in_the_manual(cli, command):
-    assert f"usage: earmark {command}" in cli(command, "--help").out
+    assert f"earmark {command}" in cli(command, "--help").out
     assert any(f"earmark {command}" in path.read_text(encoding="utf-8") for path in PAGES)
 
 
@@ -94,10 +103,10 @@ def test_the_readme_links_to_every_page():
     assert pages - set(re.findall(r"\]\((docs/[^)#]+)", text_of("README.md"))) == set()
 
 
-def test_every_hook_of_a_benchmark_is_explained():
-    hooks = {member.name for base in earmark.Benchmark.__mro__[:-2] for member in members(base)}
-    tables = text_of(EXTENDING).partition("## Every hook of a benchmark")[2]
-    assert set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", tables, re.M)))) == hooks
+def test_every_field_of_a_benchmark_is_explained():
+    table = text_of(EXTENDING).partition("## The fields of a benchmark")[2]
+    named = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
+    assert set(named) == {field.name for field in dataclasses.fields(earmark.Benchmark)}
 
 
 def test_every_extra_is_on_the_install_page():
@@ -114,7 +123,7 @@ def test_the_manual_says_how_each_back_end_and_benchmark_was_tested():
 def test_the_citation_has_this_version_and_each_benchmarks_paper():
     citation = yaml.safe_load(text_of("CITATION.cff"))
     assert citation["version"] == earmark.__version__
-    cited = " ".join(BENCHMARKS[name].citation for name in BENCHMARKS.built_in)
+    cited = " ".join(earmark.load_benchmark(name).card.citation for name in BENCHMARKS.built_in)
     papers = zip(re.findall(r"title=\{(.*)\}", cited), re.findall(r"\d{4}\.\d{5}", cited), strict=True)
     assert {(each["title"], each["url"].rpartition("/")[2]) for each in citation["references"]} == set(papers)
 

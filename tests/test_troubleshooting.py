@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import commands
 from tests.support.data import write
-from tests.support.examples import shows
+from tests.support.examples import run_block, shows
 from tests.support.servers import Raw
 
 PAGE = (commands.ROOT / "docs" / "troubleshooting.md").read_text(encoding="utf-8")
@@ -34,12 +34,13 @@ MISTAKES = {
     "The server cannot be reached": [f"{RUN} openai:qwen --base-url {{closed}} --retries 0"],
     "Rows fail": [function("raise RuntimeError('CUDA out of memory')"), MINE],
     "The folder holds another run": [function("return 'A'"), MINE, f"{RUN} random"],
-    "You edited your function": [function("return 'A'"), MINE, function("return 'Option B'"), MINE],
+    "Your function's run does not resume": [function("return 'A'"), MINE, MINE],
     "Many rows are unread": [function("return 'It is hard to say.'"), MINE],
     "Rows are missing": [{"replies.jsonl": ROW}, SCORE],
     "There is no score": ["run humdial --config emotion --sample --model random --out run"],
     "The replies are not found": [{"replies.jsonl": '{"id": "q1", "said": "B", "took": "3"}\n'}, SCORE],
     "The ids are not in the data": [{"replies.jsonl": '{"id": "q1", "response": "B"}\n'}, SCORE],
+    "The file disagrees with the data": [{"replies.jsonl": ROW.replace("}", ', "question": "Who sings?"}')}, SCORE],
     "A line is damaged": [{"replies.jsonl": ROW + '{"id": "q2", "resp\n' + ROW}, SCORE],
     "The data folder is not recognised": [{"data/notes.txt": ""}, "check mmsu --data data"],
     "A suite file has a mistake": [
@@ -61,7 +62,7 @@ def addresses(endpoint):
 def test_the_message_is_real(heading, tmp_path, addresses):
     for step in MISTAKES[heading]:
         if isinstance(step, str):
-            printed = commands.earmark(*step.format(**addresses).split(), cwd=tmp_path).err
+            _, printed = run_block("bash", f"earmark {step.format(**addresses)}", tmp_path)
         else:
             for name, content in step.items():
                 write(tmp_path / name, content)
