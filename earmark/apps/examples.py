@@ -36,7 +36,8 @@ def example(track: Benchmark) -> Download:
         return Download(track.label, f"{stem}.zip", _submission(track))
     lines = []
     for number, each in enumerate(sample_of(track)):
-        replies, own = track.asking.valid_replies(each), {} if track.data.has_sample else _OWN_QUESTION
+        replies = track.asking.valid_replies(each)
+        own = {"prompt": each.prompt} if track.data.has_sample else _OWN_QUESTION
         lines.append(json_bytes({"id": each.id, **own, "reply": replies[number % len(replies)], "is_sample": True}))
     return Download(track.label, f"{stem}.jsonl", b"".join(lines))
 

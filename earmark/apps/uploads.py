@@ -14,7 +14,6 @@ from earmark.apps.paths import PathHider, refuse_outside_audio
 from earmark.apps.references import FITTING, OWN, SAMPLE, Reference
 from earmark.apps.tracks import configs_of, is_tabular, takes_ratings
 from earmark.apps.unpacking import tables_in, unpack
-from earmark.benchmarks.registry import load_benchmark
 from earmark.core.benchmark import Benchmark
 from earmark.core.result import Result
 from earmark.errors import EarmarkError, InputError, name_some
@@ -140,13 +139,10 @@ def _has_ids(predictions: Predictions) -> bool:
 
 def _read(upload: Upload, path: Path) -> tuple[Predictions, list[str]]:
     """An archive's tables are the parts of one file. Also gives why each that holds no predictions is left out."""
-    track = upload.track
-    is_first = track.config == load_benchmark(track.name).config and is_tabular(track)  # the file may name another
-    hints = FileHints(
-        upload.reply_column, upload.id_column, track.name, upload.config or (None if is_first else track.config)
-    )
+    track, parts, faults = upload.track, [], []
+    config = upload.config or (None if is_tabular(track) else track.config)
+    hints = FileHints(upload.reply_column, upload.id_column, track.name, config)
     files = tables_in(path) if path.is_dir() and is_tabular(track) else [path]
-    parts, faults = [], []
     for file in files:
         try:
             part = read_predictions(file, hints)
@@ -158,6 +154,14 @@ def _read(upload: Upload, path: Path) -> tuple[Predictions, list[str]]:
             faults.append(error.cause)
     if not parts:
         raise InputError(" ".join(faults[:5]) or f"{path} holds no table of predictions.")
+    if not all(map(_may_be_settings, parts)):
+        faults += [f"{part.paths[0]} is not like the other tables." for part in filter(_may_be_settings, parts)]
+        parts = [part for part in parts if not _may_be_settings(part)]
     if len(labels := {part.benchmark.label for part in parts}) > 1:
         raise InputError(f"{path} holds replies to {name_some(sorted(labels))}. Upload them one at a time.")
     return replace(parts[0], records=[record for part in parts for record in part.records]), faults[:20]
+
+
+def _may_be_settings(part: Predictions) -> bool:
+    """Any flat JSON object, such as a config.json, reads as `{id: reply}`."""
+    return part.paths[0].suffix == ".json" and part.records[0].keys() == {"id", "prediction"}

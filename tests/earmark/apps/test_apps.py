@@ -126,9 +126,9 @@ def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
 
 def test_the_visitor_can_overrule_the_config(scorer):
     choose(scorer, "HPSU")
+    scorer.locator("#against").get_by_label("The bundled sample").click()
     assert float(score(scorer, SAMPLES / "recorded" / "hpsu-negative.jsonl")) >= 0
     assert facts(scorer)["Benchmark"] == "HPSU (negative)"
-    scorer.locator("#against").get_by_label("The answers in my file").click()
     scorer.locator("#config input").click()
     scorer.get_by_role("option", name="positive").click()
     assert float(score(scorer)) >= 0 and facts(scorer)["Benchmark"] == "HPSU (positive)"

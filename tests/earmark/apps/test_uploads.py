@@ -130,8 +130,8 @@ def test_each_example_scores_and_a_spaces_answers_serve_as_the_whole_copy(label,
 
 def test_a_file_tells_its_config_unless_the_visitor_does():
     path = SAMPLES / "recorded" / "hpsu-negative.jsonl"
-    assert scored(path, "HPSU").result["config"] == "negative"
-    assert scored(path, "HPSU", OWN, config="positive").result["config"] == "positive"
+    assert scored(path, "HPSU", SAMPLE).result["config"] == "negative"
+    assert scored(path, "HPSU", SAMPLE, config="positive").result["config"] == "positive"
 
 
 def test_a_run_has_its_stored_score_and_calls_no_judge(endpoint, tmp_path):
