@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import yaml
+from ruamel.yaml import YAML, YAMLError
 
 from earmark.benchmarks.table_data import table_data
 from earmark.core.asking import Asking
@@ -51,9 +51,11 @@ def read(path: Path) -> dict[str, Any]:
     """The file's keys, and its own `path`, beside which its data lies."""
     path = path.expanduser().absolute()
     try:
-        keys = yaml.load(read_text(path), yaml.BaseLoader)  # all text, so that the language `no` is not False
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}.") from None
+        keys = YAML(typ="base").load(read_text(path))  # all text, so that the language `no` is not False
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}," if mark else path
+        raise InputError(f"{place} is not valid YAML: {getattr(error, 'problem', None) or error}.") from None
     return {**msgspec.to_builtins(_checked(keys, path)), "path": str(path)}
 
 
@@ -63,7 +65,8 @@ def _checked(keys: Any, path: Path) -> BenchmarkFile:
     except msgspec.ValidationError as error:
         raise InputError(
             f"{path}: {error}.",
-            remedy=f"The keys are {', '.join(BenchmarkFile.__struct_fields__)}; the tasks are {', '.join(_PROMPTS)}; "
+            remedy="The name is one word of Latin letters and digits. "
+            f"The keys are {', '.join(BenchmarkFile.__struct_fields__)}; the tasks are {', '.join(_PROMPTS)}; "
             f"and the columns are {', '.join(ColumnNames.__struct_fields__)}.",
         ) from None
 

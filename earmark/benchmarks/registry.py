@@ -47,7 +47,7 @@ def configs(named: Named) -> list[Benchmark]:
     if isinstance(named, Mapping) or is_file(named):
         from earmark.benchmarks.benchmark_file import declared, read
 
-        return [declared(named if isinstance(named, Mapping) else read(Path(named)))]
+        return _apart([declared(named if isinstance(named, Mapping) else read(Path(named)))])
     if not isinstance(named, str):
         raise InputError(f"Give a benchmark's name or file, not a {type(named).__name__}.")
     name = named.lower() if named.lower() in BUILT_IN else named
@@ -72,10 +72,15 @@ def load_benchmark(named: Named, config: str | None = None) -> Benchmark:
     raise InputError(f"{found[0].name} has no config {config!r}.", remedy=f"Choose from: {known}.")
 
 
-def register(named: Named) -> None:
-    found = configs(named)
+def _apart(found: list[Benchmark]) -> list[Benchmark]:
+    """A user's benchmark must not pass for one of ours."""
     if found[0].name.lower() in BUILT_IN:
         raise InputError(f"{found[0].name} is one of Earmark's benchmarks.", remedy="Give yours another name.")
+    return found
+
+
+def register(named: Named) -> None:
+    found = _apart(configs(named))
     _registered[found[0].name] = found
 
 

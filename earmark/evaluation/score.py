@@ -217,7 +217,9 @@ def _across_configs(results: Sequence[Result]) -> Result:
     for other in (other for other in others if other.get("model") and first.get("model")):
         unlike = differences(first.run.manifest, other.run.manifest)
         if words := [words for key, words in unlike.items() if key not in ("config", "data", "limit")]:
-            raise InputError(f"These runs are of different models: {name_some(words)}.", remedy="Pair one model's runs.")
+            raise InputError(
+                f"These runs are of different models: {name_some(words)}.", remedy="Pair one model's runs."
+            )
     marked = [*first.marks, *(mark for other in others for mark in other.marks if mark not in first.marks)]
     said = [
         f"{each['config']}: {text}" for each in others for text in each["warnings"] if text not in first["warnings"]

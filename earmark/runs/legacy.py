@@ -48,7 +48,8 @@ def figures_alone(folder: RunFolder, run: Run) -> Result:
     stored, fresh = _stored_result(folder), summarise(run, grade(run, ScoreSettings()))
     if stored["n"] + stored["failed"] + stored.get("unscored", 0) < len(run.manifest.uids):
         raise InputError(
-            f"{folder.path} has gained rows since it was graded.", remedy="Add --judge-model or --ratings to grade them."
+            f"{folder.path} has gained rows since it was graded.",
+            remedy="Add --judge-model or --ratings to grade them.",
         )
     reason = "its verdict was not kept; score the folder again with its judge or ratings"
     verdicts = [Verdict(uid, example.task, "unscored", reason=reason) for uid, example in run.examples.items()]

@@ -99,7 +99,7 @@ def grade(
     with opened(benchmark, replace(settings, options={**remembered, **settings.options}), judge) as grading:
         method = _method(benchmark, grading)
         if kept and (lacks := [flag for flag in kept.method.needs if flag not in method.needs]):
-            if method.needs or method.options != kept.method.options or not kept.verdicts:
+            if method.needs or grading.options != kept.method.options or not kept.verdicts:
                 raise _refusal(lacks)
             return reuse(run, kept, settings.failed)
         rulings = dict(kept.rulings) if kept else {}
