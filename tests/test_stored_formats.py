@@ -92,17 +92,14 @@ CACHED = [
 ]
 
 
-def cases(table, failing=()):
+def cases(table):
     return [
         pytest.param(
             release,
             name,
             *rest,
             id=f"{release} {name}",
-            marks=[
-                *[pytest.mark.extras] * ((release, name) == (OLD, "duplex")),  # Silero found its speech
-                *[pytest.mark.xfail(reason="loses its judged score", strict=False)] * ((release, name) in failing),
-            ],
+            marks=[pytest.mark.extras] * ((release, name) == (OLD, "duplex")),  # Silero found its speech
         )
         for releases, name, *rest in table
         for release in releases.split()
@@ -110,11 +107,8 @@ def cases(table, failing=()):
 
 
 FOLDERS = [(releases, name) for releases, name, _ in FINISHED if not name.startswith("shard")]
-LOST_IN_VIEWS = [(OLD, name) for name in ("hpsu", "mhb", "emotion", "emotion-rated", "duplex")]
-LOST_IN_SCORE = [
-    *LOST_IN_VIEWS,
-    *[(NEW, name) for name in ("mmsu", "hpsu", "negative", "mhb", "emotion", "emotion-rated", "duplex")],
-]
+# Release 0.1.0 kept no verdicts, and its folders do not say enough to find these ones' rulings in the cache.
+FIGURES_ALONE = [(OLD, name) for name in ("hpsu", "mhb", "emotion", "emotion-rated", "duplex")]
 
 
 def recorded(run):
@@ -160,8 +154,8 @@ def earmark(provider, cli):
     return run
 
 
-@pytest.mark.parametrize(("release", "name"), cases(FOLDERS, LOST_IN_VIEWS))
-def test_a_finished_run_has_its_score_in_every_view(name, earmark):
+@pytest.mark.parametrize(("release", "name"), cases(FOLDERS))
+def test_a_finished_run_has_its_score_in_every_view(release, name, earmark, cli, provider):
     score = recorded(name)["score"]
     earmark(f"table {name} --out table.csv")
     _, row = csv.reader(Path("table.csv").read_text(encoding="utf-8").splitlines())
@@ -170,12 +164,17 @@ def test_a_finished_run_has_its_score_in_every_view(name, earmark):
     earmark(f"report {name} --out report.html")
     assert f">{score:.2f}<" in Path("report.html").read_text(encoding="utf-8")
 
+    if (release, name) in FIGURES_ALONE:
+        earmark(f"compare {name} {name}", status=2)
+        arguments = next(words for releases, own, words in FINISHED if own == name and OLD in releases)
+        assert cli("run", *shlex.split(arguments), "--out", name).status == 0
     shutil.copytree(name, "twin")
-    found = earmark(f"compare {name} twin --json").json
+    found = cli("compare", name, "twin", "--json").json
     assert [found["a"], found["b"], found["difference"]] == pytest.approx([score, score, 0], abs=1e-6)
+    assert provider.paid_calls(Path()).keys() <= ({"judge function"} if (release, name) == (OLD, "hpsu") else set())
 
 
-@pytest.mark.parametrize(("release", "name"), cases(FOLDERS, LOST_IN_SCORE))
+@pytest.mark.parametrize(("release", "name"), cases(FOLDERS))
 def test_a_finished_run_has_its_score_in_plain_score(name, earmark):
     stored = recorded(name)
     assert figures(earmark(f"score {stored['benchmark']} {name} --json").json) == figures(stored)

@@ -3,84 +3,63 @@
 import json
 import pickle
 from contextlib import closing
-from typing import get_args, get_origin, get_type_hints
 
-import numpy as np
 import pytest
 
 import earmark
-from earmark.benchmarks.registry import BENCHMARKS
-from earmark.evaluation.sources import evaluate_paths
+from earmark.benchmarks.registry import every_benchmark, load_benchmark
+from earmark.evaluation.results import open_results
 from earmark.loaders.clips import BytesClip, clips_in
 from earmark.models import Model, ModelSettings, Reply, Request, Turn
 from earmark.models.registry import BACK_ENDS, back_end, open_model
-from earmark.results import ResultKeys, Setup
+from earmark.scoring.statistics import value
 from earmark.settings import settings_of
 from tests.support import commands
-from tests.support.data import tone, write
+from tests.support.data import choices_folder, tone
 
+KEPT = ("id", "question", "reference", "audio")
+# MHB's other configs are parts of its first, and HPSC is training data.
 TRACKS = [
-    (name, config)
-    for name, kind in BENCHMARKS.loadable().items()
-    for config in kind.for_config(None).exported_configs(is_sample=True)
+    (name, each.config)
+    for name, configs in every_benchmark().items()
+    for each in configs[: 1 if name == "mhb" else None]
+    if each.config != "hpsc"
 ]
-
-
-def fits(value, hint):
-    kinds = get_args(hint) if type(None) in get_args(hint) else [hint]
-    return any(isinstance(value, get_origin(kind) or kind) for kind in kinds)
 
 
 @pytest.mark.parametrize(("name", "config"), TRACKS)
 class TestEveryBenchmark:
     @pytest.fixture
     def benchmark(self, name, config):
-        return BENCHMARKS[name].for_config(config)
+        return load_benchmark(name, config)
 
     @pytest.fixture
     def data(self, benchmark, tmp_path):
-        if benchmark.has_sample:
-            return {"sample": True}
-        lines = [f"{number},{number}.wav,Pitch?,low,mid,high,low\n" for number in range(4)]
-        write(
-            tmp_path / "set" / "manifest.csv", "id,audio,question,option_a,option_b,option_c,answer\n" + "".join(lines)
-        )
-        for number in range(4):
-            write(tmp_path / "set" / f"{number}.wav", tone(hertz=200 + number))
-        return {"data_dir": tmp_path / "set"}
+        return {"sample": True} if benchmark.data.has_sample else {"data_dir": choices_folder(tmp_path / "set")}
 
     @pytest.fixture
-    def rows(self, benchmark, data):
-        return list(benchmark.rows(benchmark.take_source(dict(data))))
+    def examples(self, benchmark, data):
+        return benchmark.load(benchmark.source(data))
 
-    def test_its_rows_are_as_declared(self, benchmark, rows):
-        hints = get_type_hints(benchmark.row_type)
-        assert [(row["uid"], key) for row in rows for key, hint in hints.items() if not fits(row[key], hint)] == []
-        assert len({row["uid"] for row in rows}) == len(rows)
-        assert all(clips_in(row) for row in pickle.loads(pickle.dumps(rows)))
+    def test_its_examples_are_distinct_and_can_go_to_another_process(self, examples):
+        assert len({example.id for example in examples}) == len(examples)
+        assert all(clips_in(example.row) for example in pickle.loads(pickle.dumps(examples)))
 
-    def test_reordered_options_keep_their_answer_and_reach_the_prompt(self, benchmark, rows):
-        for row in rows:
-            if question := benchmark.question(row):
-                moved = benchmark.with_options(row, range(len(question.options))[::-1])
-                assert benchmark.question(moved) == earmark.Question(
-                    question.text, list(question.options)[::-1], question.answer
-                )
-                assert (moved["uid"], moved["audio"], moved["prompt"] != row["prompt"]) == (
-                    row["uid"],
-                    row["audio"],
-                    True,
-                )
+    def test_reordered_options_keep_their_answer_and_reach_the_prompt(self, benchmark, examples):
+        for each in (each for each in examples if each.options and benchmark.data.columns.options):
+            moved = benchmark.example(benchmark.with_options(each.row, each.options[::-1]))
+            assert (list(moved.options), moved.prompt != each.prompt) == (list(each.options[::-1]), True)
+            assert [getattr(moved, key) for key in KEPT] == [getattr(each, key) for key in KEPT]
 
     def test_its_run_scores_the_same_by_every_road(self, benchmark, name, config, data, tmp_path):
         result = earmark.run(name, "random", tmp_path / "run", config=config, limit=4, **data)
-        assert result.keys() >= ResultKeys.__required_keys__
-        assert result["setup"].keys() == Setup.__required_keys__
+        assert result["metrics"][result["metric"]]["score"] == result["score"]
         assert json.loads(json.dumps(result, allow_nan=False)) == result
         assert earmark.score(name, tmp_path / "run") == result
-        assert evaluate_paths([tmp_path / "run"])[0].result == result
-        if result["score"] is not None:
-            assert benchmark.statistic(result.verdicts)(np.ones((1, 4)))[0] == pytest.approx(result["score"])
+        [stored] = open_results([tmp_path / "run"], {})
+        assert (stored, value(benchmark.metrics[0], stored.verdicts)) == (result, result["score"])
+        (tmp_path / "run" / "result.json").unlink()
+        assert earmark.score(name, tmp_path / "run") == result
         assert benchmark.label in earmark.report(tmp_path / "run", tmp_path / "report.html").read_text()
 
     def test_a_failure_is_left_out_and_a_rejection_is_not(self, name, config, data, tmp_path):

@@ -144,13 +144,14 @@ def test_compare_pairs_a_perturbed_run_with_its_clean_one(data, tmp_path, spec):
 
 
 def test_speed_moves_the_annotations_of_a_duplex_row(tmp_path):
-    settings = {"sample": True, "limit": 2, "vad": "energy"}
+    settings = {"sample": True, "limit": 6, "vad": "energy"}
     plain = earmark.run("humdial", "baseline", tmp_path / "a", **settings)
     fast = earmark.run("humdial", "baseline", tmp_path / "b", perturb="speed:2", **settings)
     for before, after in zip(plain.verdicts, fast.verdicts, strict=True):
-        assert after.row["speech_segments"][0]["xmax"] == pytest.approx(before.row["speech_segments"][0]["xmax"] / 2)
+        ends = [result.examples[before.uid].row["speech_segments"][0]["xmax"] for result in (plain, fast)]
+        assert ends[1] == pytest.approx(ends[0] / 2)
         assert after.detail["user"][-1][1] == pytest.approx(before.detail["user"][-1][1] / 2, abs=0.2)
-    assert earmark.compare(tmp_path / "a", tmp_path / "b")["n"] == 2
+    assert earmark.compare(tmp_path / "a", tmp_path / "b")["n"] == 6
 
 
 @pytest.mark.parametrize(
@@ -158,9 +159,9 @@ def test_speed_moves_the_annotations_of_a_duplex_row(tmp_path):
     [
         ("mmsu --perturb reverb", "Choose from: noise:DB"),
         ("mmsu --perturb noise", "Write it as noise:DB"),
-        ("mmsu --perturb speed:0", "a factor from 0.25 to 4"),
-        ("mmsu --perturb shuffle:3", "with no value"),
-        ("mmsu --perturb noise:5 --no-audio", "no audio to perturb"),
+        ("mmsu --perturb speed:0", "speed:FACTOR"),
+        ("mmsu --perturb shuffle:3", "no value"),
+        ("mmsu --perturb noise:5 --no-audio", "no audio to change"),
         ("mmsu --noise-dir .", "Add `--perturb noise:DB`"),
         ("mhb --perturb shuffle", "not questions with options"),
         ("humdial --perturb other_audio", "heard in the input"),

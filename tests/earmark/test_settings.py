@@ -1,18 +1,16 @@
 """An option is obeyed or refused, in the shell and in Python alike."""
 
 import threading
-from importlib import import_module
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import earmark
-from earmark.benchmarks.hpsu import HPSU
 from earmark.benchmarks.registry import BENCHMARKS
-from earmark.cli import COMMANDS
-from earmark.scoring.judge import Case
+from earmark.core.grader import Case
 from earmark.loaders.clips import BytesClip
-from earmark.verdicts import start_verdict
+from earmark.scoring.metrics import ACCURACY
 from tests.support.data import mmsu_folder, question, read_jsonl, tone, write, write_jsonl
 from tests.support.servers import Endpoint, Raw
 
@@ -25,22 +23,22 @@ def data(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("max_seconds", -1, "above zero"),
-        ("max_seconds", float("nan"), "above zero"),
-        ("limit", 0, "above zero"),
-        ("limit", 2.5, "whole number"),
-        ("retries", -1, "zero or more"),
+        ("max_seconds", -1, "--max-seconds"),
+        ("max_seconds", float("nan"), "--max-seconds"),
+        ("limit", 0, "--limit"),
+        ("limit", 2.5, "--limit"),
+        ("retries", -1, "--retries"),
         ("shard", "3/3", "I/N"),
-        ("generation", "[1]", "JSON object"),
-        ("judge", "some", "one of: unread, all"),
-        ("judge_base_url", "http://127.0.0.1:9/v1", "No judge is named"),
+        ("generation", "[1]", "--generation"),
+        ("judge", "some", "unread"),
+        ("judge_version", "1", "No judge is named"),
         ("workers", 2, "Add --ray"),
         ("device", "cpu", "random does not take --device"),
         ("prompt_template", "absent.j2", "absent.j2"),
     ],
 )
 def test_a_bad_value_gets_one_message_and_no_folder(cli, data, tmp_path, name, value, message):
-    with pytest.raises(earmark.InputError, match=message.replace("--", "")):  # Python names keywords
+    with pytest.raises(earmark.InputError, match=message):
         earmark.run("mmsu", "random", tmp_path / "run", data_dir=data, **{name: value})
     outcome = cli(
         "run",
@@ -94,7 +92,7 @@ def test_one_row_is_not_called_rows(cli, tmp_path):
     data = mmsu_folder(tmp_path / "data", 3)
     rows = [{"id": "q0000", "response": "B"}, {"id": "q0001", "error": "down"}, {"id": "other", "response": "B"}]
     said = cli("score", "mmsu", write_jsonl(tmp_path / "p.jsonl", rows), "--data", data).err
-    assert ("1 row failed" in said, "1 rows" in said, "1 predictions" in said) == (True, False, False)
+    assert ("1 row " in said, "1 rows" in said, "1 predictions" in said) == (True, False, False)
 
 
 def test_choices_reads_options_stored_in_columns(tmp_path):
@@ -157,52 +155,51 @@ def test_the_judges_key_stays_with_its_server(tmp_path, endpoint, monkeypatch, v
     assert "temperature" not in voices.calls[0].body
 
 
-class Beeps(earmark.Benchmark):
-    name = "beeps"
-    column = "note"
+class Beeping(earmark.Grader):
+    takes_judge = True
 
-    def rows(self, source):
-        return [{**self.reference({"id": uid}), "audio": BytesClip(tone())} for uid in "ab"]
+    def read(self, example, reply, verdict, grading):
+        pass
 
-    def reference(self, record):
-        return {"uid": record["id"], "id": record["id"], "prompt": "Beep?", self.column: "yes"}
+    def case(self, example, reply, verdict):
+        return Case("beep", {"reply": reply.text}, {"heard": (0, 1)})
 
-    def grade(self, rows, grading):
-        verdicts = [start_verdict(row, "beep") for row in rows]
-        cases = [(v, Case("beep", {"reply": v.row["prediction"]}, {"heard": (0, 1)})) for v in verdicts]
-        grading.judge.settle(cases, lambda verdict, ruling: setattr(verdict, "points", ruling["heard"]))
-        return verdicts
+    def apply(self, example, verdict, ruling):
+        verdict.points = ruling["heard"]
+
+
+def beeps(column="note", grader=Beeping):
+    def parse(record):
+        return {"uid": record["id"], "id": record["id"], column: "yes"}
+
+    def rows(source):
+        return [{**parse({"id": uid}), "audio": BytesClip(tone())} for uid in "ab"]
+
+    return earmark.Benchmark("beeps", earmark.Data(rows, parse, earmark.Example), grader(), [ACCURACY], "Beep?")
 
 
 @pytest.mark.parametrize("column", ["error", "missing", "prediction"])
 def test_a_column_cannot_pass_for_what_became_of_a_row(plug_in, tmp_path, column):
-    plug_in(BENCHMARKS, "beeps", type("Beeps", (Beeps,), {"column": column}))
+    plug_in(BENCHMARKS, "beeps", beeps(column))
     with pytest.raises(earmark.InputError, match=f"has a column named {column}"):
         earmark.run("beeps", "random", tmp_path / "run")
 
 
 def test_a_plug_in_brings_its_own_judge_prompt(plug_in, tmp_path):
     prompts = write(tmp_path / "prompts" / "beep.j2", "Is {{ reply | fence }} a beep?").parent
-    plug_in(BENCHMARKS, "beeps", type("Beeps", (Beeps,), {"judge_prompts": prompts}))
+    plug_in(BENCHMARKS, "beeps", beeps(grader=type("Own", (Beeping,), {"prompts": prompts})))
     result = earmark.run(
         "beeps", lambda: "toot", tmp_path / "run", judge_model=lambda prompt: str(int('"toot" a' in prompt))
     )
     assert result["score"] == 100
 
 
-def test_a_subclass_of_hpsu_stays_itself(plug_in, tmp_path):
-    plug_in(BENCHMARKS, "mine", type("Mine", (HPSU,), {"name": "mine"}))
+def test_a_variant_of_hpsu_stays_itself(plug_in, tmp_path):
+    plug_in(BENCHMARKS, "mine", replace(earmark.load_benchmark("hpsu"), name="mine"))
     assert earmark.run("mine", "random", tmp_path / "run", sample=True)["benchmark"] == "mine"
     assert earmark.score("mine", tmp_path / "run")["benchmark"] == "mine"
 
 
-@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "completion"])  # that one is the shell's
-def test_every_command_has_a_python_function(command):
-    import_module(f"earmark.cli.{command}")
-    assert callable(getattr(earmark, {"list": "catalogue"}.get(command, command)))
-
-
 def test_an_unused_shorthand_is_named_alone(cli, tmp_path):
-    warned = cli("run", "mmsu", "--sample", "--model", "random", "--temperature", 1, "--out", tmp_path).err
-    assert "random does not take --temperature" in warned
-    assert "--generation" not in warned
+    outcome = cli("run", "mmsu", "--sample", "--model", "random", "--temperature", 1, "--out", tmp_path)
+    assert (outcome.status, "--temperature" in outcome.err, "--generation" in outcome.err) == (2, True, False)

@@ -7,12 +7,13 @@ import pytest
 
 import earmark
 from earmark.benchmarks.registry import load_benchmark
-from earmark.loaders.source import SAMPLES, Source
+from earmark.loaders.source import SAMPLES
 from tests.support.data import copy_sample, hpsu_plain, hpsu_record, sample_rows, write
 
 
 def rows(folder, config=None, **options):
-    return list(load_benchmark("hpsu", config).rows(Source(folder, options=options)))
+    benchmark = load_benchmark("hpsu", config)
+    return [example.row for example in benchmark.load(benchmark.source({"data_dir": folder, **options}))]
 
 
 def test_the_sample_has_every_task_language_and_prompt_kind():
@@ -46,7 +47,7 @@ def test_filters():
         "zh/Age/sample_zh_elder",
         "zh/Main Emotion/sample_zh_angry",
     ]
-    with pytest.raises(earmark.InputError, match=r"no Mood. Choose from: Accent"):
+    with pytest.raises(earmark.InputError, match=r"no task Mood. Choose from: Accent"):
         rows(SAMPLES / "hpsu", task="Mood")
 
 

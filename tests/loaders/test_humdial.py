@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import earmark
+from earmark.core.headline import headline
 from earmark.loaders.audio import load_mono
 from earmark.loaders.humdial import duplex, emotion
 from earmark.loaders.humdial.scenarios import DEV_COUNTS, scenario_in
 from earmark.loaders.source import SAMPLES, Source
-from earmark.core.display import headline
 from tests.support.data import sample_rows, tone, write, write_jsonl
 
 SEGMENTS = [
@@ -178,13 +178,12 @@ def test_eibenchs_file_needs_no_other_data(eibench):
     result = earmark.score("humdial", eibench, config="emotion", judge_model=fours, audio_judge_model=fours)
     assert [summary["score"] for summary in result["by_dimension"].values()] == [None] * 6 + [4] * 3
     assert [verdict.detail["turn"] for verdict in result.verdicts] == [2, 2]
-    assert headline(result.evaluation.benchmark, result)["Score"].startswith("4.00 mean rating of Task 3")
+    assert headline(result.benchmark, result)["Score"].startswith("4.00 mean rating of")
 
 
 def test_eibenchs_file_serves_as_data(eibench):
     assert [row["task"] for row in emotion.read_dialogues(Source(eibench))] == ["task3"] * 2
 
 
-def test_dialogues_given_to_the_duplex_track_are_recognised(eibench):
-    with pytest.raises(earmark.InputError, match="Add `config='emotion'`"):
-        earmark.score("humdial", eibench)
+def test_dialogues_pick_the_emotion_track(eibench):
+    assert earmark.score("humdial", eibench)["config"] == "emotion"

@@ -69,6 +69,15 @@ def mmsu_folder(folder, questions=6, seconds=0.2):
     return folder
 
 
+def choices_folder(folder, questions=4):
+    """A set of the user's own, whose right answer is A."""
+    lines = [f"{number},{number}.wav,Pitch?,low,mid,high,low\n" for number in range(questions)]
+    write(folder / "manifest.csv", "id,audio,question,option_a,option_b,option_c,answer\n" + "".join(lines))
+    for number in range(questions):
+        write(folder / f"{number}.wav", tone(hertz=200 + number))
+    return folder
+
+
 def hpsu_record(number=0, **fields):
     """A graded record whose right answer is A."""
     options = ["Complain", "Accuse", "Inform", "Thanks"]

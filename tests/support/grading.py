@@ -23,3 +23,12 @@ def scored_rows(name, records, config=None, **settings):
 def marked(result):
     """The codes of a result's marks."""
     return {mark["code"] for mark in result["marks"]}
+
+
+def on_leaderboards(result):
+    """For each published table, a result's figure under each column's title. The last column of a title wins."""
+    from earmark.reports.grid import System, filled
+
+    for layout in result.benchmark.display.layouts():
+        grid = filled(layout, result.benchmark, {"run": result}, is_official=True, published=False)
+        yield {figure.column.title: figure.value for figure in grid.row(System("run")) if figure}

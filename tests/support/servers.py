@@ -163,6 +163,7 @@ class Hub(Loopback):
         return {
             "HF_ENDPOINT": self.address,
             "HF_HUB_CACHE": scratch / "hub",
+            "HF_HUB_OFFLINE": "0",
             "HF_HUB_DISABLE_XET": "1",
             "HF_TOKEN": "hf_test",
         }

@@ -7,7 +7,7 @@ import pytest
 import earmark
 from earmark.benchmarks.registry import load_benchmark
 from earmark.loaders.source import Source
-from earmark.runs.plan import survey
+from earmark.runs.selection import fingerprint
 from tests.support.data import read_jsonl, tone, write, write_jsonl
 
 HEADER = "audio,question,option_a,option_b,answer"
@@ -21,7 +21,7 @@ def table(path, text=PETS):
 
 
 def rows(data, **options):
-    return list(load_benchmark("choices").rows(Source(data, options=options)))
+    return [example.row for example in load_benchmark("choices").load(Source(data, options=options))]
 
 
 def first_option(prompt, audio):
@@ -62,7 +62,7 @@ def test_a_mapped_column_outranks_one_with_earmarks_name(tmp_path, columns):
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [("answer=gold", "no column gold"), ("gold=answer", "cannot use 'gold'"), ("answer", "cannot use 'answer'"),
-     ("answer=a,answer=b", "cannot use 'answer'"), ("task=question", "columns='question=NAME'")],
+     ("answer=a,answer=b", "cannot use 'answer'"), ("task=question", "question=NAME")],
 )  # fmt: skip
 def test_a_wrong_mapping_is_refused(tmp_path, columns, cause):
     with pytest.raises(earmark.InputError, match=cause):
@@ -114,11 +114,8 @@ def test_clips_with_no_table_and_no_labels_are_refused(tmp_path):
 
 
 def test_extra_columns_and_the_name_leave_the_fingerprint_as_the_release_made_it(tmp_path):
-    benchmark = load_benchmark("choices")
-    assert (
-        survey(benchmark, Source().mark(rows(table(tmp_path / "manifest.csv")))).fingerprint
-        == "0d7c048049c312b5709d0a6f"
-    )
+    examples = load_benchmark("choices").load(Source(table(tmp_path / "manifest.csv")))
+    assert fingerprint(examples) == "0d7c048049c312b5709d0a6f"
 
 
 def test_a_run_is_broken_down_by_an_extra_column_and_remembers_it(tmp_path, cli):
@@ -137,7 +134,7 @@ def test_a_prediction_files_own_columns_break_it_down(tmp_path):
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_an_unknown_breakdown_is_refused_before_the_first_call_and_is_not_remembered(tmp_path, dry_run):
     data = table(tmp_path / "pets.csv")
-    with pytest.raises(earmark.InputError, match=r"'age'.*speaker"):
+    with pytest.raises(earmark.InputError, match=r"age.*speaker"):
         earmark.run("choices", "random", tmp_path / "run", data_dir=data, by="age", dry_run=dry_run)
     assert not (tmp_path / "run/predictions.jsonl").exists()
     assert earmark.run("choices", "random", tmp_path / "run", data_dir=data)["n"] == 3
@@ -145,16 +142,16 @@ def test_an_unknown_breakdown_is_refused_before_the_first_call_and_is_not_rememb
 
 def test_an_unknown_breakdown_of_stored_replies_is_refused(tmp_path):
     earmark.run("choices", "random", tmp_path / "run", data_dir=table(tmp_path / "pets.csv"))
-    with pytest.raises(earmark.InputError, match=r"'age'.*speaker"):
+    with pytest.raises(earmark.InputError, match=r"age.*speaker"):
         earmark.score("choices", tmp_path / "run", by="age")
 
 
-def test_a_column_added_in_the_middle_of_a_run_is_told_of_and_taken_from_the_data(tmp_path):
+def test_a_column_added_in_the_middle_of_a_run_is_taken_from_the_data(tmp_path):
     data = table(tmp_path / "pets.csv", "\n".join(line.rpartition(",")[0] for line in PETS.splitlines()))
-    earmark.run("choices", first_option, tmp_path / "run", data_dir=data, limit=1)
-    with pytest.warns(earmark.EarmarkWarning, match="speaker is not stored with 1 row"):
-        earmark.run("choices", first_option, tmp_path / "run", data_dir=write(data, PETS), by="speaker")
-    assert earmark.score("choices", tmp_path / "run", data_dir=data)["by_speaker"]["(none)"]["n"] == 1
+    earmark.run("choices", "random", tmp_path / "run", data_dir=data, limit=1)
+    result = earmark.run("choices", "random", tmp_path / "run", data_dir=write(data, PETS), by="speaker")
+    assert {name: each["n"] for name, each in result["by_speaker"].items()} == {"Ann": 1, "Bo": 1, "(none)": 1}
+    assert earmark.score("choices", tmp_path / "run", data_dir=data) == result
 
 
 @pytest.mark.parametrize("name", ["error", "prediction", "missing", "absent", "uid", "prompt", "model", "response"])
@@ -222,7 +219,7 @@ def test_an_export_carries_the_name_and_the_extra_columns(tmp_path):
 
 def test_reordered_options_keep_the_extra_columns(tmp_path):
     row = rows(table(tmp_path / "pets.csv"))[0]
-    turned = load_benchmark("choices").with_options(row, [1, 0])
+    turned = load_benchmark("choices").with_options(row, ["dog", "cat"])
     assert turned == {**row, "options": ["dog", "cat"], "prompt": turned["prompt"]}
 
 

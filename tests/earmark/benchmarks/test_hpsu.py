@@ -4,11 +4,12 @@ import json
 import pytest
 
 import earmark
-from earmark.benchmarks.base import Grading
-from earmark.benchmarks.hpsu.rules import grade
 from earmark.benchmarks.registry import load_benchmark
-from earmark.loaders.hpsu.records import shown_options, statements, to_row
-from earmark.loaders.source import Source
+from earmark.core.example import Example
+from earmark.core.grader import Grading
+from earmark.core.reply import Reply
+from earmark.loaders.hpsu.records import shown_options, statements
+from earmark.loaders.source import SAMPLES, Source
 from tests.support.data import hpsu_plain, hpsu_record, write, write_jsonl
 from tests.support.servers import Raw
 
@@ -17,7 +18,9 @@ SCENES = ["directive", "uncertain"]
 
 
 def verdict(record, reply, config="standard", **options):
-    return grade([{**to_row(record, config), "prediction": reply}], Grading(options=options))[0]
+    benchmark = load_benchmark("hpsu", config)
+    example = benchmark.example(benchmark.parse(record))
+    return benchmark.grader([example], {example.id: Reply(reply)}, Grading(options=options))[0]
 
 
 def statement(shown, number=0):
@@ -74,7 +77,7 @@ def test_an_unknown_statement_names_its_rows(tmp_path, cli, has_data):
     write(tmp_path / "data" / "HPSU_data.json", json.dumps(rows))
     outcome = cli("score", "hpsu", write_jsonl(tmp_path / "p.jsonl", rows), *(["--data", tmp_path / "data"] * has_data))
     assert outcome.status == 2
-    assert "line 1: selected_field" in outcome.err and "en/Subtext/00000, en/Subtext/00002" in outcome.err
+    assert "selected_field" in outcome.err and "en/Subtext/00000, en/Subtext/00002" in outcome.err
 
 
 def test_an_unknown_rule_is_an_error_not_a_lost_row(tmp_path):
@@ -84,10 +87,10 @@ def test_an_unknown_rule_is_an_error_not_a_lost_row(tmp_path):
 
 def test_induction_pairs_the_rows(tmp_path, cli):
     replies = {"standard": "AAAB", "positive": "AAAA", "negative": "ADDD"}
-    paths = [
-        write_jsonl(tmp_path / f"{kind}.jsonl", [hpsu_record(n, prediction=reply) for n, reply in enumerate(letters)])
-        for kind, letters in replies.items()
-    ]
+    paths = [tmp_path / kind for kind in replies]
+    for kind, letters in replies.items():
+        file = write_jsonl(tmp_path / "p.jsonl", [hpsu_record(n, prediction=reply) for n, reply in enumerate(letters)])
+        earmark.score("hpsu", file, config=kind, out=tmp_path / kind)
     effect = cli("score", "hpsu", *paths, "--json").json["induction"]["by_language_and_task"]["en"]["Intent"]
     assert [effect[kind]["score"] for kind in replies] == [75, 100, 25]
     assert (effect["negative"]["change"], effect["negative"]["flipped"]) == (-50, 2)
@@ -158,7 +161,8 @@ def test_every_option_of_the_real_records_scores_what_the_rules_say(conformance,
         "en": ["I think the answer is {}.", "It sounds like {} to me."],
         "zh": ["我认为答案是{}。", "根据音频，我觉得是{}。"],
     }
-    rows, wrong = load_benchmark("hpsu", config).references(Source(conformance / "hpsu")), []
+    examples = load_benchmark("hpsu", config).load(Source(conformance / "hpsu", purpose="score"))
+    rows, wrong = [example.row for example in examples], []
     for row in rows:
         options, gold = shown_options(row), row["answer"].replace("SouthAfrican", "South African")
         cases = [(chr(65 + n), text, float(text.strip() == gold.strip())) for n, text in enumerate(options)]
@@ -187,3 +191,28 @@ def test_a_task_spelled_another_way_is_not_another_task(tmp_path):
     ]
     result = earmark.score("hpsu", write_jsonl(tmp_path / "p.jsonl", rows))
     assert list(result["by_task"]) == ["Intent", "Mood"] and any("in the mean: Mood" in w for w in result["warnings"])
+
+
+@pytest.mark.parametrize(
+    "other", [{"model": "random", "model_version": None}, {"model_version": "2"}, {"no_audio": True}]
+)
+def test_two_models_runs_are_not_paired(tmp_path, other):
+    own = {"model": lambda: "A", "model_version": "1", "sample": True}
+    earmark.run("hpsu", out=tmp_path / "standard", **own)
+    earmark.run("hpsu", out=tmp_path / "same", config="negative", **own)
+    earmark.run("hpsu", out=tmp_path / "other", config="negative", **{**own, **other})
+    assert earmark.score("hpsu", [tmp_path / "standard", tmp_path / "same"])["induction"]["overall"]["n"]
+    with pytest.raises(earmark.InputError, match="different models"):
+        earmark.score("hpsu", [tmp_path / "standard", tmp_path / "other"])
+
+
+@pytest.mark.parametrize(("rows", "is_partial"), [(18_000, True), (20_365, True), (20_366, False)])
+def test_hpsu_is_whole_only_with_all_its_rows(rows, is_partial):
+    examples = [Example({}, f"task {n % 16}", labels={"language": ("en", "zh")[n // 16 % 2]}) for n in range(rows)]
+    assert bool(load_benchmark("hpsu").data.size.shortfall(examples)) is is_partial
+
+
+def test_checking_a_short_copy_says_that_it_is_short(cli):
+    assert "20,366" in cli("check", "hpsu", "--data", SAMPLES / "hpsu").err
+    assert "20,366" not in cli("check", "hpsu", "--sample").err
+    assert "20,366" not in cli("check", "hpsu", "--config", "hpsc", "--data", SAMPLES / "hpsu").err

@@ -49,7 +49,10 @@ def test_a_text_judge_and_people_share_the_dimensions(run, tmp_path):
     assert result["by_dimension"]["vocal_empathy_congruence"]["rated_by"] == "people"
     assert result["by_task"]["task1"]["rated_by"].startswith("model")
     with pytest.raises(earmark.InputError, match="may hold people's ratings"):
-        earmark.score("humdial", run, rating_sheet=tmp_path / "sheet.csv")
+        sheet = tmp_path / "sheet.csv"
+        earmark.score("humdial", run, judge_model=text_judge, ratings=sheet, rating_sheet=sheet)
+    with pytest.raises(earmark.InputError, match="--judge-model, --ratings"):
+        earmark.score("humdial", run, rating_sheet=tmp_path / "another.csv")
 
 
 @pytest.mark.parametrize(("rating", "cause"), [(6, "is '6', not one of"), (4.5, "is '4.5'"), ("good", "is 'good'")])

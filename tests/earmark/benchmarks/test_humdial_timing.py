@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark.benchmarks.humdial.duplex import Duplex
+from earmark.benchmarks.humdial.duplex import DUPLEX
 from earmark.benchmarks.humdial.timing_rules import Conversation
+from earmark.core.headline import headline
 from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.humdial.words import Word
 from earmark.loaders.source import Source
 from earmark.models import Model, Reply
 from earmark.models.duplex.speech import open_detector
-from earmark.reports.contents import overview
-from earmark.reports.standings import placed
-from earmark.core.display import headline, standing
+from earmark.runs.spec import RunSpec
 from tests.earmark.benchmarks.test_humdial_duplex import RATE, ROWS, judge, outputs, perfect
 from tests.support.data import read_jsonl, write
 
@@ -113,26 +112,9 @@ def test_each_figure_lies_in_an_interval(unjudged, key):
     assert low <= unjudged["timing"][key] <= high != low
 
 
-def test_the_headline_gives_the_timing_score_as_ours(unjudged):
-    lines = headline(Duplex(), unjudged)
-    assert lines["Score"].startswith("100.00 timing score (Earmark's own, not the Final)")
-    assert lines["Rows"] == "20 rows were timed. For the Final, 16 rows need a judge."
-
-
-def test_scenarios_that_wait_for_a_judge_are_not_shown_as_having_no_rows(unjudged):
-    [table] = [table for table in Duplex().tables(unjudged) if table.title == "Scenario"]
-    assert ([row[-1] for row in table.rows], table.note) == ([2, 2], "8 scenarios have no score here.")
-
-
-def test_the_overview_names_the_timing_score(unjudged):
-    label, _, figure, *_ = overview([unjudged.evaluation]).rows[0]
-    assert ("Earmark's own" in label, figure) == (True, 100)
-
-
-def test_a_full_run_with_no_final_is_not_ranked(unjudged):
-    full = {**unjudged, "sample": False, "partial": False, "setup": {}}
-    assert standing(full) == "no official score"
-    assert next(placed(Duplex(), [unjudged.evaluation])).highlighted == frozenset()
+def test_with_no_final_the_timing_score_is_shown_under_its_own_name(unjudged):
+    assert (unjudged["score"], unjudged["n"], unjudged["unscored"]) == (None, 20, 16)
+    assert headline(DUPLEX, unjudged)["Score"].startswith("100.00 timing score (Earmark's own, not the Final)")
 
 
 def test_the_baseline_scores_the_always_yield_level(tmp_path):
@@ -185,7 +167,9 @@ def test_failed_rows_can_count_as_wrong(tmp_path):
     assert (result["timing"]["interruption_success_rate"], result["n"]) == (0.9, 20)
 
 
-NOISY = [row for row in Duplex().rows(Source(sample=True, options={"background_noise": True})) if row not in ROWS]
+NOISY = [
+    each.row for each in DUPLEX.load(Source(sample=True, options={"background_noise": True})) if each.row not in ROWS
+]
 
 
 def test_noise_is_added_only_on_request():
@@ -218,14 +202,16 @@ def test_noise_counts_for_timing_and_not_for_the_final(tmp_path):
 
 
 def test_a_run_remembers_its_noise(tmp_path):
-    earmark.run("humdial", "baseline", tmp_path, sample=True, background_noise=True, vad="energy")
+    earmark.run(
+        "humdial", "baseline", tmp_path, sample=True, background_noise=True, vad="energy", task="background_noise"
+    )
     assert earmark.score("humdial", tmp_path)["timing"]["by_scenario"]["background_noise"]["actions"] == {"answered": 4}
 
 
 def test_speed_moves_every_annotation():
     words = json.dumps({"text": "Hi!", "chunks": [{"text": "Hi", "timestamp": [1, 3]}]})
     row = {**ROWS[0], "final_duration": 8, "speech_segments": [{"xmin": 1, "xmax": 3, "text": "Hi"}]}
-    moved = Duplex().retimed({**row, "input_transcript": words}, 2)
+    moved = DUPLEX.data.retime({**row, "input_transcript": words}, 2)
     assert (moved["final_duration"], moved["speech_segments"]) == (4, [{"xmin": 0.5, "xmax": 1.5, "text": "Hi"}])
     assert json.loads(moved["input_transcript"]) == {"text": "Hi!", "chunks": [{"text": "Hi", "timestamp": [0.5, 1.5]}]}
 
@@ -245,7 +231,7 @@ def live(monkeypatch):
             return [Reply(None, requests[0].clips[0].read(), words=[Word("own", 4, 5)], notes=["were odd"])]
 
     model = Live()
-    monkeypatch.setattr(Duplex, "open_model", lambda *given: model)
+    monkeypatch.setattr(RunSpec, "open_model", lambda *given: model)
     return model
 
 
@@ -254,11 +240,11 @@ def run_live(folder, **settings):
 
 
 def test_a_systems_own_words_reach_the_judge(tmp_path, live):
-    assert run_live(tmp_path, judge_model=judge)["word_timings"] == {"supplied": 19}
+    assert run_live(tmp_path, judge_model=judge, task="ask,deny")["word_timings"] == {"supplied": 3}
 
 
 def test_a_rows_notes_are_stored_once(tmp_path, live):
-    run_live(tmp_path)
+    run_live(tmp_path, task="pause")
     assert read_jsonl(tmp_path / "predictions.jsonl")[-1]["reply_notes"] == ["were odd"]
 
 

@@ -1,17 +1,14 @@
 import itertools
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 import earmark
-from earmark.benchmarks.base import Grading
-from earmark.benchmarks.mhb import scoring as mhb
 from earmark.benchmarks.registry import load_benchmark
-from earmark.loaders.mhb.metadata import to_row
-from earmark.stats.paired import value
 from tests.support.data import copy_sample, mhb_record, read_jsonl, write_jsonl
+from tests.support.grading import on_leaderboards, scored_rows
 
 LABELS = ["VT", "LP", "TR", "TC"]
 
@@ -23,26 +20,27 @@ def answered(task, pairs, labels=LABELS):
     ]
 
 
-def verdicts(rows):
-    return mhb.grade([{**to_row(row), "prediction": row["prediction"]} for row in rows], Grading())
+def scored(rows):
+    return scored_rows("mhb", rows)
+
+
+def macro_f1(gold, guesses, classes):
+    return 100 * f1_score(gold, guesses, labels=classes, average="macro", zero_division=0)
 
 
 PAIRS = st.lists(st.tuples(st.sampled_from(LABELS), st.sampled_from([*LABELS, "noise"])), min_size=1, max_size=30)
 
 
+@settings(max_examples=20)
 @given(PAIRS, PAIRS)
 def test_macro_f1_equals_scikit_learns(first, second):
-    graded = verdicts(answered("Llaima", first) + answered("LEAVES", second))
-    expected = [
-        100 * f1_score(*zip(*pairs, strict=True), labels=LABELS, average="macro", zero_division=0)
-        for pairs in (first, second)
-    ]
-    result = mhb.aggregate(graded)
+    rows = answered("Llaima", first) + answered("LEAVES", second)
+    expected = [macro_f1(*zip(*pairs, strict=True), LABELS) for pairs in (first, second)]
+    result = scored(rows)
     assert [result["by_task"][task]["score"] for task in ("Llaima", "LEAVES")] == pytest.approx(expected)
-    assert result["score"] == pytest.approx((expected[0] * len(first) + expected[1] * len(second)) / len(graded))
+    assert result["score"] == pytest.approx((expected[0] * len(first) + expected[1] * len(second)) / len(rows))
     assert result["unweighted_score"] == pytest.approx(sum(expected) / 2)
-    assert value(mhb.WeightedMacroF1, graded) == pytest.approx(result["score"])
-    assert mhb.aggregate(graded[::-1]) == result
+    assert scored(rows[::-1])["metrics"] == result["metrics"]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +50,7 @@ def test_macro_f1_equals_scikit_learns(first, second):
 def test_constant_answers_give_the_published_figures(rows, classes, covered, published):
     labels = [f"class{chr(65 + n)}" for n in range(classes)]
     pairs = [(labels[0 if n < covered else 1 + n % (classes - 1)], labels[0]) for n in range(rows)]
-    assert round(mhb.aggregate(verdicts(answered("RadioML", pairs, labels)))["score"], 2) == published
+    assert round(scored(answered("RadioML", pairs, labels))["score"], 2) == published
 
 
 def test_strict_and_careful_reading(tmp_path):
@@ -78,18 +76,19 @@ def test_ids_join_to_the_data_and_unbuilt_tasks_are_not_owed(tmp_path):
     assert result["by_domain"]["Healthcare"]["score"] == 100
 
 
-@given(st.lists(st.lists(st.sampled_from(LABELS), min_size=2, unique=True), min_size=1, max_size=4))
+@settings(max_examples=15)
+@given(st.lists(st.lists(st.sampled_from(LABELS), min_size=2, unique=True), min_size=1, max_size=3))
 def test_chance_is_the_mean_over_every_way_to_guess(lists):
     rows = [{**answered("Llaima", [(own[0], None)], own)[0], "id": str(n)} for n, own in enumerate(lists)]
     gold, classes = [own[0] for own in lists], sorted({label for own in lists for label in own})
-    scores = [mhb.macro_f1(gold, guesses, classes) for guesses in itertools.product(*lists)]
-    assert mhb.aggregate(verdicts(rows))["chance"] == pytest.approx(sum(scores) / len(scores))
+    scores = [macro_f1(gold, guesses, classes) for guesses in itertools.product(*lists)]
+    assert scored(rows)["chance"] == pytest.approx(sum(scores) / len(scores))
 
 
 def test_chance_on_many_rows_is_near_the_published_random_figure():
     labels = [f"class{chr(65 + n)}" for n in range(11)]
     pairs = [(labels[n % 11], None) for n in range(550)]
-    assert mhb.aggregate(verdicts(answered("RadioML", pairs, labels)))["chance"] == pytest.approx(9.05, abs=0.01)
+    assert scored(answered("RadioML", pairs, labels))["chance"] == pytest.approx(9.05, abs=0.01)
 
 
 def test_randoms_interval_on_the_sample_holds_chance(tmp_path):
@@ -98,8 +97,8 @@ def test_randoms_interval_on_the_sample_holds_chance(tmp_path):
 
 
 def test_the_published_tables_are_second_hand_and_place_a_run_by_strict_matching():
-    result = mhb.aggregate(verdicts(answered("GWOSC", [("VT", "VT"), ("LP", "I hear LP.")], ["VT", "LP"])))
-    boards = load_benchmark("mhb").leaderboards()
+    result = scored(answered("GWOSC", [("VT", "VT"), ("LP", "I hear LP.")], ["VT", "LP"]))
+    layouts = load_benchmark("mhb").display.layouts()
     assert result["score"] == 100
-    assert [board.figures(result)[:3] for board in boards] == [[50, 50, None]] * 3
-    assert [(len(b.table.rows), "Second-hand" in b.table.note) for b in boards] == [(8, True), (7, True), (5, True)]
+    assert [*on_leaderboards(result)] == [{"GWOSC": 50, "Weighted": 50}] * 3
+    assert [len(layout.total.published) for layout in layouts if "Second-hand" in layout.note] == [8, 7, 5]

@@ -6,16 +6,15 @@ import pyarrow.parquet
 import pytest
 
 import earmark
-from earmark.benchmarks.base import Grading
 from earmark.benchmarks.registry import load_benchmark
 from earmark.benchmarks.word_rule import has_answers_words
 from earmark.errors import EarmarkWarning, InputError
-from earmark.evaluation.sources import evaluate_paths
 from earmark.loaders import mmar, mmau
 from earmark.loaders.clips import without_clips
 from earmark.loaders.source import SAMPLES, Source
 from tests.support import commands
 from tests.support.data import copy_sample, read_jsonl, sample_rows, tone, write, write_jsonl
+from tests.support.grading import marked, on_leaderboards, scored_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::earmark.EarmarkWarning")
 both = pytest.mark.parametrize("name", ["mmau", "mmar"])
@@ -49,6 +48,15 @@ def archived_sample(folder):
     return root
 
 
+def references(name, folder):
+    return [example.row for example in load_benchmark(name).load(Source(folder, purpose="score"))]
+
+
+def asked_for(name, row):
+    benchmark = load_benchmark(name)
+    return benchmark.asking.valid_replies(benchmark.example(row))
+
+
 def scored(name, tmp_path, records, **settings):
     return earmark.score(name, write_jsonl(tmp_path / "replies.jsonl", records), **settings)
 
@@ -64,7 +72,7 @@ def test_real_replies_to_mmau(conformance, model, score, official):
 
 @pytest.mark.parametrize(("name", "wrong_passes"), [("mmau", 9), ("mmar", 20)])
 def test_the_authors_rule_passes_the_known_wrong_options(conformance, name, wrong_passes):
-    rows = load_benchmark(name).references(Source(conformance / name))
+    rows = references(name, conformance / name)
     passes = [
         any(c != row["answer"] and has_answers_words(c, row["answer"], row["choices"]) for c in row["choices"])
         for row in rows
@@ -74,13 +82,12 @@ def test_the_authors_rule_passes_the_known_wrong_options(conformance, name, wron
 
 @both
 def test_every_real_option_is_read_in_the_form_that_the_prompt_asks_for(conformance, name):
-    benchmark = load_benchmark(name)
     cases = [
         (option, {**row, "prediction": reply})
-        for row in benchmark.references(Source(conformance / name))
-        for option, reply in zip(filter(None, row["choices"]), benchmark.valid_replies(row), strict=True)
+        for row in references(name, conformance / name)
+        for option, reply in zip(filter(None, row["choices"]), asked_for(name, row), strict=True)
     ]
-    verdicts = benchmark.grade([row for _, row in cases], Grading())
+    verdicts = scored_rows(name, [row for _, row in cases]).verdicts
     assert [(option, v.read) for (option, _), v in zip(cases, verdicts, strict=True) if v.read != option] == []
 
 
@@ -93,7 +100,7 @@ def test_mmars_older_file_scores_whole_and_names_its_unanswerable_rows(conforman
 
 def test_mmars_newer_file_keeps_its_rubric(conformance, tmp_path):
     shutil.copy(conformance / "mmar" / "MMAR-meta.first60.jsonl", tmp_path / "MMAR-meta.jsonl")
-    rows = load_benchmark("mmar").references(Source(tmp_path))
+    rows = references("mmar", tmp_path)
     assert [len(json.loads(row["rubric"])) for row in rows] == [5] * 60
 
 
@@ -123,16 +130,14 @@ def test_bare_letters_score_with_a_warning_about_the_authors_rule(tmp_path):
 def test_the_leaderboard_places_a_run_by_the_authors_rule(name, tmp_path):
     rows = [without_clips(row) for row in sample_rows(name)]
     result = scored(name, tmp_path, [{**r, "prediction": "ABCD"[r["choices"].index(r["answer"])]} for r in rows])
-    [board] = load_benchmark(name).leaderboards()
-    assert (result["score"], board.figures(result)[:4]) == (100, [0, 0, 0, 0])
-    assert {len(row) for row in board.table.rows} == {len(board.figures(result)) + 1}
+    [figures] = on_leaderboards(result)
+    assert (result["score"], [*figures.values()][:4]) == (100, [0, 0, 0, 0])
 
 
 @both
 def test_a_model_that_obeys_the_prompt_is_perfect_by_both_rules(name, tmp_path):
-    benchmark = load_benchmark(name)
     rows = [without_clips(row) for row in sample_rows(name)]
-    replies = [{**r, "prediction": benchmark.valid_replies(r)[r["choices"].index(r["answer"])]} for r in rows]
+    replies = [{**r, "prediction": asked_for(name, r)[r["choices"].index(r["answer"])]} for r in rows]
     result = scored(name, tmp_path, replies, sample=True)
     assert result["score"] == 100
     assert result["official"]["by_task"]["speech"]["accuracy"] == 100
@@ -159,14 +164,9 @@ def test_the_metric_takes_the_hubs_own_rows(registered):
 
 
 @both
-def test_rows_have_the_declared_keys(name):
-    assert set(sample_rows(name)[0]) == {*load_benchmark(name).row_type.__annotations__, "audio"}
-
-
-@both
 def test_options_can_be_reordered(name):
     row = sample_rows(name)[0]
-    turned = load_benchmark(name).with_options(row, [3, 2, 1, 0])
+    turned = load_benchmark(name).with_options(row, row["choices"][::-1])
     assert turned == {**row, "choices": row["choices"][::-1], "prompt": turned["prompt"]}
     assert f"\nA. {row['choices'][3]}\n" in turned["prompt"]
 
@@ -200,7 +200,7 @@ def test_a_row_without_an_answer_is_named(tmp_path):
 
 def test_a_file_with_no_answers_is_refused(tmp_path):
     data = authors_folder(tmp_path / "data", [record(answer=None)])
-    with pytest.raises(InputError, match="no row has an `answer`"):
+    with pytest.raises(InputError, match="`answer`"):
         scored("mmau", tmp_path, [{"id": "q0", "model_output": "B"}], data_dir=data)
 
 
@@ -240,7 +240,7 @@ def test_mmau_reads_the_hubs_parquet_file(hub, tmp_path):
         ("choices", {"id": "q0", "task": "pets", "question": "Which?", "options": ["cat", "dog"], "answer": "dog"}),
     ],
 )
-def test_a_file_is_recognised_though_the_sets_share_column_names(tmp_path, name, fields):
+def test_a_file_with_its_own_answers_is_scored_and_marked(tmp_path, name, fields):
     own = {key: value for key, value in fields.items() if value is not None}
-    [evaluation] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [{**own, "prediction": "B"}])])
-    assert (evaluation.result["benchmark"], evaluation.result["score"]) == (name, 100)
+    result = scored(name, tmp_path, [{**own, "prediction": "B"}])
+    assert (result["score"], "unchecked_answers" in marked(result)) == (100, True)

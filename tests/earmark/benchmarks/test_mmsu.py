@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import earmark
-from earmark.benchmarks.mmsu.scoring import official_outcome
 from earmark.benchmarks.registry import load_benchmark
 from tests.support import commands
 from tests.support.data import mmsu_folder, question, read_jsonl, without_origin, write_jsonl
+from tests.support.grading import marked, on_leaderboards, scored_rows
 
 
 def scored(folder, rows, **settings):
@@ -21,10 +21,10 @@ def scored(folder, rows, **settings):
 @pytest.mark.parametrize(
     ("reply", "outcome"),
     [("B", "right"), ("Based on it, A", "right"), ("It is B.", "right"), ("It is B", "dropped"), ("b", "dropped"),
-     ("", "wrong"), ("None", "wrong"), (None, "dropped"), (2, "dropped"), ("(B\n)", "right"), ("A", "wrong")],
+     ("", "wrong"), ("None", "wrong"), (None, "dropped"), ("2", "dropped"), ("(B\n)", "right"), ("A", "wrong")],
 )  # fmt: skip
 def test_official_rule(reply, outcome):
-    assert official_outcome(question(prediction=reply)) == outcome
+    assert scored_rows("mmsu", [question(prediction=reply)]).verdicts[0].detail["official"] == outcome
 
 
 def test_both_scores_and_the_rows_where_they_part(tmp_path, cli):
@@ -62,7 +62,7 @@ def test_letters_are_read_against_the_options_that_were_shown(tmp_path):
     rows = [question(0, choice_a="dog", choice_b="cat", response="A"), question(1, response="B")]
     result = scored(tmp_path, rows, data_dir=data)
     assert (result["score"], result["ids"]["options_differ"]) == (100, ["q0000"])
-    assert any(warning.startswith("OPTIONS DIFFER") for warning in result["warnings"])
+    assert "altered" in marked(result)
 
 
 def test_missing_duplicate_and_unknown_ids(tmp_path):
@@ -70,7 +70,7 @@ def test_missing_duplicate_and_unknown_ids(tmp_path):
     result = scored(tmp_path, rows, data_dir=mmsu_folder(tmp_path / "data", 4))
     assert (result["score"], result["n"], result["missing"], result["official"]["n"]) == (25, 4, 3, 1)
     assert (result["ids"]["duplicate"], result["ids"]["unknown"]) == (["q0000"], ["stray"])
-    assert any("do not store the options" in warning for warning in result["warnings"])
+    assert "partial" in marked(result)
 
 
 def test_two_replies_to_one_row_are_refused(tmp_path):
@@ -123,11 +123,10 @@ def test_reproduces_the_official_output(conformance, cli):
 def test_the_leaderboard_places_a_run_by_the_authors_rule(tmp_path):
     rows = [question(n, response=reply) for n, reply in enumerate(["B", "A", "it is a dog", "the dog"])]
     result = earmark.score("mmsu", write_jsonl(tmp_path / "p.jsonl", rows))
-    [board] = load_benchmark("mmsu").leaderboards()
-    assert result["score"] == 75
-    assert board.figures(result) == [50, None, 50, None, 50, None, None, None, None]
+    assert (result["score"], [*on_leaderboards(result)]) == (75, [{"Phonology": 50, "All": 50}])
 
 
 def test_the_human_row_is_marked_second_hand():
-    [board] = load_benchmark("mmsu").leaderboards()
-    assert board.table.rows[0] == ["Human (second-hand)", 89.72, 87.1, 94.32, 92.88, 91.24, 82.16, 87.6, None, 86.77]
+    [layout] = load_benchmark("mmsu").display.layouts()
+    figures = [column.published.get("Human (second-hand)") for column in layout.columns]
+    assert figures == [87.1, 94.32, 92.88, 91.24, 82.16, 87.6, None, 86.77, 89.72]

@@ -1,5 +1,6 @@
 import io
 import threading
+from contextlib import nullcontext
 
 import pytest
 import soundfile
@@ -92,7 +93,7 @@ def test_a_template_cannot_see_the_answer(run, endpoint):
 
 def test_the_text_only_control(run, endpoint):
     outcome = run("--no-audio")
-    assert "text-only control" in outcome.err and outcome.json["model"] == "openai:m (no audio)"
+    assert (outcome.json["setup"]["altered"], outcome.json["model"]) == (["no audio"], "openai:m (no audio)")
     assert [call.audio for call in endpoint.calls] == [None] * 6
 
 
@@ -178,10 +179,10 @@ def test_an_outage_ends_the_run_early(tmp_path, endpoint):
 
 
 @pytest.mark.parametrize(
-    ("per_second", "per_clip", "warns"),
+    ("per_second", "per_clip", "is_deaf"),
     [(0, 8, True), (0, 40, True), (6.25, 8, False), (25, 30, False), (0, 375, False)],
 )
-def test_token_counts_show_discarded_audio(tmp_path, endpoint, per_second, per_clip, warns):
+def test_token_counts_show_discarded_audio(tmp_path, endpoint, per_second, per_clip, is_deaf):
     for number in range(6):
         write((mmsu_folder(tmp_path) if not number else tmp_path) / "audio" / f"q{number:04d}.wav", tone(1 + number))
 
@@ -190,5 +191,5 @@ def test_token_counts_show_discarded_audio(tmp_path, endpoint, per_second, per_c
         return completion("B", {"prompt_tokens": int(tokens)})
 
     endpoint.reply = reply
-    result = earmark.run("mmsu", "openai:m", tmp_path / "run", data_dir=tmp_path, base_url=endpoint.url)
-    assert any("discarding the audio" in warning for warning in result["warnings"]) == warns
+    with pytest.raises(earmark.EarmarkError, match="discarding") if is_deaf else nullcontext():
+        earmark.run("mmsu", "openai:m", tmp_path / "run", data_dir=tmp_path, base_url=endpoint.url)

@@ -58,8 +58,8 @@ def test_transcripts_cached_with_the_fixed_threshold_are_not_paid_for_again(tmp_
     path = write(tmp_path / "output.wav", wav_bytes(SPEECH, RATE))
     samples, transcriber = load_mono(FileClip(path))[0], Transcriber("openai:whisper", endpoint.url)
     words = transcriber.words(samples, merged(by_fixed_threshold(samples), SYSTEM_GAP), "en")
-    calls, row = len(endpoint.calls), {"prediction": {"audio": str(path)}, "language": "en"}
-    heard = Listener(open_detector("energy"), transcriber).hear(row, "audio")
+    calls = len(endpoint.calls)
+    heard = Listener(open_detector("energy"), transcriber).hear({"language": "en"}, {"audio": str(path)}, "audio")
     transcriber.close()
     assert (heard.words, len(endpoint.calls)) == (words, calls)
 

@@ -1,14 +1,11 @@
 import asyncio
-import os
 import sys
 from functools import partial
 
 import pytest
 
 import earmark
-from earmark.models.code import CodeStamp
-from tests.support import commands
-from tests.support.data import mmsu_folder, question, write, write_jsonl
+from tests.support.data import mmsu_folder
 
 
 @pytest.fixture
@@ -16,89 +13,36 @@ def run(tmp_path):
     return partial(earmark.run, "mmsu", out=tmp_path / "run", data_dir=mmsu_folder(tmp_path / "data", 6))
 
 
-def say(letter, prompt):
-    return letter
+@pytest.mark.parametrize(("first", "second"), [(None, None), ("1", "2"), ("1", None), (None, "1")])
+def test_a_function_never_gets_its_old_replies_without_an_equal_version(run, first, second):
+    config = {"letter": "A"}
+
+    def model():
+        return config["letter"]
+
+    assert run(model=model, model_version=first)["score"] == 0
+    config["letter"] = "B"
+    with pytest.raises(earmark.InputError, match="--keep-replies"):
+        run(model=model, model_version=second)
 
 
-def sayer(letter):
-    return lambda: letter
+def test_a_function_resumes_under_its_version(run):
+    asked = []
 
+    def model(uid):
+        asked.append(uid)
+        return "B"
 
-class Sayer:
-    def __init__(self, letter):
-        self.letter, self.calls = letter, 0
-
-    def __call__(self):
-        self.calls += 1
-        return self.letter
-
-
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        (lambda: "A", lambda: "B"),
-        (partial(say, "A"), partial(say, "B")),
-        (sayer("A"), sayer("B")),
-        (Sayer("A"), Sayer("B")),
-        (Sayer("A").__call__, Sayer("B").__call__),
-    ],
-)
-def test_another_function_of_the_same_name_never_gets_the_old_replies(run, first, second):
-    assert run(model=first) == run(model=first)
-    with pytest.raises(earmark.InputError, match="its code, arguments or weights changed"):
-        run(model=second)
-
-
-def test_an_edit_to_a_helper_or_constant_is_seen_and_a_comment_is_not(tmp_path):
-    def status(helper, constant, comment=""):
-        write(tmp_path / "helpers.py", f"def pick(options):\n    return options[{helper}]\n")
-        code = f"{comment}\nimport helpers\nEND = {constant!r}\nf = lambda options: helpers.pick(options) + END"
-        write(tmp_path / "mine.py", code)
-        words = ["run", "mmsu", "--sample", "--limit", 1, "--model", "python:mine:f", "--out", "run"]
-        return commands.earmark(*words, cwd=tmp_path, PYTHONDONTWRITEBYTECODE=1).status
-
-    assert [status(0, "."), status(0, ".", "# why"), status(1, "."), status(0, "!")] == [0, 0, 2, 2]
+    run(model=model, model_version="step 500", limit=2)
+    result = run(model=model, model_version="step 500")
+    assert (result["n"], len(asked), "step 500" in result["name"]) == (6, 6, True)
 
 
 def test_replies_can_be_kept_after_a_fix_and_the_result_says_so(run):
-    assert run(model=lambda uid: "B" if uid < "q0004" else 1 / 0)["failed"] == 2
-    result = run(model=lambda uid: "A", keep_replies=True)
+    assert run(model=lambda uid: "B" if uid < "q0004" else 1 / 0, model_version="1")["failed"] == 2
+    result = run(model=lambda uid: "A", model_version="2", keep_replies=True)
     assert (result["n"], round(result["score"])) == (6, 67)
     assert any("changed in the course of this run" in warning for warning in result["warnings"])
-
-
-def test_state_that_cannot_be_checked_is_named_when_replies_are_reused(run, capsys):
-    table = {"letter": "A"}
-    run(model=(model := lambda: table["letter"]))
-    with pytest.warns(earmark.EarmarkWarning, match="already holds 6 replies.*table changed"):
-        run(model=model)
-    assert "Reusing 6 rows" in capsys.readouterr().err
-
-
-def test_a_new_key_or_address_is_no_edit():
-    def call(api_key, base_url):
-        return "A"
-
-    assert (
-        CodeStamp(partial(call, api_key="a", base_url="x")).value
-        == CodeStamp(partial(call, api_key="b", base_url="y")).value
-    )
-
-
-@pytest.mark.parametrize("making", ["functools.partial(rule, {!r})", "Ruler({!r})"])
-def test_an_edited_judge_is_not_answered_from_the_cache(tmp_path, making):
-    write(tmp_path / "kit.py", "def rule(choice, prompt):\n    return choice\nclass Ruler:\n"
-          "    def __init__(self, choice): self.choice = choice\n"
-          "    def __call__(self): return self.choice\n")  # fmt: skip
-    write_jsonl(tmp_path / "p.jsonl", [question(response="a pet")])
-
-    def judged(choice):
-        write(tmp_path / "mine.py", f"import functools\nfrom kit import *\njudge = {making.format(choice)}\n")
-        words = ["score", "mmsu", "p.jsonl", "--judge-model", "python:mine:judge", "--json"]
-        result = commands.earmark(*words, cwd=tmp_path, PYTHONDONTWRITEBYTECODE=1).json
-        return result["score"], result["judge"]["calls"]
-
-    assert [judged("A"), judged("B"), judged("B")] == [(0, 1), (100, 1), (100, 0)]
 
 
 @pytest.mark.parametrize(
@@ -119,10 +63,10 @@ def test_a_rejected_clip_earns_nothing_and_is_not_asked_again(run):
             raise earmark.InputRejected("too short")
         return "B"
 
-    result = run(model=picky)
+    result = run(model=picky, model_version="1")
     assert (result["score"], result["n"], result["failed"], result["unread_by_kind"]["input_rejected"]) == (50, 6, 0, 3)
-    assert any("3 rows were rejected" in warning for warning in result["warnings"])
-    assert (run(model=picky), len(asked)) == (result, 6)
+    assert any("too short" in warning for warning in result["warnings"])
+    assert (run(model=picky, model_version="1"), len(asked)) == (result, 6)
 
 
 def test_a_function_of_batches(run):
@@ -155,50 +99,6 @@ def test_an_async_function_inside_a_running_loop(run):
 
     result = asyncio.run(notebook_cell())
     assert (result["score"], result["n"]) == (100, 6)
-
-
-@pytest.mark.parametrize(
-    ("code", "helper"),
-    [
-        ("def f():\n    from kit.inner import g\n    return g()", "def g(): return VALUE"),
-        ("def f():\n    from kit import inner\n    return inner.g()", "def g(): return VALUE"),
-        ("import kit.inner\ndef f(): return kit.inner.g()", "def g(): return VALUE"),
-        ("class B:\n    _L = VALUE\nclass M(B):\n    def __call__(self): return self._L\nf = M()", ""),
-        ("class M:\n    @property\n    def p(self): return VALUE\n    def __call__(self): return self.p\nf = M()", ""),
-        ("KEYWORD = VALUE\ndef f(): return KEYWORD", ""),
-    ],
-)
-def test_an_edit_anywhere_in_the_users_code_changes_the_stamp(tmp_path, monkeypatch, code, helper):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    def stamp(letter):
-        write(tmp_path / "kit" / "inner.py", helper.replace("VALUE", repr(letter)))
-        names = {"__name__": "__main__"}
-        exec(code.replace("VALUE", repr(letter)), names)
-        before, _, after = CodeStamp(names["f"]).value, names["f"](), CodeStamp(names["f"]).value
-        for module in ("kit", "kit.inner"):
-            sys.modules.pop(module, None)
-        assert before == after
-        return after
-
-    assert stamp("A") == stamp("A") != stamp("B")
-
-
-def test_what_may_change_in_use_is_named():
-    class Loaded:
-        def load(self, checkpoint):
-            self.checkpoint = checkpoint
-            return self
-
-        def __call__(self, url):
-            return os.environ.get("LETTER", self.checkpoint)
-
-    assert CodeStamp(partial(Loaded().load("a"), url="x")).unchecked.keys() == {
-        "checkpoint",
-        "url",
-        "environment variables",
-    }
 
 
 def test_async_calls_share_one_loop_and_survive_an_exit(run):

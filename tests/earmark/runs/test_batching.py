@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from earmark.core.example import Example
 from earmark.errors import InputError
 from earmark.loaders.audio import audio_info
 from earmark.loaders.clips import BytesClip, FileClip
@@ -13,7 +14,7 @@ from tests.support.data import tone
 
 
 def rows(*lengths):
-    return [{"uid": n, "prompt": "?", "audio": BytesClip(tone(seconds))} for n, seconds in enumerate(lengths)]
+    return [Example({"uid": n, "prompt": "?", "audio": BytesClip(tone(seconds))}) for n, seconds in enumerate(lengths)]
 
 
 def model(size, decoded=None):
@@ -21,7 +22,7 @@ def model(size, decoded=None):
 
 
 def uids(groups):
-    return [[row["uid"] for row in group] for group in groups]
+    return [[row.id for row in group] for group in groups]
 
 
 def test_rows_of_like_length_share_a_batch_and_the_longest_go_first():
@@ -42,7 +43,7 @@ def test_large_clips_end_the_window_early(monkeypatch):
 @pytest.mark.parametrize("damage", ["not audio", "no file", "absent"])
 def test_a_damaged_clip_goes_alone(damage, tmp_path):
     given = rows(0.1, 0.1, 0.1)
-    given[1] |= {
+    given[1].row |= {
         "not audio": {"audio": BytesClip(b"RIFF")},
         "no file": {"audio": FileClip(tmp_path / "gone.wav")},
         "absent": {"absent": "not rebuilt"},
@@ -51,8 +52,8 @@ def test_a_damaged_clip_goes_alone(damage, tmp_path):
 
 
 def test_the_text_only_control_reads_no_clip(tmp_path):
-    given = [{"uid": n, "prompt": "?", "audio": FileClip(tmp_path / "gone.wav")} for n in range(2)]
-    assert list(batches(given, model(2), no_audio=True)) == [given]
+    given = [Example({"uid": n, "prompt": "?", "audio": FileClip(tmp_path / "gone.wav")}) for n in range(2)]
+    assert list(batches(given, model(2), has_audio=False)) == [given]
 
 
 def test_clips_are_decoded_on_another_thread_before_the_model_asks(monkeypatch):
@@ -61,7 +62,7 @@ def test_clips_are_decoded_on_another_thread_before_the_model_asks(monkeypatch):
     threads, load_mono, decoded = [], audio.load_mono, DecodedClips(8000)
     monkeypatch.setattr(audio, "load_mono", lambda *given: threads.append(threading.get_ident()) or load_mono(*given))
     for [row] in batches(rows(0.1, 0.2), model(1, decoded)):
-        assert len(decoded.samples(row["audio"])) == audio_info(row["audio"].read()).frames // 2
+        assert len(decoded.samples(row.audio)) == audio_info(row.audio.read()).frames // 2
     assert len(threads) == 2
     assert threading.get_ident() not in threads
 

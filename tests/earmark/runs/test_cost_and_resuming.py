@@ -9,6 +9,7 @@ from datasets import Audio, load_dataset
 
 import earmark
 from tests.support.data import copy_sample, mmsu_folder, read_jsonl, tone, write
+from tests.support.grading import marked
 from tests.support.servers import Raw, completion
 
 
@@ -81,9 +82,9 @@ def test_an_mhb_run_grows_when_another_task_is_rebuilt(tmp_path, limit):
         asked.append(uid)
         return options[0]
 
-    before = earmark.run("mhb", model, tmp_path / "run", data_dir=data, limit=limit)
+    before = earmark.run("mhb", model, tmp_path / "run", data_dir=data, limit=limit, model_version="1")
     aside.rename(task)
-    after = earmark.run("mhb", model, tmp_path / "run", data_dir=data)
+    after = earmark.run("mhb", model, tmp_path / "run", data_dir=data, model_version="1")
     assert ("Yaseen" in before["by_task"], after["by_task"]["Yaseen"]["n"]) == (False, 5)
     assert len(asked) == after["n"]
 
@@ -100,8 +101,7 @@ def test_failed_rows_can_count_as_wrong(run, endpoint, cli, tmp_path):
     assert run("--retries", 0, "--max-calls", 6, "--concurrency", 1).json["failed"] == 4
     outcome = cli("score", "mmsu", tmp_path / "run", "--failed", "wrong", "--json")
     assert (outcome.status, outcome.json["n"], round(outcome.json["score"])) == (0, 9, 56)
-    assert "1 failed row counts as wrong" in outcome.err
-    assert "3 rows were never reached and count as wrong" in outcome.err
+    assert (outcome.json["failed_as_wrong"], marked(outcome.json)) == (4, {"partial", "altered"})
     assert "failed:wrong" in outcome.json["signature"]
 
 
@@ -130,7 +130,8 @@ def converse(tmp_path):
     data, speaker = copy_sample("humdial/emotion", tmp_path), Speaker()
 
     def run():
-        return earmark.run("humdial", speaker, tmp_path / "run", config="emotion", data_dir=data, limit=1)
+        settings = {"config": "emotion", "data_dir": data, "limit": 1, "model_version": "1"}
+        return earmark.run("humdial", speaker, tmp_path / "run", **settings)
 
     return run, speaker, data
 
@@ -184,8 +185,8 @@ class TestRunningOnADataset:
         settings = {"limit": 4, **({"vad": "energy"} if config == "duplex" else {})}
         given = earmark.run(load_dataset(name, config, sample=True), "random", tmp_path / "a", **settings)
         named = earmark.run(name, "random", tmp_path / "b", config=config, sample=True, **settings)
-        assert [verdict.record() | {"prediction": 0} for verdict in given.verdicts] == [
-            verdict.record() | {"prediction": 0} for verdict in named.verdicts
+        assert [each | {"prediction": 0} for each in given.records()] == [
+            each | {"prediction": 0} for each in named.records()
         ]
         assert (given["config"], given["sample"]) == (named["config"], True)
 
@@ -234,7 +235,12 @@ def test_a_key_among_the_generation_settings_is_not_stored(run, tmp_path):
     assert "hunter2" not in outcome.out + "".join(path.read_text() for path in (tmp_path / "run").iterdir())
 
 
-def test_a_setting_that_changes_nothing_does_not_block_a_resume(tmp_path):
-    earmark.run("mmsu", "random", tmp_path, sample=True, limit=1)
-    with pytest.warns(earmark.EarmarkWarning, match="does not take --device"):
-        earmark.run("mmsu", "random", tmp_path, sample=True, limit=1, device="cpu")
+def test_a_server_that_discards_audio_stops_the_run_early(cli, endpoint, tmp_path):
+    endpoint.reply = lambda call: completion("B", {"prompt_tokens": len(call.text) // 4, "completion_tokens": 1})
+    data = mmsu_folder(tmp_path / "long", 60, seconds=1.5)
+    words = ["run", "mmsu", "--data", data, "--model", "openai:m", "--base-url", endpoint.url, "--concurrency", 1]
+    outcome = cli(*words, "--out", tmp_path / "run")
+    assert (outcome.status, outcome.out, len(endpoint.calls)) == (2, "", 32)
+    assert (cli(*words, "--out", tmp_path / "run").status, len(endpoint.calls)) == (2, 32)
+    assert "altered" in marked(earmark.score("mmsu", tmp_path / "run"))
+    assert cli(*words, "--limit", 4, "--out", tmp_path / "pilot").status == 2

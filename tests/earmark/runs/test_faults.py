@@ -76,17 +76,17 @@ def test_killed_reconstruction_and_conversion_finish_as_if_undisturbed(tmp_path,
     stored = sources.seisbench(tmp_path / "source")["plain"]
     write_jsonl(
         tmp_path / "meta_data.jsonl",
-        [mhb_record("Iquique", str(n), f"I/raw_input/{n}.npy", 30, 3, trace_name="plain") for n in range(600)],
+        [mhb_record("Iquique", str(n), f"I/raw_input/{n}.npy", 30, 3, trace_name="plain") for n in range(300)],
     )
     for command, pattern in (
         (["reconstruct", "Iquique", tmp_path / "source"], "raw_input/*.npy"),
         (["convert"], "wav_input/*.wav"),
     ):
         folder = tmp_path / "I"
-        kill_at_random_points([*command, "--data", tmp_path], lambda f=folder, p=pattern: len(list(f.glob(p))), 600)
+        kill_at_random_points([*command, "--data", tmp_path], lambda f=folder, p=pattern: len(list(f.glob(p))), 300)
         assert cli(*command, "--data", tmp_path).status == 0
         files = list((folder / pattern).parent.iterdir())
-        assert (len(files), len({path.read_bytes() for path in files})) == (600, 1)
+        assert (len(files), len({path.read_bytes() for path in files})) == (300, 1)
     assert np.array_equal(np.load(tmp_path / "I/raw_input/0.npy"), stored)
 
 

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import earmark
-from earmark.evaluation import spilling
-from earmark.runs.plan import select
+from earmark.core.example import Example
+from earmark.runs.selection import select
 from tests.support import commands
-from tests.support.data import mmsu_folder, question, read_jsonl, tone, write
+from tests.support.data import mmsu_folder, question, read_jsonl, sample_rows, tone, write
+from tests.support.grading import marked
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def test_the_run_folder(data, tmp_path):
     )
     manifest = json.loads((tmp_path / "run" / "run.json").read_text())
     assert result["score"] == 100 and json.loads((tmp_path / "run" / "result.json").read_text()) == result
-    assert (manifest["format_version"], manifest["data"]["rows"]) == (1, 9)
+    assert (manifest["format_version"], manifest["data"]["rows"]) == (2, 9)
     assert question(0).items() <= read_jsonl(tmp_path / "run" / "predictions.jsonl")[0].items()
     shutil.rmtree(data)
     assert earmark.score("mmsu", tmp_path / "run") == result
@@ -83,19 +84,24 @@ def test_a_users_own_files_are_not_overwritten(data, tmp_path):
 
 
 def test_a_newer_format_is_named(data, tmp_path, cli):
-    write(tmp_path / "run.json", '{"format_version": 2}')
+    write(tmp_path / "run.json", '{"format_version": 3}')
     assert "from a newer Earmark" in cli("score", "mmsu", tmp_path).err
 
 
 @given(st.lists(st.sampled_from("abc"), min_size=1, max_size=40), st.integers(1, 45), st.integers(1, 5))
 def test_a_limit_spreads_over_tasks_and_shards_divide_it(names, limit, shards):
     tasks = {str(number): name for number, name in enumerate(names)}
-    chosen = select(tasks, limit, 0, None)
+    examples = [Example({"uid": uid}, task) for uid, task in tasks.items()]
+
+    def drawn(examples, shard=None):
+        return [example.id for example in select(examples, limit, 0, shard)]
+
+    chosen = drawn(examples)
     taken, held = Counter(tasks[uid] for uid in chosen), Counter(names)
     assert len(chosen) == min(limit, len(tasks))
     assert all(taken[name] >= min(held[name], max(taken.values()) - 1) for name in held)
-    assert sorted(uid for index in range(shards) for uid in select(tasks, limit, 0, [index, shards])) == sorted(chosen)
-    assert set(select(dict(reversed(tasks.items())), limit, 0, None)) == set(chosen)
+    assert sorted(uid for index in range(shards) for uid in drawn(examples, [index, shards])) == sorted(chosen)
+    assert set(drawn(examples[::-1])) == set(chosen)
 
 
 @pytest.mark.parametrize("name", ["mmsu", "hpsu", "mhb", "humdial"])
@@ -107,7 +113,7 @@ def test_merged_shards_equal_a_single_run(tmp_path, cli, name):
         "--model",
         "random",
         "--json",
-        *(["--vad", "energy"] if name == "humdial" else []),
+        *(["--vad", "energy", "--limit", 5] if name == "humdial" else []),
     ]
     single, shards = cli(*command, "--out", tmp_path / "single").json, [tmp_path / str(index) for index in range(3)]
     for index, folder in enumerate(shards):
@@ -128,7 +134,7 @@ def test_gaps_overlaps_and_strangers_among_shards(data, tmp_path, cli):
         ("a", "shard 1/2 is missing"),
         ("abb", "overlap: 1/2"),
         ("ac", "overlap"),
-        ("ad", "differ in seed"),
+        ("ad", "seed (0, then 1)"),
     ):
         outcome = cli("merge", *(tmp_path / name for name in names), "--out", tmp_path / "merged")
         assert outcome.status == 2 and message in outcome.err
@@ -147,6 +153,7 @@ def answer(uid, options):
 """
     write(tmp_path / "mine.py", model)
     command = ["run", "mmsu", "--data", mmsu_folder(tmp_path / "data", 48), "--model", "python:mine:answer", "--json"]
+    command += ["--model-version", "1"]
     single = commands.earmark(*command, "--out", "single", cwd=tmp_path, KILL="")
     expected = (tmp_path / "single" / "predictions.jsonl").read_text()
     shutil.copytree(tmp_path / "single", tmp_path / "spread")
@@ -163,25 +170,60 @@ def test_a_run_folder_cannot_name_a_judge(data, tmp_path, endpoint):
         tmp_path / "run" / "run.json",
         json.dumps({**manifest, "scoring": {"judge_model": "j", "judge_base_url": endpoint.url}}),
     )
+    (tmp_path / "run" / "result.json").unlink()
     assert (earmark.score("mmsu", tmp_path / "run")["judge"], endpoint.calls) == (None, [])
 
 
-@pytest.mark.parametrize(("name", "more"), [("mmsu", {"perturb": "shuffle"}), ("hpsu", {"max_calls": 20}), ("mhb", {})])
-def test_a_long_run_scored_in_pieces_gives_the_same_result(tmp_path, monkeypatch, name, more):
-    def model(uid, options):
-        return ("Hmm.", options[0], {"error": "down"})[sum(uid.encode()) % 3]
+def test_a_merged_run_remembers_that_a_later_shard_changed_its_model(data, tmp_path):
+    for index in range(2):
+        earmark.run("mmsu", "random", tmp_path / str(index), data_dir=data, shard=f"{index}/2", model_version="2")
+    manifest = json.loads((tmp_path / "1" / "run.json").read_text())
+    write(tmp_path / "1" / "run.json", json.dumps({**manifest, "is_edited": True}))
+    merged = earmark.merge([tmp_path / "0", tmp_path / "1"], tmp_path / "merged")
+    assert merged.run.manifest.is_edited and any("model changed" in warning for warning in merged["warnings"])
 
-    def run(out):
-        judge = lambda fields: {key: values[0] for key, values in fields.items()}  # noqa: E731
-        return earmark.run(name, model, tmp_path / out, sample=True, judge_model=judge, **more)
 
-    whole = run("whole")
-    monkeypatch.setattr(spilling, "LONG_RUN", 0)
-    monkeypatch.setattr(spilling, "ROWS_PER_PIECE", 7)
-    pieced = run("pieced")
-    assert not isinstance(pieced.verdicts[0].row, dict)
-    assert {**pieced, "judge": None} == {**whole, "judge": None}
-    assert pieced.to_pandas().equals(whole.to_pandas())
-    assert (
-        read_jsonl(tmp_path / "pieced" / "verdicts.jsonl")[1:] == read_jsonl(tmp_path / "whole" / "verdicts.jsonl")[1:]
-    )
+@pytest.mark.parametrize(
+    ("name", "config", "column"),
+    [
+        ("mmsu", None, "task_name"),
+        ("hpsu", None, "sub-category"),
+        ("mhb", None, "task_name"),
+        ("mmar", None, "modality"),
+        ("humdial", "emotion", "task"),
+    ],
+)
+def test_a_task_is_kept_alike_in_a_run_and_in_its_score(tmp_path, name, config, column):
+    rows = sample_rows(name, config)
+    task = rows[-1][column]
+    wanted = [row["uid"] for row in rows if row[column] == task]
+    earmark.run(name, "random", tmp_path / "whole", config=config, sample=True)
+    results = [
+        earmark.run(name, "random", tmp_path / "one", config=config, sample=True, task=task.upper()),
+        earmark.score(name, tmp_path / "whole", task=task),
+    ]
+    assert [[verdict.uid for verdict in result.verdicts] for result in results] == [wanted] * 2
+    assert results[0]["score"] == results[1]["score"]
+    assert all("partial" in marked(result) for result in results)
+    assert len(earmark.score(name, tmp_path / "whole").verdicts) == len(rows)
+    with pytest.raises(earmark.InputError, match=task):
+        earmark.run(name, "random", tmp_path / "none", config=config, sample=True, task="juggling")
+
+
+@pytest.mark.parametrize(("name", "more"), [("hpsu", {}), ("humdial", {"vad": "energy", "task": "pause"})])
+def test_a_language_is_kept_and_broken_down(tmp_path, name, more):
+    languages = Counter(row["language"] for row in sample_rows(name) if row.get("scenario") == more.get("task"))
+    whole = earmark.run(name, "random", tmp_path / "whole", sample=True, by="language", **more)
+    english = earmark.run(name, "random", tmp_path / "en", sample=True, language="en", **more)
+    assert (len(english.verdicts), whole["by_language"].keys() >= languages.keys()) == (languages["en"], True)
+    assert whole["by_language"]["en"]["n"] == english["metrics"][english["metric"]]["n"]
+
+
+def test_data_without_languages_refuses_the_filter(data, tmp_path):
+    with pytest.raises(earmark.InputError, match="no language en"):
+        earmark.run("mmsu", "random", tmp_path / "run", data_dir=data, language="en")
+
+
+def test_any_column_breaks_a_score_down(data, tmp_path):
+    result = earmark.run("mmsu", lambda uid: "AB"[uid < "q0002"], tmp_path / "run", data_dir=data, by="question")
+    assert [each["score"] for each in result["by_question"].values()] == [100] * 2 + [0] * 7

@@ -67,7 +67,7 @@ def test_a_failure_is_never_wrong_and_never_cached(score, endpoint, fault):
         return fault if "moaning" in call.text else {"verdict": "right"}
 
     endpoint.reply = reply
-    outcome = score("--retries", 0, "--timeout", 2)
+    outcome = score("--retries", 0, "--timeout", 1)
     released.set()
     assert (outcome.status, outcome.json["failed"], outcome.json["n"], outcome.json["score"]) == (3, 1, 4, 50)
     endpoint.reply = lambda call: {"verdict": "right"}

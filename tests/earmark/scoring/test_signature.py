@@ -11,7 +11,8 @@ import pytest
 import yaml
 
 import earmark
-from tests.support.data import hpsu_record, mmsu_folder, question, write, write_jsonl
+from tests.support.data import choices_folder, hpsu_record, mmsu_folder, question, write, write_jsonl
+from tests.support.grading import marked
 from tests.support.servers import Raw
 
 
@@ -31,15 +32,16 @@ def test_signatures_are_equal_whichever_the_model(run, endpoint):
     assert results[0]["signature"].startswith("mmsu|config:default|data:")
 
 
-def test_whatever_can_change_the_number_changes_the_signature(run, data):
+def test_whatever_can_change_the_number_changes_the_signature(run, data, endpoint):
     changes = [
         {}, {"max_seconds": 0.01}, {"max_seconds": 0.02}, {"min_seconds": 1}, {"sampling_rate": 8000},
         {"no_audio": True},
         {"prompt_template": "{{ question }}"}, {"system_prompt": "Be brief."}, {"limit": 3}, {"limit": 3, "seed": 1},
-        {"temperature": 1}, {"perturb": "noise:5"}, {"perturb": "noise:5", "seed": 1}, {"perturb": "shuffle"},
+        {"perturb": "noise:5"}, {"perturb": "noise:5", "seed": 1}, {"perturb": "shuffle"},
         {"judge_model": lambda: "none"}, {"judge_model": lambda: "none", "judge": "all"},
     ]  # fmt: skip
     signatures = [run(str(number), **change)["signature"] for number, change in enumerate(changes)]
+    signatures.append(run("warm", "openai:m", base_url=endpoint.url, temperature=1)["signature"])
     mmsu_folder(data, 6, seconds=0.3)
     signatures.append(run("other audio")["signature"])
     assert len(set(signatures)) == len(signatures)
@@ -57,18 +59,29 @@ def test_an_altered_setup_is_labelled_wherever_the_run_is_shown(run, cli, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("settings", "is_rankable"),
+    ("reply", "settings", "codes", "is_rankable"),
     [
-        ({}, True),
-        ({"prompt_template": "{{ prompt }}!"}, True),
-        ({"min_seconds": 1}, False),
-        ({"perturb": "shuffle"}, False),
+        (lambda: "A", {}, set(), True),
+        (lambda: "A", {"prompt_template": "{{ prompt }}!"}, set(), True),
+        (lambda: "Hmm.", {}, {"unread"}, True),
+        (lambda: "A", {"min_seconds": 1}, {"altered"}, False),
+        (lambda: "A", {"no_audio": True}, {"altered"}, False),
+        (lambda: "A", {"perturb": "shuffle"}, {"altered"}, False),
+        (lambda: "A", {"limit": 2}, {"partial"}, False),
+        (lambda: "A", {"shard": "0/2"}, {"partial"}, False),
+        (lambda: "A", {"max_calls": 2}, {"incomplete"}, False),
+        (lambda uid: {"error": "down"} if uid == "1" else "A", {}, {"incomplete"}, False),
     ],
 )
-def test_altered_audio_or_options_are_never_ranked(run, settings, is_rankable):
-    from earmark.core.display import standing
+def test_marks_decide_whether_a_run_is_ranked(tmp_path, reply, settings, codes, is_rankable):
+    result = earmark.run("choices", reply, tmp_path / "run", data_dir=choices_folder(tmp_path / "set"), **settings)
+    assert (marked(result), result["setup"]["is_rankable"]) == (codes, is_rankable)
+    assert result["warnings"] == [mark["text"] for mark in result.marks]
 
-    assert (standing({**run("a", **settings), "partial": False}) == "") is is_rankable
+
+def test_the_sample_is_marked(tmp_path):
+    result = earmark.run("mmau", "random", tmp_path, sample=True)
+    assert (marked(result), result["setup"]["is_rankable"]) == ({"sample"}, False)
 
 
 def test_a_remembered_option_is_marked_and_can_be_turned_off(cli, tmp_path):
@@ -90,9 +103,12 @@ def test_runs_of_one_model_have_distinct_names(run, tmp_path):
     assert all(name in page for name in names.values())
 
 
-def test_files_of_one_name_have_distinct_names(tmp_path):
+def test_files_of_one_name_have_distinct_names(data, tmp_path):
     paths = [write_jsonl(tmp_path / name / "predictions.jsonl", [question(response="B")]) for name in ("qwen", "kimi")]
-    assert earmark.compare(*paths)["runs"] == {"a": "predictions [qwen]", "b": "predictions [kimi]"}
+    assert earmark.compare(*paths, benchmark="mmsu", data_dir=data)["runs"] == {
+        "a": "predictions [qwen]",
+        "b": "predictions [kimi]",
+    }
 
 
 def test_a_name_outlasts_a_resume_and_does_not_block_one(run):
@@ -126,13 +142,13 @@ def test_python_raises_a_results_warnings(run, tmp_path, call):
     def flaky(uid):
         return "B" if uid < "q0002" else 1 / 0
 
-    run("a", flaky)
+    run("a", flaky, model_version="1")
     calls = {
-        "run": lambda: run("a", flaky),
+        "run": lambda: run("a", flaky, model_version="1"),
         "score": lambda: earmark.score("mmsu", tmp_path / "a"),
         "compare": lambda: earmark.compare(tmp_path / "a", tmp_path / "a"),
     }
-    with pytest.warns(earmark.EarmarkWarning, match="4 rows failed") as raised:
+    with pytest.warns(earmark.EarmarkWarning, match="Incomplete: 4 rows") as raised:
         calls[call]()
     assert raised[0].filename == __file__
 
@@ -145,14 +161,14 @@ class TestAResultInPython:
     def test_it_is_a_plain_dict_to_other_programs(self, result):
         copies = [
             json.loads(json.dumps(result)),
-            yaml.safe_load(yaml.safe_dump(result)),
+            yaml.safe_load(yaml.safe_dump(dict(result))),
             pickle.loads(pickle.dumps(result)),
             copy.deepcopy(result),
         ]
         assert [(type(each), each) for each in copies] == [(dict, result)] * 4
 
     def test_its_repr_is_short(self, result):
-        assert repr(result) == "<Result MMSU, <i>: score=66.67 (30.00 to 90.32), n=6, partial, warnings=3>"
+        assert repr(result) == "<Result MMSU, <i>: accuracy=66.67 (30.00 to 90.32) [partial, unread], n=6>"
 
     def test_its_html_keeps_text_as_text(self, result):
         assert '<td style="text-align:left">&lt;i&gt;</td>' in result._repr_html_()
@@ -182,4 +198,4 @@ def test_unread_rows_are_told_apart(tmp_path):
         "blocked": 0,
         "input_rejected": 0,
     }
-    assert any(warning.startswith("83% of the rows are unread") for warning in result["warnings"])
+    assert "unread" in marked(result)

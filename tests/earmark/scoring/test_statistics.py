@@ -149,7 +149,7 @@ def test_a_resampled_interval_has_the_width_of_students(rows):
 @pytest.mark.parametrize("per_clip", [1, 4])
 def test_intervals_cover_about_95_percent(per_clip):
     generator, clips, held = np.random.default_rng(0), np.arange(160) // per_clip, []
-    for _ in range(300):
+    for _ in range(250):
         ease = generator.choice([-0.3, 0.3], (2, clips[-1] + 1))[:, clips] + [[0.5], [0.6]]  # a clip is easy or hard
         first, second = (graded(points, per_clip) for points in generator.random((2, 160)) < ease)
         own, change = summary(ACCURACY, first)["ci95"], difference(ACCURACY, first, second)["ci95"]

@@ -56,7 +56,7 @@ def test_iquique_refuses_what_two_readings_would_give_differently(root, tmp_path
     with pytest.raises(earmark.InputError, match="cannot be placed in one chunk"):
         rebuild(root, "Iquique", tmp_path, [trace(0, 40, trace_name=name)])
     rows = [trace(0, 40, detail=(), trace_name=name, source_depth_km=20)]
-    with pytest.raises(earmark.InputError, match="component_order='ZNE'"):
+    with pytest.raises(earmark.InputError, match="--component-order ZNE"):
         rebuild(root, "Iquique", tmp_path, rows)
     rebuild(root, "Iquique", tmp_path, rows, component_order="stored")
     assert np.load(root / "I/raw_input/0.npy").tobytes() == stored.tobytes()
@@ -124,7 +124,7 @@ def test_shipsear_windows_and_the_trawler_excerpt(root, tmp_path, base, is_split
 def test_shipsear_will_not_guess_where_counting_starts(root, tmp_path):
     stored = sources.recording(tmp_path / "source" / "7__a.wav", 90)
     rows = [sound("ShipsEar", 0, 6000, ori_file_path="Passengers_7__a.wav", seg_index=1)]
-    with pytest.raises(earmark.InputError, match="index_base=0"):
+    with pytest.raises(earmark.InputError, match="--index-base 0"):
         rebuild(root, "ShipsEar", tmp_path / "source", rows)
     rebuild(root, "ShipsEar", tmp_path / "source", rows, index_base=1)
     assert samples(root, 0) == stored[:6000].tolist()
@@ -139,7 +139,7 @@ def test_deepship_from_segments_or_recordings(root, tmp_path):
         sound("DeepShip", 1, 600, path_in_split="Tug/20171203a-40/40.wav/00006.wav"),
         sound("DeepShip", 2, 600, recording="DeepShip/Tug/20171203a-40/40.wav", seg_index=1),
     ]
-    with pytest.raises(earmark.InputError, match="segment_hop=1"):
+    with pytest.raises(earmark.InputError, match="--segment-hop 1"):
         rebuild(root, "DeepShip", source, rows)
     rebuild(root, "DeepShip", source, rows, segment_hop=3)
     assert [samples(root, n) for n in range(3)] == [

@@ -81,7 +81,7 @@ def test_iq_keeps_the_sign_of_frequency_however_it_is_stored():
 def test_convert_changes_only_the_named_fields_and_agrees_with_audio(tmp_path, cli):
     root = copy_sample("mhb", tmp_path)
     assert cli("convert", "--data", root).status == 0
-    heard = {row["id"]: row["audio"].read() for row in load_benchmark("mhb").rows(Source(root))}
+    heard = {each.row["id"]: each.audio.read() for each in load_benchmark("mhb").load(Source(root))}
     converted = set()
     for old, new in zip(read_jsonl(root / "meta_data.jsonl"), read_jsonl(root / "wav_data.jsonl"), strict=True):
         content = (root / new["input_ts"]["path"]).read_bytes()

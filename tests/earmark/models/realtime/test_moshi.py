@@ -61,7 +61,7 @@ def test_an_error_or_damaged_audio_is_tried_again(live, server, message):
 
 
 def test_a_chunk_that_opus_cannot_hold_is_refused(live, server):
-    with pytest.raises(InputError, match="chunk_seconds="):
+    with pytest.raises(InputError, match="--chunk-seconds"):
         live.duplex(f"moshi:{server.address}", {"chunk_seconds": 0.05})
 
 

@@ -178,7 +178,7 @@ def test_a_filtered_reply_is_blocked(live):
 
 
 def test_a_server_that_keeps_detecting_turns_stops_the_run(live):
-    with pytest.raises(FatalCallError, match="turn_detection="):
+    with pytest.raises(FatalCallError, match="--turn-detection"):
         ask(live, ONE_TURN, always_detects=True)
 
 
@@ -246,7 +246,7 @@ def test_an_address_written_another_way_leads_to_the_same_place(live, given):
         ({"base_url": "ws://127.0.0.1:port"}, "ws://"),
         ({"base_url": "ws://127.0.0.1/v1?model=y"}, "another model"),
         ({"base_url": "ws://127.0.0.1", "turn_detection": {"create_response": False}}, "never answer"),
-        ({"base_url": "ws://127.0.0.1", "max_lag": 1}, "max_lag="),
+        ({"base_url": "ws://127.0.0.1", "max_lag": 1}, "--max-lag"),
     ],
 )
 def test_unusable_settings_are_refused_on_opening(live, settings, words):

@@ -107,7 +107,7 @@ def test_a_system_prompt_goes_to_a_class_that_names_it(live):
 
 @pytest.mark.parametrize("spec", ["baseline", "random", saying(), lambda chunk: None])
 def test_a_system_prompt_that_cannot_be_taken_stops_the_run(live, spec):
-    with pytest.raises(FatalCallError, match="Leave out system_prompt="):
+    with pytest.raises(FatalCallError, match="--system-prompt"):
         live.duplex(spec).answer([WITH_PROMPT])
 
 
