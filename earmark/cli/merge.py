@@ -16,7 +16,7 @@ PARAMS = [
     *flags.data_flags(),
     *flags.flags_of(ScoreSettings, "scoring"),
 ]
-OWN = ("grader",)
+OWN = ("data", "grader")
 
 
 def main(shards: Sequence[str], as_json: bool = False, details: bool = False, **given: Any) -> int:

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from earmark.cli import flags
 from earmark.cli.output import finish, output_reserved, say
 from earmark.evaluation.results import Inputs
-from earmark.evaluation.score import as_paths
 from earmark.reports.plots import PlotSettings, plot_of
 
 PARAMS = [
@@ -20,6 +18,6 @@ PARAMS = [
 
 def main(runs: Sequence[str], out: str, **given: Any) -> int:
     with output_reserved():
-        outcome = plot_of(as_paths(runs), Path(out).expanduser(), progress=True, **given)
+        outcome = plot_of(runs, out, progress=True, **given)
     say(f"Wrote {out}")
     return finish(outcome)

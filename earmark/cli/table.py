@@ -1,13 +1,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from earmark.cli import flags
 from earmark.cli.output import finish, output_reserved, say
 from earmark.evaluation.results import Inputs
-from earmark.evaluation.score import as_paths
 from earmark.reports.paper import TableSettings, table_of
 
 PARAMS = [
@@ -20,6 +18,6 @@ PARAMS = [
 
 def main(runs: Sequence[str], out: str, **given: Any) -> int:
     with output_reserved():
-        outcome = table_of(as_paths(runs), Path(out).expanduser(), progress=True, **given)
+        outcome = table_of(runs, out, progress=True, **given)
     say(f"Wrote {out}" + (f" and {given['methods']}" if "methods" in given else ""))
     return finish(outcome)

@@ -72,6 +72,7 @@ def blocks() -> Iterator[str]:
         "A key that begins with `by_` is a breakdown, which maps each group of rows to its `score`, `ci95`, `chance` "
         "and `n`. A benchmark's page describes the keys that it adds."
     )
-    yield _keys((key for key in result if not key.startswith("by_")), _RESULT)
+    own = result.benchmark.figures(result.verdicts).keys() - _RESULT.keys()
+    yield _keys((key for key in result if key not in own and not key.startswith("by_")), _RESULT)
     yield "### Keys of setup"
     yield _keys(result["setup"], _SETUP)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 _WIDTH = 88
@@ -37,5 +38,6 @@ def members(kind: type) -> Iterator[tuple[str, str]]:
             form = f"({', '.join(_parameters(found))})" if callable(found) else ""
             yield node.name + form, " ".join(paragraphs(ast.get_docstring(node)))
         elif isinstance(node, ast.AnnAssign):
-            above, own = lines[node.lineno - 2].strip(), lines[node.lineno - 1]
-            yield ast.unparse(node.target), above[2:] if above.startswith("# ") else own.partition("  # ")[2]
+            before = (line.strip() for line in reversed(lines[: node.lineno - 1]))
+            above = [line[2:] for line in takewhile(lambda line: line.startswith("# "), before)]
+            yield ast.unparse(node.target), " ".join(reversed(above)) or lines[node.lineno - 1].partition("  # ")[2]

@@ -32,7 +32,7 @@ def test_the_headline_comes_alone_and_the_tables_on_request(cli, runs, tmp_path,
     brief, full = given(), given("--details")
     assert headline in brief.out and detail not in brief.out and brief.out.splitlines()[-1].startswith(OFFER)
     assert headline in full.out and detail in full.out and OFFER not in full.out
-    assert (brief.status, full.status) == (0, 0) and "[sample]" in brief.out
+    assert (brief.status, full.status) == (0, 0) and "[sample" in brief.out
 
 
 def test_json_has_the_breakdowns_and_nothing_beside_it(cli, runs):
