@@ -10,6 +10,7 @@ from earmark.core.display import Cell, Table, cell_label
 from earmark.core.headline import shown_metric
 from earmark.core.result import Result
 from earmark.errors import counted
+from earmark.reports.paper import summary_table
 from earmark.scoring.statistics import SIGNIFICANCE, holm
 
 # The names of two models in the suite file.
@@ -25,22 +26,25 @@ def _by_benchmark(results: Sequence[Result]) -> dict[str, dict[str, Result]]:
 
 
 def score_table(results: Sequence[Result]) -> Table:
-    """A row per model, then chance and the number of rows, with a column per benchmark."""
-    found = {result["name"]: result.marks for result in results}
-    headings, measures, columns = [], [], []
+    """The suite's table under shorter names, to fit a narrow window, with chance and the number of rows."""
+    whole, names = summary_table(results), dict.fromkeys(result["name"] for result in results)
+    rows: list[list[Cell]] = []
+    for name, (_, *scores) in zip(names, whole.rows, strict=True):
+        own = [result.marks for result in results if result["name"] == name]
+        shared = [mark for mark in own[0] if all(mark["code"] in marks.codes(each) for each in own)]
+        rows.append([f"{name} {marks.label(shared)}", *scores])
+    headings, measures, summaries = [], [], []
     for title, runs in _by_benchmark(results).items():
         first = next(iter(runs.values()))
         metric = shown_metric(first.benchmark, *runs.values())
-        headings.append(title if metric.name == first["metric"] else f"{title} {metric.label.partition(' (')[0]}")
+        headings.append(title if metric.name == first["metric"] else f"{title} {metric.label.split()[0]}")
         measures.append(f"{title}: {metric.label}")
-        column: list[Cell] = [runs[name]["metrics"][metric.name]["score"] if name in runs else None for name in found]
-        columns.append([*column, *(first["metrics"][metric.name][key] for key in ("chance", "n"))])
-    names = [f"{name} {marks.label(own)}" for name, own in found.items()]
-    rows: list[list[Cell]] = [[*row] for row in zip([*names, "Chance", "Rows"], *columns, strict=True)]
+        summaries.append(first["metrics"][metric.name])
+    rows += [[name, *(each[key] for each in summaries)] for name, key in (("Chance", "chance"), ("Rows", "n"))]
     note = (
         f"{'; '.join(measures)}. The Final is HumDial's score, which needs a judge. A dash means that the model cannot "
-        f"take that benchmark. {SYSTEM} is Whisper-tiny with SmolLM2, and {CONTROL} is the same, altered to hear no "
-        "audio; the replies of both were recorded earlier."
+        f"take that benchmark. {SYSTEM} is Whisper-tiny with SmolLM2, and {CONTROL} is the same without the audio; "
+        f"the replies of both were recorded earlier. {marks.legend(mark for each in results for mark in each.marks)}"
     )
     return Table("Model", ["Model", *headings], rows, note)
 

@@ -50,7 +50,7 @@ def refuse_changed_functions(spec: BuildSpec, manifest: Row) -> None:
         if was_used and not stored and not version:
             raise InputError(
                 f"{spec.out} holds replies of {name} that Earmark 0.2 stored under a hash of its code.",
-                remedy="To keep them, give that hash as --model-version; the changelog shows how to find it. "
+                remedy="To keep them, give the hashes as --model-version; the changelog shows how to find them. "
                 "Under any other version, the function is asked again.",
             )
 
@@ -63,8 +63,10 @@ def remember_version(spec: BuildSpec, role: str | None) -> None:
 
 def _versions(spec: BuildSpec, role: str) -> Row:
     """Work stays under the first version, as `--keep-replies` hands it on to later ones."""
-    version = spec.execution.model_version
-    stored = _stored(spec, role) or {"first": version, "latest": version}
+    version, functions = spec.execution.model_version, spec.models.functions
+    parts = version.split(",") if version else []  # Earmark 0.2 had a hash for each function in this place
+    first = parts[functions.index(role)] if len(parts) == len(functions) else version
+    stored = _stored(spec, role) or {"first": first, "latest": version}
     return {"first": stored["first"], "latest": version or stored["latest"]}
 
 

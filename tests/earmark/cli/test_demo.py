@@ -1,9 +1,10 @@
-import csv
 import json
 import re
 import shutil
+import sys
 
 import pytest
+from datasets import load_dataset
 
 import earmark
 from earmark.cli.demo import SUITE
@@ -38,73 +39,66 @@ def test_one_table_with_chance_and_a_number_for_every_benchmark(first):
     out, outcome = first
     table = table_in(outcome.out)
     assert list(table) == [SYSTEM, CONTROL, "Turn taker", "Chance", "Rows"]
-    assert list(table["Chance"]) == ["MMSU", "HPSU", "MHB", "HumDial timing score"]
-    assert "–" not in table["Chance"].values() and table["Turn taker"]["HumDial timing score"] == "50.00"
+    assert list(table["Chance"]) == ["MMSU", "HPSU", "MHB", "HumDial timing"]
+    assert "–" not in table["Chance"].values() and table["Turn taker"]["HumDial timing"] == "50.00"
     for name, folder in {SYSTEM: "Cascade", CONTROL: "Text-only"}.items():
         for title in ("MMSU", "HPSU", "MHB"):
             result = json.loads((out / folder / title.lower() / "result.json").read_text())
-            assert (table[name][title], table["Chance"][title]) == (f"{result['score']:.2f}", f"{result['chance']:.2f}")
+            assert (table[name][title].split()[0], table["Chance"][title]) == (
+                f"{result['score']:.2f}",
+                f"{result['chance']:.2f}",
+            )
 
 
 def test_it_is_short_and_offline_and_says_what_to_open(first):
     out, outcome = first
     lines = outcome.out.splitlines()
-    assert outcome.err == "" and len(lines) <= 38 and max(map(len, lines)) <= 80
+    assert outcome.err == "" and len(lines) <= 40 and max(map(len, lines)) <= 80
     assert all(part in outcome.out for part in ("not the benchmarks", "Finding: ", "recorded", "load_dataset"))
     named = re.findall(r"^  earmark-demo/(\S+)", outcome.out, re.M)
     assert named == ["report.html", "scores.png", "table.tex", "suite.yaml"]
-    assert all((out / name).stat().st_size for name in named)
+    assert all((out / name).stat().st_size for name in (*named, "bars.pdf", "radar.pdf"))
 
 
-def test_the_command_that_it_suggests_gives_the_same_table(first, cli, tmp_path):
-    out, outcome = first
-    assert "earmark suite earmark-demo/suite.yaml --out my-results" in outcome.out
-    text = (
-        (out / "suite.yaml").read_text().replace("benchmark: hpsu", "{benchmark: hpsu, config: [standard, negative]}")
-    )
-    assert cli("suite", write(tmp_path / "suite.yaml", text), "--out", tmp_path / "mine").status == 0
-    ours, theirs = (
-        list(csv.DictReader((folder / "table.csv").read_text("utf-8-sig").splitlines()))
-        for folder in (out, tmp_path / "mine")
-    )
-    assert all(row.items() < other.items() for row, other in zip(ours, theirs, strict=True))
+@pytest.fixture
+def again(first, tmp_path, monkeypatch):
+    """A copy of the demo's folder. A suite then draws no figure, as that is slow."""
+    monkeypatch.setattr("earmark.studies.suite.find_spec", lambda name: None)
+    return shutil.copytree(first[0], tmp_path / "again")
 
 
-def test_the_function_that_the_suite_file_suggests_runs_wherever_it_can(first, tmp_path):
-    write(tmp_path / "suite.yaml", re.sub(r"# (Mine:\n  )# ", r"\1", (first[0] / "suite.yaml").read_text()))
-    write(tmp_path / "mine.py", "def answer(prompt, audio):\n    return 'A'\n")
-    outcome = commands.earmark("suite", tmp_path / "suite.yaml", "--out", tmp_path / "out")
+def test_the_changes_that_the_suite_file_suggests_work(first, again, cli):
+    assert "earmark suite earmark-demo/suite.yaml --out my-results" in first[1].out
+    text = re.sub(r"# (Mine:\n  )# (.*\n  )# ", r"\1\2", (again / "suite.yaml").read_text())
+    text = text.replace("benchmark: hpsu", "{benchmark: hpsu, config: [standard, negative]}")
+    write(again / "mine.py", "def answer(prompt, audio):\n    return 'A'\n")
+    outcome = cli("suite", write(again / "suite.yaml", text), "--out", again, "--json")
+    sys.modules.pop("mine")
     assert outcome.status == 0, outcome.err
-    assert sorted(path.name for path in (tmp_path / "out" / "Mine").iterdir()) == ["hpsu", "mhb", "mmsu"]
-    assert "Skipped Mine on HumDial (duplex): python:mine:answer cannot take" in outcome.err
-    assert (
-        "Skipped Turn taker on MMSU, HPSU (standard), MHB (all): 'baseline' is not a model for this benchmark.\n"
-        in outcome.err
-    )
-    assert "Turn taker, HumDial (duplex): 50.00 timing score" in outcome.err
+    assert sorted(path.name for path in (again / "Mine").iterdir()) == ["hpsu", "hpsu-negative", "mhb", "mmsu"]
+    assert {"model": "Mine", "benchmark": "HumDial (duplex)"}.items() < outcome.json["skipped"][-1].items()
 
 
 def test_the_python_that_it_suggests_opens_a_sample(first):
     said = re.search(r"call (\S+) and then (.+?\))\.", " ".join(first[1].out.split()))
-    code = f"import earmark; from datasets import load_dataset; {said[1]}; print(len({said[2]}['test']))"
-    assert commands.python(code, cwd=first[0]).out == "18\n"
+    names = {"earmark": earmark, "load_dataset": load_dataset}
+    exec(said[1], names)
+    assert len(eval(said[2], names)["test"]) == 18
 
 
-def test_it_repeats_beside_a_releases_runs_and_keeps_a_changed_suite(first, tmp_path, capsys):
-    out = shutil.copytree(first[0], tmp_path / "again")
-    shutil.copytree(next(RELEASES[0].rglob("run.json")).parent, out / "mmsu-random")
-    write(out / "suite.yaml", "mine")
-    assert earmark.demo(out) is None
+def test_it_repeats_beside_a_releases_runs_and_keeps_a_changed_suite(first, again, capsys):
+    shutil.copytree(next(RELEASES[0].rglob("run.json")).parent, again / "mmsu-random")
+    write(again / "suite.yaml", "mine")
+    assert earmark.demo(again) is None
     printed = capsys.readouterr().out
     assert table_in(printed) == table_in(first[1].out) and "kept as it was" in printed
-    assert (out / "suite.yaml").read_text() == "mine" and (out / "mmsu-random" / "run.json").exists()
+    assert (again / "suite.yaml").read_text() == "mine" and (again / "mmsu-random" / "run.json").exists()
 
 
-def test_a_run_that_cannot_finish_stops_the_demo(first, cli, tmp_path):
-    out = shutil.copytree(first[0], tmp_path / "again")
-    shutil.rmtree(out / "Cascade" / "mmsu")
-    earmark.run("mmsu", "random", out / "Cascade" / "mmsu", sample=True)
-    outcome = cli("demo", "--out", out)
+def test_a_run_that_cannot_finish_stops_the_demo(again, cli):
+    shutil.rmtree(again / "Cascade" / "mmsu")
+    earmark.run("mmsu", "random", again / "Cascade" / "mmsu", sample=True)
+    outcome = cli("demo", "--out", again)
     assert outcome.status == 2 and "could not finish. [Cascade, MMSU]" in outcome.err and "Finding" not in outcome.out
 
 

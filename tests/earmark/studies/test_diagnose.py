@@ -160,9 +160,10 @@ def test_a_sound_model_that_answers_unsteadily_rarely_gets_a_finding(always_a):
     ids=["sound", "worse in noise", "deaf", "better in noise"],
 )
 def test_the_findings_hold_where_lower_is_better(data, tmp_path, model, listens, expected):
-    lines = [f"{data}/audio/q{n:04d}.wav,{ANIMALS[random.Random(n).randrange(4)]}" for n in range(ROWS)]
-    write(tmp_path / "rows.csv", "\n".join(["audio,reference", *lines]))
-    file = write(tmp_path / "words.yaml", "name: words\ntask: transcribe\ndata: rows.csv\nlanguage: en")
+    lines = [f"audio/q{n:04d}.wav,{ANIMALS[random.Random(n).randrange(4)]}" for n in range(ROWS)]
+    data = shutil.copytree(data, tmp_path / "data")
+    write(data / "rows.csv", "\n".join(["audio,reference", *lines]))
+    file = write(tmp_path / "words.yaml", f"name: words\ntask: transcribe\ndata: {data}/rows.csv\nlanguage: en")
     diagnosis = earmark.diagnose(file, model, tmp_path / "out")
     assert (diagnosis["metric"], diagnosis["answers"][0]["verdict"], kinds(diagnosis)) == ("wer", listens, expected)
 

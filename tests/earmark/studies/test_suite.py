@@ -8,12 +8,14 @@ from earmark.errors import UnsuitedError
 from earmark.models import Reply
 from earmark.models.registry import BACK_ENDS
 from tests.support import commands
-from tests.support.data import mmsu_folder, write
+from tests.support.data import mmsu_folder, tone, write
 from tests.support.servers import Endpoint, Raw
 
 
 @pytest.fixture
-def suite(tmp_path, cli, endpoint):
+def suite(tmp_path, cli, endpoint, monkeypatch):
+    # The figures are slow to draw, and the demo's tests see them.
+    monkeypatch.setattr("earmark.studies.suite.find_spec", lambda name: None)
     mmsu_folder(tmp_path / "data", 6)
 
     def run(text, *more):
@@ -231,7 +233,8 @@ def test_from_python_the_runs_are_results(tmp_path):
 def test_a_benchmark_file_is_found_beside_the_suite_and_takes_no_judge_that_it_has_no_use_for(
     suite, tmp_path, endpoint
 ):
-    write(tmp_path / "sets" / "rows.csv", "audio,reference\n../data/audio/q0000.wav,b")
+    write(tmp_path / "sets" / "rows.csv", "audio,reference\nb.wav,b")
+    write(tmp_path / "sets" / "b.wav", tone(0.1))
     write(tmp_path / "sets" / "words.yaml", "name: words\ntask: transcribe\ndata: rows.csv\nlanguage: en")
     text = """
 judge_model: judge
