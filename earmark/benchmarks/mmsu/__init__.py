@@ -53,7 +53,7 @@ CONFIGS = Benchmark(
             official=("id", "task_name", "choice_a", "choice_b", "answer_gt"),
         ),
         Size({row["task_name"]: int(row["rows"]) for row in published_rows("mmsu_tasks")}),
-        digests=("cce9cb5d96b3a929",),  # the authors' question/mmsu.jsonl, from before the Parquet shards
+        digests=("be29116131e06cc1",),  # the authors' question/mmsu.jsonl, from before the Parquet shards
         has_sample=True,
         builder="earmark.datasets_scripts.mmsu.mmsu",
     ),
