@@ -24,23 +24,25 @@ def uids_in(benchmark: Benchmark, records: Sequence[Record], data: Mapping[str, 
     uids = claimed if all(uid in data for uid in claimed) else list(_resolved(records, claimed, data))
     if uids and all(uid in data for uid in uids):
         return uids
-    known, are_numbers = data.keys() & set(uids), all(map(str.isdigit, uids))
-    numbers = [id_text(record.get("row_number")) for record in records]
-    if not all(map(str.isdigit, numbers)):  # the file's order stands in for absent ids, never for other rows' ids
-        numbers = [*map(str, range(len(records)))] if not uids else uids if are_numbers else []
+    known, are_numbers = data.keys() & set(uids), all(_loosely(uid).isdecimal() for uid in uids)
+    numbers = [_loosely(id_text(record.get("row_number"))) for record in records]
+    if not all(map(str.isdecimal, numbers)):  # the file's order stands in for absent ids, never for other rows' ids
+        numbers = [*map(str, range(len(records)))] if not uids else [*map(_loosely, uids)] if are_numbers else []
     if numbers and (are_numbers or not known) and (counted := _counted(benchmark, records, numbers, data)):
         return counted
     # Numbers that overlap the data's, and leave some of its rows out, are likely to be off by one.
     if known and not (are_numbers and len(known) < len(data)):
         return uids
+    unknown = name_some((uid for uid in uids if uid not in data), 2)
+    columns = name_some((column for column in records[0] if column not in ("prediction", "row_number")), 16)
     problem = (
-        f"the ids ({name_some((uid for uid in uids if uid not in data), 2)}) are not the data's ({name_some(data, 2)})"
+        f"the ids ({unknown}) are not the data's ({name_some(data, 2)})"
         if uids
-        else f"there is no column of ids among {name_some(records[0], 16)}"
+        else f"no column holds ids; beside the replies there are: {columns or 'no others'}"
     )
-    unconfirmed = ", and no stored questions or answers confirm a join by row number" if numbers else ""
+    unconfirmed = f" A join by row number needs the data's question or answer in {_CONFIRMING:.0%} of the rows."
     raise InputError(
-        f"{records[0].where}: {problem}{unconfirmed}.",
+        f"{records[0].where}: {problem}.{unconfirmed * bool(numbers)}",
         remedy="Check --data, --sample and --config, or name the column of ids with --id-column.",
     )
 

@@ -65,13 +65,14 @@ class Table:
 
     def read(self) -> Predictions:
         benchmark = self.named or self._recognised()
-        if (records := self._own_layout(benchmark)) is None:
-            records = self._converted() if self.layout else self.rows
-            records = list(rename_keys(records, (*benchmark.data.columns.all, *PROMPTS, "config", "model", "status")))
-            self._name_prompts(records)
-            if not self.hints.config:
-                benchmark = configured(benchmark, records)
-            records = self._own_layout(benchmark) or self._with_replies(benchmark, records)
+        if (records := self._own_layout(benchmark)) is not None:
+            return Predictions(benchmark, records, [self.path])
+        records = self._converted() if self.layout else self.rows
+        records = list(rename_keys(records, (*benchmark.data.columns.all, *PROMPTS, "config", "model", "status")))
+        self._name_prompts(records)
+        if not self.hints.config:
+            benchmark = configured(benchmark, records)
+        records = self._own_layout(benchmark) or self._with_replies(benchmark, records)
         return Predictions(benchmark, records, [self.path], is_reply_named=bool(self.hints.reply_column or self.layout))
 
     def _recognised(self) -> Benchmark:
@@ -105,7 +106,7 @@ class Table:
     def _with_replies(self, benchmark: Benchmark, records: list[Record]) -> list[Record]:
         if not self.layout:
             self._name_ids(records)
-            usual = [self.hints.reply_column] if self.hints.reply_column else [benchmark.data.columns.reply, *REPLIES]
+            usual = [self.hints.reply_column] if self.hints.reply_column else [*REPLIES, benchmark.data.columns.reply]
             columns = self._columns(records, usual, "--reply-column")
             for record in records:
                 _take_reply(record, columns)
@@ -127,7 +128,11 @@ class Table:
         elif not (column := next(filter(records[0].__contains__, (*IDS, *ROW_NUMBERS)), "")) or column in ("uid", "id"):
             return
         else:  # `{id: record}` has its keys under `index`
-            field = "row_number" if column in ROW_NUMBERS and id_text(records[0][column]).isdigit() else "id"
+            field = (
+                "row_number"
+                if column in ROW_NUMBERS and id_text(records[0][column]).removesuffix(".0").isdigit()
+                else "id"
+            )
         for record in records:
             record[field] = value_at(record, (column,))
             record.pop("uid", None)

@@ -18,6 +18,7 @@ IDS = {
     "a path": lambda n, row: {"id": f"C:\\clips\\{row['id']}.wav"},
     "the data's audio file": lambda n, row: {"id": f"/mnt{row['audio_path']}"},
     "from 0, by the question": lambda n, row: {"idx": n, "question": row["question"]},
+    "as a spreadsheet's decimals": lambda n, row: {"index": f"{n}.0", "question": row["question"]},
     "from 1, by the answer's letter": lambda n, row: {"id": n + 1, "label": GOLD[n]},
 }
 UNCONFIRMED = {
