@@ -64,9 +64,9 @@ def test_search_finds_a_flag(visitor, site):
 
 def test_a_link_to_source_shows_the_file(visitor, site):
     visitor.goto(f"{site}/extending.html")
-    visitor.get_by_role("link", name="display.py").click()
+    visitor.get_by_role("link", name="display", exact=True).click()
     visitor.wait_for_url("**/display.py.html")
-    assert "class Display(" in visitor.locator("article").inner_text()
+    assert "class Display" in visitor.locator("article").inner_text()
 
 
 @pytest.mark.parametrize(("wish", "first", "second"), [("light", "default", "slate"), ("dark", "slate", "default")])
