@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from earmark.core import explain, headline, marks
 from earmark.core.display import axis
 from earmark.core.example import Example
 from earmark.core.result import Result
+from earmark.errors import InputError
 from earmark.perturbations import PERTURBATIONS
 from earmark.reports.contents import Section
 from earmark.reports.layout import alarm
@@ -31,12 +33,23 @@ def _shortened(text: str) -> str:
     return f"{text[:end]}\n[{len(text) - LONGEST_TEXT:,} characters left out]\n{text[-end:]}"
 
 
-def _asked(run: Result, example: Example, prompt: str) -> tuple[str, str]:
-    """A heading that says what the prompt is, and the prompt. Only a run's own reply is stored with its prompt."""
+def _prompt_heading(run: Result) -> str | None:
+    """None for a prediction file that stores no prompts, so that its examples have only Earmark's."""
+    if run["setup"]["prompt"] is not None:
+        return "Prompt"
+    with suppress(InputError, StopIteration):
+        first = next(iter(run.examples.values()))
+        if run.benchmark.parse({**first.row, "prompt": None}).get("prompt") != first.row.get("prompt"):
+            return "Prompt, as the file stores it"
+    return None
+
+
+def _asked(run: Result, example: Example, prompt: str, heading: str | None) -> tuple[str, str]:
+    """A heading that says what the prompt is, and the prompt. Only a reply is stored with its prompt."""
     if prompt != example.prompt:
         return "Conversation", prompt
-    if run["setup"]["prompt"] is not None and run.replies[example.id].was_given:
-        return "Prompt", prompt
+    if heading and run.replies[example.id].was_given:
+        return heading, prompt
     fields = run.benchmark.asking.template_fields(example)
     parts = (fields.get("question") or example.question or prompt, fields.get("options"))
     return "Question (the prompt is not stored)", "\n\n".join(filter(None, parts))
@@ -96,11 +109,11 @@ class RowData:
         }
 
     def _rows(self, number: int, run: Result, needs_identity: bool) -> Iterator[list[Any]]:
-        display = run.benchmark.display
+        display, usual = run.benchmark.display, _prompt_heading(run)
         for verdict in run.verdicts:
             example, reply = run.examples[verdict.uid], run.replies[verdict.uid]
             view = display.graded(example, reply, verdict)
-            heading, prompt = _asked(run, example, view.prompt)
+            heading, prompt = _asked(run, example, view.prompt, usual)
             said = (explain.outcome(verdict), view.read and _shortened(view.read), view.gold, view.reason, heading)
             texts = (verdict.uid, display.task_label(verdict.task), *said, _shortened(prompt), _shortened(view.reply))
             more = {

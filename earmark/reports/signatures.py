@@ -11,9 +11,14 @@ from earmark.reports.grid import by_benchmark
 
 
 def _parts(run: Result) -> dict[str, object]:
+    """The signature's parts, less what a name tells: a temperature, and a judge's own prompts."""
     parts: dict[str, object] = dict(part.partition(":")[::2] for part in run["signature"].split("|"))
-    judge = run["setup"]["judge"] or {}
-    return {**parts, "data": run["setup"]["data"]["questions"], "judge": {**judge, "templates": None}}
+    setup = run["setup"]
+    judge, decoding = (
+        {**(setup["judge"] or {}), "templates": None},
+        {**setup["model"]["generation"], "temperature": None},
+    )
+    return {**parts, "data": setup["data"]["questions"], "judge": judge, "decoding": decoding}
 
 
 def _kind(run: Result) -> tuple[str, ...]:
@@ -22,10 +27,10 @@ def _kind(run: Result) -> tuple[str, ...]:
 
 
 def differences(one: Result, other: Result) -> list[str]:
-    """The parts of the signature that differ. Between runs of two kinds, only the judge is news."""
+    """The parts of the signature that differ. Between runs of two kinds, the data and the prompt may."""
     first, second = _parts(one), _parts(other)
     if _kind(one) != _kind(other):
-        return ["judge"] * (first["judge"] != second["judge"])
+        return [key for key in ("judge", "decoding") if first[key] != second[key]]
     heard = {run["setup"]["data"]["clips"] for run in (one, other)} - {None}
     keys = [key for key in first | second if first.get(key) != second.get(key)]
     return keys + ["recordings"] * (len(heard) > 1 and "data" not in keys)

@@ -3,14 +3,14 @@ import json
 import pytest
 
 import earmark
-from earmark.core.display import headline
+from earmark.core.headline import headline
 from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 from tests.support import replies
 from tests.support.data import mmsu_folder
 
 
 def lines(result):
-    return headline(result.evaluation.benchmark, result)
+    return headline(result.benchmark, result)
 
 
 def mmsu(folder, said, **settings):
@@ -31,6 +31,7 @@ def test_zero_counts_are_left_out_and_the_official_figure_is_on_the_scores_scale
 def test_every_row_is_counted_once(tmp_path):
     found = lines(mmsu(tmp_path, ["B", "A", "cow", "hm", "hm", {"error": "HTTP 503"}]))
     assert found["Rows"] == "7 rows were scored, of which 2 were unread and 2 had no prediction. Another 1 failed."
+    assert "[unread by authors]" in found["Official"]
     assert "; it drops 3 replies that it cannot read; Earmark treats 3 rows differently" in found["Official"]
 
 
@@ -52,9 +53,7 @@ def test_a_stopped_run_tells_unreached_rows_from_failed_ones(tmp_path, cli):
     assert (result["failed"], result["not_reached"]) == (6, 5)
     assert result["ids"]["not_reached"] == [row["id"] for row in replies.ROWS[3:]]
     assert cli("score", "mmsu", tmp_path / "run").status == 3
-    assert "5 rows were never reached and count as wrong" in replies.said(
-        earmark.score("mmsu", tmp_path / "run", failed="wrong")
-    )
+    assert earmark.score("mmsu", tmp_path / "run", failed="wrong")["failed_as_wrong"] == 6
 
 
 def test_the_judges_line_has_no_zeros(tmp_path):

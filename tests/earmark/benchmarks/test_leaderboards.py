@@ -1,12 +1,11 @@
 import pytest
 
-from earmark.benchmarks.base import Evaluation
 from earmark.benchmarks.registry import load_benchmark
 from earmark.reports.standings import placed
 from earmark.reports.tables import FORMATS
+from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 
 PUBLISHED = [(name, None) for name in ("mmsu", "hpsu", "mhb", "mmau", "mmar", "humdial")] + [("humdial", "emotion")]
-FULL = {"sample": False, "failed": 0, "partial": False, "score": 1.0}
 
 
 def ranks(table):
@@ -39,32 +38,39 @@ def test_the_duplex_ranks_are_the_challenges():
     ]  # fmt: skip
 
 
-def test_a_run_takes_its_place_and_changes_no_published_rank():
-    benchmark = load_benchmark("humdial")
-    official = {"final": 60.0, "interruption": 1, "rejection": 1, "delay_score": 1, "total_delay": 1}
-    [table] = placed(benchmark, [Evaluation(benchmark, [], {**FULL, "official": official}, "mine")], label="your file")
-    assert ranks(table)[5:8] == [(4, "RhythmSense"), (None, "mine"), (5, "Lingcon Insight")]
-    assert table.highlighted == {6} and "mine (your file) would have ranked 5." in table.note
-
-
 def test_the_emotion_track_is_ranked_overall_and_not_by_language():
     overall, *languages = placed(load_benchmark("humdial", "emotion"), [])
-    assert [row[:3] for row in overall.rows] == [
+    assert [[*row[:2], row[2].value] for row in overall.rows] == [
         [1, "TeleAI", 4.27], [2, "NJU-TencentHY", 4.24], [3, "BJTU_Unisound_team", 4.21], [4, "SenseDialog", 4.06],
         [5, "HDTLAB", 3.86], [6, "IUSpeech", 3.07], [7, "Lingcon insight", 2.91], [8, "Baseline", 2.82],
     ]  # fmt: skip
-    assert dict(zip(overall.columns[3:], overall.rows[0][3:], strict=True)) == {"Chinese": 4.26, "English": 4.27}
-    assert [table.columns[0] for table in languages] == ["Team", "Team"]
-
-
-def test_one_language_has_no_place_in_the_overall_ranking():
-    benchmark = load_benchmark("humdial", "emotion")
-    result = {**FULL, "official": {"final": 4.5, "by_language": {"en": {"final": 4.5}}}}
-    overall, apart, *_ = placed(benchmark, [Evaluation(benchmark, [], result, "mine")])
-    assert not overall.highlighted and apart.rows[0][:2] == ["mine (no score)", None]
+    assert dict(zip(overall.columns[3:], [cell.value for cell in overall.rows[0][3:]], strict=True)) == {
+        "Chinese": 4.26,
+        "English": 4.27,
+    }
+    assert [table.columns[0] for table in languages] == ["Model", "Model"]
 
 
 def test_mmsus_first_three_are_its_medallists_and_people_have_no_rank():
     [table] = placed(load_benchmark("mmsu"), [])
     assert ranks(table)[:4] == [(None, "Human"), (1, "Gemini-1.5-Pro"), (2, "Qwen2.5-Omni-7B"), (3, "Kimi-Audio")]
     assert table.note.startswith("The ranks are Earmark's")
+
+
+def test_a_run_takes_its_place_and_changes_no_published_rank(tmp_path):
+    result = scored(outputs(tmp_path, perfect))
+    official = {**result["metrics"]["official"], "score": 60.0}
+    mine = result.changed(name="mine", marks=[], metrics={**result["metrics"], "official": official})
+    [table] = placed(result.benchmark, [mine], label="your file")
+    assert ranks(table)[5:8] == [(4, "RhythmSense"), (None, "mine"), (5, "Lingcon Insight")]
+    assert table.highlighted == {6} and "would have ranked 5." in table.note
+
+
+def test_a_narrower_config_is_set_beside_the_mean_of_its_own_tasks():
+    table, *_ = placed(load_benchmark("mhb", "GWOSC"), [])
+    assert all(row[2].value == pytest.approx(row[3].value) for row in table.rows)
+
+
+def test_only_hpsus_standard_config_has_published_rows():
+    for benchmark in (load_benchmark("hpsu", "negative"), load_benchmark("hpsu").named("mine")):
+        assert list(placed(benchmark, [])) == []

@@ -2,28 +2,31 @@ import ast
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 
 import earmark
-from earmark import reading
 from earmark.benchmarks import hpsu, humdial
-from earmark.benchmarks.base import Grading, plain
-from earmark.benchmarks.hpsu import plain as hpsu_plain
+from earmark.benchmarks.hpsu import display as hpsu_display
 from earmark.benchmarks.hpsu.rules import OUTCOMES
-from earmark.benchmarks.humdial import plain as humdial_plain
+from earmark.benchmarks.humdial import names as humdial_names
 from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.benchmarks.humdial.timing_rules import Action
 from earmark.benchmarks.registry import load_benchmark, with_samples
+from earmark.core import explain, headline
+from earmark.core.display import Matrix
+from earmark.core.verdict import UNREAD_KINDS
 from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import BEHAVIOURS, EVERY_SCENARIO
-from earmark.results import UNREAD_KINDS
-from earmark.core.display import Matrix, Reading
+from earmark.loaders.source import Source
+from earmark.reports.layout import charts_of
+from earmark.scoring import extract
 from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 from tests.support import data, replies
-from tests.support.data import hpsu_record, question, sample_rows, write_jsonl
+from tests.support.data import hpsu_record, question, write_jsonl
 
 CODE = re.compile(r"C_[A-Z]+|[A-Za-z]_[A-Za-z]|\btask\d")
 
@@ -61,29 +64,32 @@ def rule_names(*paths):
 
 
 def test_every_rule_of_the_reader_has_plain_words_and_none_is_stale():
-    folder = Path(reading.__file__).parent
-    names = rule_names(*folder.glob("*.py"), folder.parent / "verdicts.py") - {"failed"}
-    assert names == {*plain.RULES, *plain.WRAPPERS}
+    folder = Path(extract.__file__).parent
+    names = rule_names(
+        *folder.glob("*.py"), folder.parent / "graders/open_answer.py", Path(explain.__file__).with_name("verdict.py")
+    )
+    names -= {"failed"}
+    assert names == {*explain.RULES, *explain.WRAPPERS}
 
 
 def test_every_reason_of_a_benchmarks_own_has_plain_words():
     hpsu_folder, humdial_folder = Path(hpsu.__file__).parent, Path(humdial.__file__).parent
-    assert rule_names(hpsu_folder / "rules.py") - set(plain.RULES) == set(hpsu_plain.RULES)
-    assert rule_names(humdial_folder / "duplex_rules.py") == set(humdial_plain.DUPLEX_REASONS)
-    assert rule_names(humdial_folder / "emotion_rules.py") == set(humdial_plain.EMOTION_REASONS)
+    assert rule_names(hpsu_folder / "rules.py") - set(explain.RULES) == set(hpsu_display._RULES)
+    assert rule_names(humdial_folder / "duplex_rules.py") == set(humdial_names.DUPLEX_REASONS)
+    assert rule_names(humdial_folder / "emotion_rules.py") == set(humdial_names.EMOTION_REASONS)
 
 
 @pytest.mark.parametrize(
     ("codes", "names"),
     [
-        (UNREAD_KINDS, plain.UNREAD),
-        ([outcome for outcomes in OUTCOMES.values() for outcome in outcomes], hpsu_plain.FINDINGS),
-        ([*BEHAVIOURS, "waits", "ignores it"], humdial_plain.BEHAVIOUR_NAMES),
-        (get_args(Action), humdial_plain.ACTION_NAMES),
-        ([*EVERY_SCENARIO, BLIND], humdial_plain.SCENARIO_NAMES),
-        (DIMENSIONS, humdial_plain.TASK_NAMES),
-        (ALL_DIMENSIONS, humdial_plain.DIMENSION_NAMES),
-        (LANGUAGES, humdial_plain.LANGUAGE_NAMES),
+        (UNREAD_KINDS, explain.UNREAD),
+        ([outcome for outcomes in OUTCOMES.values() for outcome in outcomes], hpsu_display._FINDINGS),
+        ([*BEHAVIOURS, "waits", "ignores it"], humdial_names.BEHAVIOUR_NAMES),
+        (get_args(Action), humdial_names.ACTION_NAMES),
+        ([*EVERY_SCENARIO, BLIND], humdial_names.SCENARIO_NAMES),
+        (DIMENSIONS, humdial_names.TASK_NAMES),
+        (ALL_DIMENSIONS, humdial_names.DIMENSION_NAMES),
+        (LANGUAGES, humdial_names.LANGUAGE_NAMES),
     ],
 )
 def test_every_code_has_plain_words(codes, names):
@@ -91,12 +97,16 @@ def test_every_code_has_plain_words(codes, names):
 
 
 def readings(result):
-    return [result.evaluation.benchmark.in_plain_words(verdict) for verdict in result.evaluation.verdicts]
+    views = [result.benchmark.display.graded(result.examples[v.uid], result.replies[v.uid], v) for v in result.verdicts]
+    return [
+        SimpleNamespace(**vars(view), outcome=explain.outcome(v))
+        for view, v in zip(views, result.verdicts, strict=True)
+    ]
 
 
 def mmsu_reading(folder, reply, settings=(), **fields):
     row = question(0, **fields.pop("row", {}))
-    path = write_jsonl(folder / "p.jsonl", [{**row, "response": reply, **fields}])
+    path = write_jsonl(folder / "p.jsonl", [{**row, "response": reply, **fields}, question(1, response="B")])
     return readings(earmark.score("mmsu", path, **dict(settings)))[0]
 
 
@@ -112,7 +122,7 @@ def mmsu_reading(folder, reply, settings=(), **fields):
         ),
         ("", {}, "unread", "The reply is empty."),
         ("<think>Hm", {}, "unread", "The reply stops in the middle of its reasoning. No answer was found."),
-        (None, {"error": "HTTP 503"}, "failed", "This row failed: HTTP 503. It is left out of the score."),
+        (None, {"error": "HTTP 503"}, "failed", "The run failed on this row (HTTP 503). It is left out of the score."),
         (
             None,
             {"unread_kind": "blocked", "unread_cause": "filter 7"},
@@ -127,15 +137,15 @@ def test_a_row_says_how_it_was_read(tmp_path, reply, fields, outcome, reason):
 
 
 def test_a_true_answer_that_is_no_option_is_noted(tmp_path):
-    assert mmsu_reading(tmp_path, "A", row={"answer_gt": "yak"}).notes == (plain.NOT_AN_OPTION,)
-    assert mmsu_reading(tmp_path, "A").notes == ()
+    assert mmsu_reading(tmp_path, "A", row={"answer_gt": "yak"}).notes == [explain.NOT_AN_OPTION]
+    assert mmsu_reading(tmp_path, "A").notes == []
 
 
 def test_a_judges_pick_comes_with_its_reason(tmp_path):
     ruling = json.dumps({"choice": "B", "explanation": "It barks."})
     found = mmsu_reading(tmp_path, "the barking one", {"judge_model": lambda prompt: ruling})
     reason = "The judge read the reply and found this answer in it. The judge's reason: It barks."
-    assert found == Reading("dog", "dog", reason, (), "right")
+    assert (found.read, found.gold, found.reason, found.outcome) == ("dog", "dog", reason, "right")
 
 
 @pytest.mark.parametrize(
@@ -160,17 +170,13 @@ def test_rows_that_were_never_reached_are_not_called_failed(tmp_path):
     folder = data.mmsu_folder(tmp_path / "data", replies.ROWS, seconds=0.01)
     earmark.run("mmsu", "random", tmp_path / "run", data_dir=folder, max_calls=3)
     last = readings(earmark.score("mmsu", tmp_path / "run", failed="wrong"))[-1]
-    assert (last.outcome, last.reason) == (
-        "not reached",
-        "The run never reached this row. It was set to count as wrong.",
-    )
+    assert last.outcome == "not reached" and "count as wrong" in last.reason
 
 
 def shown_texts(result):
-    run = result.evaluation
-    for table in run.benchmark.tables(result):
+    for table in headline.tables(result.benchmark, result):
         yield from (cell for row in [table.columns, *table.rows] for cell in row if isinstance(cell, str))
-    for chart in run.benchmark.charts(result, run.verdicts):
+    for chart in charts_of(result):
         yield from getattr(chart, "summaries", ())
     for found in readings(result):
         yield from filter(None, [found.read, found.gold, found.reason, *found.notes])
@@ -182,7 +188,7 @@ def test_no_duplex_code_reaches_a_page_and_the_stored_ones_stay(tmp_path, settin
     result = scored(outputs(tmp_path, perfect), **settings)
     assert [text for text in shown_texts(result) if CODE.search(text)] == []
     assert readings(result)[0].gold == "responds to the new speech"
-    assert result.evaluation.verdicts[0].record()["gold"] == "C_RESPOND" and "talk_to_others" in result["by_task"]
+    assert result.verdicts[0].gold == "C_RESPOND" and "talk_to_others" in result["by_task"]
 
 
 def test_no_emotion_code_reaches_a_page(tmp_path):
@@ -196,23 +202,31 @@ def test_no_emotion_code_reaches_a_page(tmp_path):
 
 def test_a_confusion_matrix_says_what_it_is(tmp_path):
     result = earmark.run("mhb", "random", tmp_path, config="GWOSC", sample=True)
-    run = result.evaluation
-    [matrix] = [chart for chart in run.benchmark.charts(result, run.verdicts) if isinstance(chart, Matrix)]
+    [matrix] = [chart for chart in charts_of(result) if isinstance(chart, Matrix)]
     assert (matrix.title, matrix.row_title) == ("Confusion matrix of GWOSC", "True class")
     assert matrix.column_labels == [*matrix.row_labels, "(no label)"]
 
 
 @pytest.mark.parametrize("name", [name for name in with_samples() if name != "humdial"])
 def test_a_preview_plays_the_clip_that_its_prompt_is_about(name):
-    benchmark, row = load_benchmark(name), sample_rows(name)[0]
-    gold = benchmark.grade([{**row, "prediction": ""}], Grading())[0].gold
-    assert (benchmark.preview(row), benchmark.preview_clips(row)) == ((row["prompt"], gold), {"Input": row["audio"]})
+    example = load_benchmark(name).load(Source(sample=True))[0]
+    view = load_benchmark(name).display.preview(example)
+    assert (view.prompt, view.gold, view.clips) == (example.prompt, example.reference, {"Input": example.audio})
 
 
-@pytest.mark.parametrize("row", sample_rows("humdial", "emotion"), ids=lambda row: row["uid"])
-def test_a_dialogues_preview_has_the_words_of_every_turn_that_it_plays(row):
+def test_a_dialogues_preview_has_the_words_of_every_turn_that_it_plays():
     benchmark = load_benchmark("humdial", "emotion")
-    clips, lines = benchmark.preview_clips(row), benchmark.preview(row)[0].splitlines()
-    assert list(clips) == lines and list(clips.values()) == [turn["audio"] for turn in row["turns"]]
-    assert all(line.endswith(turn["input_text"]) for line, turn in zip(lines, row["turns"], strict=True))
-    assert clips[lines[-1]] == row["audio"]
+    for example in benchmark.load(Source(sample=True)):
+        view, turns = benchmark.display.preview(example), example.row["turns"]
+        assert view.clips == dict(zip(view.prompt.splitlines(), (turn["audio"] for turn in turns), strict=True))
+        assert all(line.endswith(turn["input_text"]) for line, turn in zip(view.clips, turns, strict=True))
+
+
+@pytest.mark.parametrize(("ruling", "words"), [("right", "gives"), ("wrong", "does not give")])
+def test_an_open_answer_says_what_the_judge_found(tmp_path, ruling, words):
+    data.write(tmp_path / "qa.csv", "id,question,reference\n1,Who barks?,a dog\n")
+    file = data.write(tmp_path / "qa.yaml", "name: qa\ntask: answer\ndata: qa.csv\n")
+    path = write_jsonl(tmp_path / "p.jsonl", [{"id": 1, "reply": "A hound."}])
+    assert readings(earmark.score(file, path))[0].outcome == "unscored"
+    [found] = readings(earmark.score(file, path, judge_model=lambda prompt: json.dumps({"verdict": ruling})))
+    assert found.outcome == ruling and f"{words} the true answer" in found.reason

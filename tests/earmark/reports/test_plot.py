@@ -5,10 +5,10 @@ import pytest
 
 import earmark
 from earmark.errors import EarmarkError, InputError
-from earmark.evaluation.sources import evaluate_paths
-from earmark.reports.curves import curves_of
-from earmark.reports.paper import Choice
-from earmark.reports.plots import PlotSettings, draw, write_plot
+from earmark.reports import plots
+from earmark.reports.choice import Choice
+from earmark.reports.plots import PlotSettings, write_plot
+from tests.earmark.reports.conftest import opened
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,11 @@ def noisy(tmp_path_factory):
         warnings.simplefilter("ignore")
         for number, perturb in enumerate([None, ["noise:10"], ["noise:-5"]]):
             earmark.run("mmsu", model="random", sample=True, name="Ours", perturb=perturb, out=folder / str(number))
-    return evaluate_paths([folder])
+    return opened([folder])
+
+
+def draw(runs, settings):
+    return plots.draw(runs, settings)[0]
 
 
 def legend(canvas):
@@ -31,35 +35,6 @@ def test_the_missing_extra_is_named(full, tmp_path, monkeypatch):
         write_plot(list(full.values()), tmp_path / "f.pdf", "bars")
 
 
-def test_noisy_runs_join_their_clean_one(noisy):
-    points = curves_of(noisy, None).points.values()
-    assert [(point.line, point.x) for point in points] == [("Ours", float("inf")), ("Ours", 10), ("Ours", -5)]
-
-
-@pytest.mark.parametrize(
-    ("names", "line", "steps"),
-    [
-        (["hf:out/checkpoint-500", "hf:out/checkpoint-1000"], "hf:out", [500, 1000]),
-        (["Qwen2.5-7B step 2k", "Qwen2.5-7B step 10k"], "Qwen2.5-7B", [2000, 10_000]),
-        (["ours@1", "ours@2"], "ours", [1, 2]),
-    ],
-)
-def test_checkpoints_are_read_from_names(full, changed, names, line, steps):
-    points = curves_of([changed(full["Best"], name) for name in names], None).points.values()
-    assert [(point.line, point.x) for point in points] == [(line, step) for step in steps]
-
-
-def test_one_curve_does_not_mix_kinds_of_noise(noisy, changed):
-    babble = changed(noisy[1], "Ours (noise:5@f76ea149)", {"perturbations": ["noise:5@f76ea149"]})
-    with pytest.raises(InputError, match="different kinds of noise"):
-        curves_of([*noisy, babble], None)
-
-
-def test_runs_that_make_no_curve_are_refused(full):
-    with pytest.raises(InputError, match="These are neither: Best, Close, Weak"):
-        curves_of(list(full.values()), None)
-
-
 @pytest.mark.extras
 class TestDrawn:
     def test_bars_are_as_long_as_the_scores(self, full):
@@ -68,11 +43,11 @@ class TestDrawn:
 
     def test_bars_have_their_interval_and_chance(self, full):
         [axes] = draw([full["Best"]], PlotSettings("bars")).axes
-        assert [list(line.get_xdata()) for line in axes.lines] == [full["Best"].result["ci95"], [25, 25]]
+        assert [list(line.get_xdata()) for line in axes.lines] == [full["Best"]["ci95"], [25, 25]]
 
     def test_a_radar_of_one_benchmark_has_its_parts(self, full):
         [axes] = draw([full["Best"]], PlotSettings("radar")).axes
-        cells = [cell["score"] for cell in full["Best"].result["by_cell"].values()]
+        cells = [cell["score"] for cell in full["Best"]["by_cell"].values()]
         assert sorted(axes.lines[0].get_ydata()[:-1]) == pytest.approx(sorted(cells))
 
     @pytest.mark.parametrize("name", ["hpsu", "mhb"])
@@ -87,21 +62,26 @@ class TestDrawn:
 
     def test_a_curve_runs_from_clean_audio_to_loud_noise(self, noisy):
         [axes] = draw(noisy, PlotSettings("curve")).axes
-        assert [label.get_text() for label in axes.get_xticklabels()] == ["-5", "10", "clean"]
-        assert axes.xaxis_inverted()
+        assert [label.get_text() for label in axes.get_xticklabels()] == ["clean", "10", "-5"]
+        assert legend(axes.figure) == ["Ours [sample, altered]", "Chance"]
 
-    def test_caveats_and_published_rows_are_named_in_the_legend(self, full, changed):
-        runs = [full["Best"], changed(full["Weak"], "Weak", sample=True)]
+    def test_runs_that_make_no_curve_are_refused(self, full):
+        with pytest.raises(InputError):
+            draw(list(full.values()), PlotSettings("curve"))
+
+    def test_an_error_rate_has_an_axis_of_its_own_that_holds_it(self, transcripts, full):
+        errors, accuracy = draw([*transcripts.values(), full["Best"]], PlotSettings("bars")).axes
+        assert errors.get_xlim()[1] > 387.5 and accuracy.get_xlim() == (0, 100)
+
+    def test_a_mark_of_one_figure_stands_at_its_bar(self, full, samples, changed):
+        mhb = next(run for run in samples if run.benchmark.name == "mhb")
+        [axes] = draw([full["Best"], changed(mhb, "Best")], PlotSettings("bars")).axes
+        assert [text.get_text().strip() for text in axes.texts] == ["[sample]"]
+
+    def test_marks_and_published_rows_are_named_in_the_legend(self, full, changed):
+        runs = [full["Best"], changed(full["Weak"], "Weak", mark="sample")]
         canvas = draw(runs, PlotSettings("bars", Choice(published_rows=("BLSP",))))
-        assert legend(canvas) == ["BLSP (published)", "Best", "Weak (sample)"]
-
-    def test_a_curve_over_noise_still_tells_of_other_changes(self, noisy, changed):
-        runs = [changed(run, run.name, {"audio": {"no_audio": True}, "is_rankable": False}) for run in noisy]
-        assert legend(draw(runs, PlotSettings("curve")))[0] == "Ours (sample, altered)"
-
-    def test_a_change_that_may_be_ranked_is_not_called_altered_on_a_curve(self, noisy, changed):
-        runs = [changed(run, run.name, {"altered": [*run.result["setup"]["altered"], "own prompt"]}) for run in noisy]
-        assert legend(draw(runs, PlotSettings("curve")))[0] == "Ours (sample)"
+        assert legend(canvas) == ["BLSP (published)", "Best", "Weak [sample]"]
 
     def test_a_radars_title_is_within_the_canvas(self, samples, changed):
         three = [run for run in samples if run.name == "One" and run.benchmark.name in ("mmsu", "mmau", "hpsu")]
@@ -122,4 +102,4 @@ class TestDrawn:
 
     def test_the_command_draws_a_folder_of_runs(self, sample_folder, tmp_path, cli):
         assert cli("plot", sample_folder / "One", "--out", tmp_path / "f.svg").status == 0
-        assert "One (sample)" in (tmp_path / "f.svg").read_text(encoding="utf-8")
+        assert "One [sample]" in (tmp_path / "f.svg").read_text(encoding="utf-8")

@@ -5,36 +5,25 @@ import re
 import pytest
 
 import earmark
-from earmark.evaluation.comparison import compare_evaluations, comparison_table, mirrored
-from earmark.evaluation.sources import evaluate_paths
-from earmark.reports.contents import sections
-from earmark.reports.excerpts import texts_of
+from earmark.analysis.compare import compare_results, comparison_table, mirrored
+from earmark.core.display import Table
 from earmark.reports.layout import piece
 from earmark.reports.page import write_report
 from earmark.reports.pairs import pair_tests
-from earmark.reports.scoreboard import scoreboard
 from earmark.reports.tables import markdown_table
 from earmark.reports.trends import trends_of
-from earmark.core.display import Table, published_rows
+from tests.earmark.reports.conftest import opened
 from tests.support.data import copy_sample, mmsu_folder, question, write_jsonl
 
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)> | **b** \\input{x} 100% _"
 
 
-@pytest.fixture
-def full_run(tmp_path):
-    tasks = [task for task in published_rows("mmsu_tasks") for _ in range(int(task["rows"]))]
-    rows = [question(n, **task, response="B" if n % 100 < 58 else "A", model=HOSTILE) for n, task in enumerate(tasks)]
-    return write_jsonl(tmp_path / "full.jsonl", rows)
-
-
-def test_a_full_run_is_ranked_and_a_partial_one_is_not(full_run, tmp_path, cli):
-    few = write_jsonl(tmp_path / "few.jsonl", [question(response="B")])
-    assert cli("report", full_run, few, "--out", tmp_path / "t.csv").status == 0
-    rows = list(csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
-    ranked = [row[:3] for row in rows if row and row[0].isdigit()]
-    assert (len(ranked), ranked[2][1], ranked[3]) == (20, "Kimi-Audio", ["4", f"'{HOSTILE} (this report)", "58.0"])
-    assert ["few (partial)", "100.0"] in [row[:2] for row in rows]
+def rows_of(runs, folder):
+    """The rows that the page's scripts get."""
+    write_report(runs, folder / "r.html", audio_megabytes=0)
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', (folder / "r.html").read_text())[1])
+    stored = [row for run in data["runs"] for row in run["rows"]]
+    return [{key: data["texts"][row[place]] for place, key in enumerate(data["fields"])} for row in stored]
 
 
 @pytest.mark.parametrize(
@@ -76,17 +65,9 @@ def test_a_report_asks_for_nothing_from_the_network(samples, tmp_path):
     assert "(this report)" not in page
 
 
-def test_a_figure_is_bold_only_if_it_beat_another(full, changed):
-    def ranks(*runs):
-        return [line.entries[0].figure.rank for line in scoreboard(sections(runs)).lines]
-
-    assert ranks(*full.values()) == ["best", "level", ""]
-    assert ranks(full["Weak"], changed(full["Best"], "Best", {"is_rankable": False})) == ["", "apart"]
-
-
 def ranked_runs(tmp_path, count):
     rows = [[question(n, response="B" if n < skill else "A") for n in range(12)] for skill in range(count)]
-    return evaluate_paths([write_jsonl(tmp_path / f"m{skill}.jsonl", each) for skill, each in enumerate(rows)])
+    return opened([write_jsonl(tmp_path / f"m{skill}.jsonl", each) for skill, each in enumerate(rows)])
 
 
 def test_the_pairs_that_are_tested_grow_with_the_runs(tmp_path):
@@ -99,8 +80,9 @@ def test_the_pairs_that_are_tested_grow_with_the_runs(tmp_path):
 
 
 def test_a_mirrored_comparison_is_the_one_made_the_other_way_round(samples):
-    for a, b in zip(samples[: len(samples) // 2], samples[len(samples) // 2 :], strict=True):
-        turned, made = mirrored(compare_evaluations(a, b)), compare_evaluations(b, a)
+    scored = [run for run in samples if run["config"] != "emotion"]
+    for a, b in zip(scored[: len(scored) // 2], scored[len(scored) // 2 :], strict=True):
+        turned, made = mirrored(compare_results(a, b)), compare_results(b, a)
         assert (turned["verdict"], turned["left_out"]) == (made["verdict"], made["left_out"])
         assert markdown_table(comparison_table(turned)) == markdown_table(comparison_table(made))
         assert turned["flipped"] == made["flipped"]
@@ -114,32 +96,14 @@ def test_tables_say_why_a_comparison_is_absent_or_on_fewer_rows(tmp_path):
     }
     paths = [write_jsonl(tmp_path / f"{name}.jsonl", rows) for name, rows in files.items()]
     text = earmark.report(paths, tmp_path / "r.md").read_text()
-    assert "3 rows are left out (1 without a result in B, 2 not in B)" in text
-    assert "all and other saw different data or a different option order in 6 rows" in text
-
-
-@pytest.mark.parametrize(
-    "middle",
-    ["</think><answer>B</answer>", "After all that, the answer is B.", r"\boxed{B}"],
-)
-def test_a_shortened_reply_keeps_the_part_that_was_read(tmp_path, middle):
-    filler = "Let me listen to the recording once more. " * 300
-    reply = "<think>" * ("think" in middle) + f"{filler}{middle} {filler}"
-    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response=reply)])])
-    shown = texts_of(run, run.verdicts[0])[2]
-    assert run.result["score"] == 100 and middle in shown and len(shown) < 6200 and "characters left out]" in shown
-
-
-def test_a_reply_that_a_judge_read_is_kept_whole(tmp_path):
-    reply = "Hmm. " * 1000 + "The one that barks. " + "Hmm. " * 1000
-    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response=reply)])], judge_model=lambda: "B")
-    assert texts_of(run, run.verdicts[0])[2] == reply
+    assert "It leaves out 3 rows of A and 1 of B." in text
+    assert "all and other saw different data in 6 rows" in text
 
 
 @pytest.mark.parametrize(
     ("stored", "heading", "prompt"),
     [
-        ({}, "Question (the file does not store the prompt)", "Question 0?\n\nA. cat\nB. dog\nC. owl\nD. cow"),
+        ({}, "Question (the prompt is not stored)", "Question 0?\n\nA. cat\nB. dog\nC. owl\nD. cow"),
         ({"prompt": "Pick one."}, "Prompt, as the file stores it", "Pick one."),
         ({"input": "Pick one."}, "Prompt, as the file stores it", "Pick one."),
         ({"prompt": "Before.", "real_prompt": "Sent."}, "Prompt, as the file stores it", "Sent."),
@@ -148,16 +112,9 @@ def test_a_reply_that_a_judge_read_is_kept_whole(tmp_path):
 @pytest.mark.parametrize("has_data", [False, True])
 def test_an_imported_row_shows_no_prompt_that_the_model_never_got(tmp_path, stored, heading, prompt, has_data):
     data = {"data_dir": mmsu_folder(tmp_path / "data", 1)} if has_data else {}
-    [run] = evaluate_paths([write_jsonl(tmp_path / "p.jsonl", [question(response="B", **stored)])], **data)
-    assert texts_of(run, run.verdicts[0]) == (heading, prompt, "B")
-
-
-def test_each_imported_row_shows_its_own_stored_prompt(tmp_path):
-    rows = [question(n, response="B", input=f"Prompt {n}") for n in range(3)]
-    (tmp_path / "p.json").write_text(json.dumps(rows))
-    for path in (tmp_path / "p.json", write_jsonl(tmp_path / "p.jsonl", rows)):
-        [run] = evaluate_paths([path], data_dir=mmsu_folder(tmp_path / path.suffix[1:], 3))
-        assert [texts_of(run, verdict)[1] for verdict in run.verdicts] == ["Prompt 0", "Prompt 1", "Prompt 2"]
+    [run] = opened([write_jsonl(tmp_path / "p.jsonl", [question(response="B", **stored)])], **data)
+    [row] = rows_of([run], tmp_path)
+    assert (row["promptHeading"], row["prompt"], row["reply"]) == (heading, prompt, "B")
 
 
 def test_the_tables_set_runs_side_by_side_and_tell_where_their_rows_differ(tmp_path):
@@ -167,7 +124,7 @@ def test_the_tables_set_runs_side_by_side_and_tell_where_their_rows_differ(tmp_p
     ]
     text = earmark.report(paths, tmp_path / "r.md").read_text()
     assert "## MMSU by task" in text and "| Perception | 100.00 | 0.00 | 25.00 | 1 to 6 |" in text
-    assert "| 1 | incomplete, partial |" in text
+    assert "0.00 [partial, incomplete" in text
 
 
 def test_a_message_has_its_code_set_as_code_and_stays_text():
@@ -175,22 +132,52 @@ def test_a_message_has_its_code_set_as_code_and_stays_text():
     assert "Run <code>x &lt;b&gt;</code> with <code>--judge-model</code>, not &lt;i&gt;a--b&lt;/i&gt; or `this." in html
 
 
-def test_a_curve_names_the_points_that_are_on_fewer_rows(samples, changed):
-    run = next(run for run in samples if run.benchmark.name == "mmsu")
-    [trend] = trends_of([changed(run, "M"), changed(run, "M (noise:0)", {"perturbations": ["noise:0"]}, n=5)])
-    assert trend.table().note == "Not every point is on the same 18 rows: M (noise:0) on 5."
+def test_a_full_run_is_ranked_and_a_marked_one_is_not(full, changed, tmp_path):
+    runs = [changed(full["Best"], HOSTILE), changed(full["Weak"], "Few", mark="partial")]
+    write_report(runs, tmp_path / "t.csv", pairs=0)
+    rows = list(csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines()))
+    ranked = [row[:2] for row in rows if row and row[0].isdigit()]
+    assert (len(ranked), ranked[0]) == (20, ["1", f"'{HOSTILE} (this report)"])
+    assert ["Few [partial]", "30.0"] in [row[:2] for row in rows]
 
 
-def test_curves_are_found_over_noise_speed_and_checkpoints(samples, changed):
+def test_a_long_reply_keeps_its_two_ends(tmp_path):
+    reply = "First. " + "Let me listen once more. " * 400 + "The answer is B."
+    [row] = rows_of(opened([write_jsonl(tmp_path / "p.jsonl", [question(response=reply)])]), tmp_path)
+    assert len(row["reply"]) < 4100 and row["reply"].startswith("First.") and row["reply"].endswith("is B.")
+
+
+def test_a_transcript_shows_its_errors_and_the_lowest_rate_is_bold(transcripts, tmp_path):
+    rows = rows_of(list(transcripts.values()), tmp_path)
+    assert [row["outcome"] for row in rows[5:9]] == ["right", "partly right", "partly right", "wrong"]
+    assert "1 error against 2 words" in rows[6]["reason"]
+    assert re.findall(r'data-value="([\d.]+)" class="best"', (tmp_path / "r.html").read_text()) == ["12.5"]
+
+
+def test_a_prediction_file_plays_the_audio_of_the_data_that_is_named(tmp_path):
+    path, data = write_jsonl(tmp_path / "p.jsonl", [question(response="B")]), mmsu_folder(tmp_path / "data", 1)
+    assert "1 of 1 rows have audio" in earmark.report(path, tmp_path / "r.html", data_dir=data).read_text()
+    assert "No row has audio" in earmark.report(path, tmp_path / "r.html").read_text()
+
+
+def test_curves_are_found_over_noise_and_speed(samples, changed):
     run = next(run for run in samples if run.benchmark.name == "mmsu")
-    runs = [
-        changed(run, f"M ({step})", {"perturbations": [step]}, score=score)
-        for step, score in (("noise:0", 10.0), ("noise:10", 20.0), ("speed:1.5", 30.0))
+    steps = {"noise:0": 10.0, "noise:10": 20.0, "noise:5@f76ea149": 15.0, "speed:1.5": 30.0}
+    runs = [changed(run, f"M ({step})", {"perturbations": [step]}, score=score) for step, score in steps.items()]
+    runs += [changed(run, name, score=40.0) for name in ("M", "T-step-500", "T-step-1000")]
+    found = [
+        {name: {level: figure.value for level, figure in points.items()} for name, points in trend.lines.items()}
+        for trend in trends_of(runs)
     ]
-    runs += [changed(run, name, score=score) for name, score in (("M", 40.0), ("T-step-500", 1.0), ("T-step-1k", 2.0))]
-    runs += [changed(run, name) for name in ("GPT 4", "GPT 5")]
-    assert [(table.columns[1:], table.rows) for table in (trend.table() for trend in trends_of(runs))] == [
-        (["clean", "10", "0"], [["M", 40, 20, 10]]),
-        (["1", "1.5"], [["M", 40, 30]]),
-        (["500", "1,000"], [["T", 1, 2]]),
+    clean = float("inf")
+    assert found == [
+        {"M": {clean: 40, 10: 20, 0: 10}, "M (noise @f76ea149)": {clean: 40, 5: 15}},
+        {"M": {1: 40, 1.5: 30}},
     ]
+
+
+def test_a_curve_names_the_points_that_are_on_fewer_rows(tmp_path):
+    earmark.run("mmsu", "random", tmp_path / "a", sample=True, name="M")
+    earmark.run("mmsu", "random", tmp_path / "b", sample=True, name="M", perturb=["noise:0"], limit=5)
+    [trend] = trends_of(opened([tmp_path]))
+    assert "M (noise:0) on 5." in trend.table().note

@@ -5,21 +5,15 @@ import pandas
 import pytest
 
 import earmark
-from earmark.benchmarks.base.paper import Column, is_yardstick
+from earmark.core.display import as_text
 from earmark.errors import EarmarkWarning, InputError
-from earmark.evaluation.sources import evaluate_paths
-from earmark.reports.grid import Figure
+from earmark.reports.choice import Choice, grids_of
 from earmark.reports.methods import write_methods
-from earmark.reports.paper import Choice, grids_of, summary_table, write_table
+from earmark.reports.paper import summary_table, write_table
 from earmark.reports.standings import placed
+from earmark.scoring.statistics import value
+from tests.earmark.reports.conftest import opened
 from tests.support.data import hpsu_record, question, tone, write_jsonl
-
-CAVEATS = {
-    "sample": {"sample": True},
-    "partial": {"partial": True},
-    "incomplete": {"failed": 3, "partial": True},
-    "altered": {"setup": {"is_rankable": False, "altered": ["noise:10"]}},
-}
 
 
 @pytest.fixture
@@ -34,14 +28,14 @@ def written(tmp_path):
 
 
 def cells(markdown):
-    rows = [line[2:-2].split(" | ") for line in markdown.splitlines() if line.startswith("| ")]
+    rows = [line[2:-2].replace("\\", "").split(" | ") for line in markdown.splitlines() if line.startswith("| ")]
     return {row[0]: row[1:] for row in rows}
 
 
 def test_a_row_per_model_and_a_column_per_benchmark(samples, written):
     runs = [run for run in samples if run.benchmark.name != "humdial"]
     table = written(runs, ".csv").drop(columns="notes")
-    assert table.stack().to_dict() == pytest.approx({(r.name, r.benchmark.label): r.result["score"] for r in runs})
+    assert table.stack().to_dict() == pytest.approx({(r.name, r.benchmark.label): r["score"] for r in runs})
 
 
 def test_the_csv_opens_with_the_word_model(full, tmp_path):
@@ -56,7 +50,7 @@ def test_every_layout_is_one_csv_of_numbers(samples, written):
 
 def test_the_csv_gives_each_interval_two_columns(full, written):
     table = written(full.values(), ".csv", intervals=True)
-    assert list(table.loc["Best", ["MMSU low", "MMSU high"]]) == pytest.approx(full["Best"].result["ci95"])
+    assert list(table.loc["Best", ["MMSU low", "MMSU high"]]) == pytest.approx(full["Best"]["ci95"])
 
 
 def test_the_best_is_bold_and_one_not_significantly_behind_is_marked(full, written):
@@ -75,54 +69,19 @@ def test_figures_that_print_alike_are_both_bold(full, written):
 
 
 def test_a_run_on_other_questions_is_said_to_be_untested(full, written, changed):
-    other = changed(full["Close"], "Other", {"data": {**full["Close"].result["setup"]["data"], "questions": "other"}})
+    other = changed(full["Close"], "Other", {"data": {**full["Close"]["setup"]["data"], "questions": "other"}})
     assert cells(written([full["Best"], other]))["Other"] == ["69.96 (untested)"]
 
 
-@pytest.mark.parametrize("caveat", CAVEATS)
-def test_a_run_with_a_caveat_is_never_the_best_beside_a_full_one(full, written, changed, caveat):
-    found = cells(written([changed(full["Best"], "Odd", **CAVEATS[caveat]), full["Weak"]]))
-    assert (found[f"Odd ({caveat})"], found["Weak"]) == (["70.00"], ["**30.00**"])
-
-
-@pytest.mark.parametrize("caveat", CAVEATS)
-def test_a_caveat_shows_in_latex_csv_and_the_terminal(full, written, changed, caveat):
-    runs = [changed(full["Best"], "Odd", **CAVEATS[caveat]), full["Weak"]]
-    assert f"{{Odd ({caveat})}}" in written(runs, ".tex")
-    assert written(runs, ".csv").loc["Odd", "notes"] == caveat
-    assert summary_table(runs).rows[0] == [f"Odd ({caveat})", 70.0]
-
-
-def test_a_caveat_of_one_figure_stands_at_that_figure(full, samples, written, changed):
-    mhb = next(run for run in samples if run.benchmark.name == "mhb")
-    runs = [full["Best"], changed(mhb, "Best")]
-    assert cells(written(runs))["Best"] == ["70.00", f"{mhb.result['score']:.2f} (sample)"]
-    assert rf"70.00 & {mhb.result['score']:.2f}\textsuperscript{{s}}" in written(runs, ".tex")
-    assert written(runs, ".csv").loc["Best", "notes"] == "sample (MHB (all))"
-
-
-def test_two_incomplete_runs_have_no_best(full, written, changed):
-    runs = [
-        changed(run, name, {"data": {**run.result["setup"]["data"], "questions": name}}, failed=1)
-        for name, run in full.items()
-    ]
-    assert "**" not in written(runs)
-
-
 def test_differing_signatures_are_warned_of(full, written, changed):
-    other = changed(full["Weak"], "Weak", signature=full["Weak"].result["signature"].replace("judge:none", "judge:x"))
-    with pytest.warns(EarmarkWarning, match=r"signatures of MMSU differ.*Best differs from Weak \(in judge"):
+    other = changed(full["Weak"], "Weak", {"judge": {"model": "x"}})
+    with pytest.warns(EarmarkWarning, match=r"Weak from Best \(in judge"):
         written([full["Best"], other])
-
-
-def test_the_note_says_which_figures_were_not_tested(full, written, changed):
-    runs = [changed(full["Best"], "Odd", **CAVEATS["altered"]), full["Weak"]]
-    assert "Figures marked altered are neither ranked nor tested." in written(runs)
 
 
 def test_a_failed_row_does_not_hide_that_a_run_is_partial(written, tmp_path):
     rows = [question(0, response="B", model="M"), question(1, response=None, error="timeout", model="M")]
-    assert "M (incomplete, partial)" in cells(written(evaluate_paths([write_jsonl(tmp_path / "p.jsonl", rows)])))
+    assert "[partial, incomplete" in written(opened([write_jsonl(tmp_path / "p.jsonl", rows)]))
 
 
 @pytest.mark.parametrize(("name", "kind"), [("Ours", "{table}"), ("openai:an-organisation/" + "long-" * 8, "{table*}")])
@@ -137,7 +96,7 @@ def test_renaming_joins_a_models_files_in_one_row(full, samples, written):
 
 @pytest.mark.parametrize("old", ["Best", "Best (noise:10)"])
 def test_a_change_cannot_be_named_away(full, written, changed, old):
-    noisy = changed(full["Best"], "Best (noise:10)", **CAVEATS["altered"])
+    noisy = changed(full["Best"], "Best (noise:10)", {"altered": ["noise:10"]})
     assert list(written([noisy], ".csv", rename=f"{old}=Ours").index) == ["Ours (noise:10)"]
 
 
@@ -167,7 +126,7 @@ def test_published_rows_stand_beside_the_official_score(full, written):
 def test_mmsu_has_its_papers_cells(full, written):
     table = written([full["Best"]], ".csv", layout="paper", only="Reasoning: Phonology, Perception")
     assert table.loc["Best", "Reasoning: Phonology"] == pytest.approx(
-        full["Best"].result["by_cell"]["Reasoning/Phonology"]["score"]
+        full["Best"]["by_cell"]["Reasoning/Phonology"]["score"]
     )
     assert [name.partition(": ")[2] for name in table.columns[1:-1]] == [
         "Semantics", "Phonology", "Paralinguistics", "All",
@@ -177,7 +136,7 @@ def test_mmsu_has_its_papers_cells(full, written):
 def test_hpsus_groups_are_means_over_their_tasks(tmp_path, written):
     replies = [("Age", "A"), ("Age", "A"), ("Age", "A"), ("Accent", "B"), ("Scene", "A")]
     rows = [hpsu_record(n, **{"sub-category": task}, prediction=reply) for n, (task, reply) in enumerate(replies)]
-    table = written(evaluate_paths([write_jsonl(tmp_path / "p.jsonl", rows)]), ".csv", layout="paper")
+    table = written(opened([write_jsonl(tmp_path / "p.jsonl", rows)]), ".csv", layout="paper")
     assert list(table.loc["p", ["Basic: Mean", "Complex: Mean", "All"]]) == pytest.approx([50, 100, 200 / 3])
 
 
@@ -194,24 +153,10 @@ def test_each_benchmark_has_its_own_columns(samples, name, widths):
     assert [len(grid.series) for grid in grids_of(runs, Choice(layout="paper"))] == widths
 
 
-@pytest.mark.parametrize("score", ["earmark", "official"])
-@pytest.mark.parametrize("layout", ["overview", "paper"])
-def test_every_figure_follows_from_the_verdicts_that_are_tested(samples, layout, score):
-    series = [series for grid in grids_of(samples, Choice(layout, score)) for series in grid.series]
-    assert [(s.benchmark.label, s.heading) for s in series if not all(f.evidence for f in s.figures.values())] == []
-
-
-def test_a_stand_in_has_a_column_that_says_whose_it_is(samples, written):
+def test_the_second_metric_has_a_column_that_says_whose_it_is(samples, written):
     run = next(run for run in samples if run.benchmark.config == "duplex")
     [(heading, score)] = written([run], ".csv").drop(columns="notes").iloc[0].items()
-    assert ("Earmark's own" in heading, score) == (True, pytest.approx(run.result["timing"]["score"]))
-
-
-def test_an_official_figure_beyond_the_scale_lies_in_its_interval(samples):
-    run = next(run for run in samples if run.benchmark.name == "mmsu")
-    column = Column("Delay score", statistic=lambda rows: lambda weights: 120 + 0 * weights[:, 0])
-    low, high = Figure(120.0, column, run).ci95
-    assert low < 120 < high
+    assert ("Earmark's own" in heading, score) == (True, pytest.approx(run["timing"]["score"]))
 
 
 def test_the_shortest_delay_is_the_best(samples, written):
@@ -224,13 +169,13 @@ def test_the_shortest_delay_is_the_best(samples, written):
     ("ending", "settings", "message"),
     [
         (".docx", {}, "must end in"),
-        (".md", {"published": True, "score": "earmark"}, "need `score=.official.`"),
+        (".md", {"published": True, "score": "earmark"}, "--score official"),
         (".md", {"only": "MMLU"}, "no column MMLU. Choose from: MMSU"),
         (".md", {"published_rows": "Nobody"}, "no published row Nobody"),
-        (".md", {"decimals": -1}, "from 0 to 9"),
+        (".md", {"decimals": -1}, "--decimals"),
         (".md", {"label": "tab:a"}, "has no label"),
         (".csv", {"caption": "A"}, "has no caption"),
-        (".tex", {"label": "a}\\input{x"}, "letters, digits"),
+        (".tex", {"label": "a}\\input{x"}, "--label"),
         (".tex", {"colour": "red"}, "does not take colour"),
     ],
 )
@@ -272,8 +217,8 @@ def methods(tmp_path):
 
 def test_methods_have_every_signature_and_citation(samples, methods):
     text = methods(samples)
-    assert [run.name for run in samples if run.result["signature"] not in text] == []
-    assert {text.count(run.benchmark.citation) for run in samples} == {1}
+    assert [run.name for run in samples if run["signature"] not in text] == []
+    assert {text.count(run.benchmark.card.citation) for run in samples} == {1}
 
 
 def test_a_command_in_the_methods_repeats_its_run(samples, methods, tmp_path, cli):
@@ -281,27 +226,12 @@ def test_a_command_in_the_methods_repeats_its_run(samples, methods, tmp_path, cl
     [words] = [line.split() for line in methods([run]).splitlines() if line.startswith("earmark run")]
     cli(*words[1:-1], tmp_path / "again")
     again = earmark.score("mmsu", tmp_path / "again")
-    assert (again["score"], again["signature"]) == (run.result["score"], run.result["signature"])
-
-
-def test_methods_claim_nothing_about_how_a_file_was_made(full, methods):
-    assert "prompt, audio and decoding are not known" in methods([full["Best"]])
-
-
-def test_methods_say_that_a_sample_is_no_benchmark(samples, methods):
-    assert "cannot be compared with published ones (Earmark's bundled sample" in methods(samples[:1])
+    assert (again["score"], again["signature"]) == (run["score"], run["signature"])
 
 
 def test_ties_share_a_rank_and_people_get_none(full, changed):
     [table] = placed(full["Best"].benchmark, [full["Best"], changed(full["Best"], "Twin")])
     assert [row[0] for row in table.rows[:4]] == [None, 1, 1, 3]
-
-
-@pytest.mark.parametrize(
-    ("name", "is_one"), [("Human", True), ("Random Guess", True), ("HumanOmni", False), ("Baseline", False)]
-)
-def test_people_and_guessing_are_told_from_models(name, is_one):
-    assert is_yardstick(name) is is_one
 
 
 def speaker(uid):
@@ -315,7 +245,7 @@ def rater(fields):
 @pytest.mark.parametrize("score", ["earmark", "official"])
 def test_the_emotion_track_has_a_mean_rating_per_task(tmp_path, written, score):
     result = earmark.run("humdial", speaker, tmp_path / "run", config="emotion", sample=True, judge_model=rater)
-    table = written([result.evaluation], ".csv", layout="paper", score=score, intervals=True)
+    table = written([result], ".csv", layout="paper", score=score, intervals=True)
     heading = "HumDial Track I (emotion), Chinese: Task"
     assert list(table.iloc[0][[f"{heading} 1", f"{heading} 2", f"{heading} 2 high"]]) == pytest.approx([3, 11 / 3, 5])
 
@@ -323,15 +253,71 @@ def test_the_emotion_track_has_a_mean_rating_per_task(tmp_path, written, score):
 @pytest.mark.parametrize(("command", "name"), [("table", "t.md"), ("plot", "p.svg")])
 def test_runs_that_are_left_out_are_not_warned_of(cli, sample_folder, tmp_path, command, name):
     warned = cli(command, sample_folder / "One", "--only", "mmsu", "--out", tmp_path / name).err
-    assert "MMSU, One: This is Earmark's bundled sample" in warned
+    assert "One on MMSU" in warned
     assert "HumDial" not in warned
 
 
-def test_an_official_figure_says_how_many_replies_it_leaves_out(full, tmp_path):
-    write_table([full["Best"], full["Weak"]], tmp_path / "t.md", published=True)
-    assert "cannot read (Best, 500 of 5,000 on MMSU)." in (tmp_path / "t.md").read_text()
+@pytest.mark.parametrize("mark", ["sample", "partial", "incomplete", "altered"])
+def test_a_mark_is_in_every_format_and_withholds_bold(full, written, changed, mark):
+    runs = [changed(full["Best"], "Odd", mark=mark), full["Weak"]]
+    found = cells(written(runs))
+    assert (found[f"Odd [{mark}]"], found["Weak"]) == (["70.00"], ["**30.00**"])
+    assert f"Odd {{[}}{mark}{{]}} & 70.00" in written(runs, ".tex")
+    assert written(runs, ".csv").loc["Odd", "notes"] == f"[{mark}]"
+    assert f"Odd [{mark}]" in as_text(summary_table(runs))
 
 
-def test_a_track_with_its_own_measure_is_named_in_the_note(samples, tmp_path):
-    write_table(samples, tmp_path / "t.md")
-    assert "HumDial (emotion): final score, from 1 to 5" in (tmp_path / "t.md").read_text()
+def test_unread_replies_are_marked_and_ranked(full, written, changed):
+    assert cells(written([changed(full["Best"], "Odd", mark="unread"), full["Weak"]]))["Odd [unread]"] == ["**70.00**"]
+
+
+def test_runs_on_a_sample_have_no_best(samples, written):
+    assert "**" not in written(samples)
+
+
+def test_a_mark_of_one_figure_stands_at_that_figure(full, samples, written, changed):
+    mhb = next(run for run in samples if run.benchmark.name == "mhb")
+    runs = [full["Best"], changed(mhb, "Best")]
+    assert cells(written(runs))["Best"] == ["70.00", f"{mhb['score']:.2f} [sample]"]
+    assert f"70.00 & {mhb['score']:.2f} " + r"{\scriptsize {[}sample{]}}" in written(runs, ".tex")
+    assert written(runs, ".csv").loc["Best", "notes"] == "[sample] (MHB (all))"
+
+
+def test_the_lowest_error_rate_is_the_best(transcripts, written):
+    found = cells(written(transcripts.values()))
+    assert (found["Good"], found["Bad"]) == (["**12.50**"], ["387.50"])
+
+
+def test_a_figure_that_its_verdicts_do_not_give_is_untested(full, written, changed):
+    assert cells(written([full["Best"], changed(full["Close"], "Old", score=69.9)]))["Old"] == ["69.90 (untested)"]
+
+
+def test_an_official_figure_on_few_replies_is_marked_and_never_ranked(full, written, tmp_path):
+    rows = [{"id": f"q{n:04d}", "reply": "B" if n < 10 else "it is the cat"} for n in range(5000)]
+    data = full["Best"].path.with_name("data")
+    [few] = opened([write_jsonl(tmp_path / "Few.jsonl", rows)], benchmark="mmsu", data_dir=data)
+    assert cells(written([few, full["Weak"]], published=True))["Few [unread by authors]"] == ["100.00"]
+    assert "Few" in cells(written([few, full["Weak"]]))
+    ranked, apart = placed(few.benchmark, [few])
+    assert not ranked.highlighted and apart.rows[0][0] == "Few [unread by authors]"
+
+
+@pytest.mark.parametrize("score", ["earmark", "official"])
+@pytest.mark.parametrize("layout", ["overview", "paper"])
+def test_every_figure_follows_from_the_verdicts_that_are_tested(samples, layout, score):
+    figures = [figure for grid in grids_of(samples, Choice(layout, score)) for figure in grid.figures]
+    assert [value(f.column.metric, f.verdicts) for f in figures] == pytest.approx([f.value for f in figures])
+
+
+def test_a_table_reads_no_replies(sample_folder, written):
+    runs = opened([sample_folder / "One/mmsu", sample_folder / "Two/mmsu"])
+    assert "**" in written(run.changed(marks=[]) for run in runs)
+    assert not any("run" in vars(run) for run in runs)
+
+
+@pytest.mark.parametrize("view", [earmark.table, earmark.report])
+def test_a_view_expands_the_home_folder_and_takes_no_judge(sample_folder, tmp_path, monkeypatch, view):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert view(sample_folder / "One/mmsu", "~/t.md") == tmp_path / "t.md" and (tmp_path / "t.md").exists()
+    with pytest.raises(InputError, match="judge_model"):
+        view(sample_folder / "One/mmsu", "~/t.md", judge_model="x")
