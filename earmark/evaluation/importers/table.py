@@ -106,8 +106,8 @@ class Table:
     def _with_replies(self, benchmark: Benchmark, records: list[Record]) -> list[Record]:
         if not self.layout:
             self._name_ids(records)
-            usual = [self.hints.reply_column] if self.hints.reply_column else [*REPLIES, benchmark.data.columns.reply]
-            columns = self._columns(records, usual, "--reply-column")
+            named, usual = self.hints.reply_column, ["reply", benchmark.data.columns.reply, *REPLIES]
+            columns = self._columns(records, [named] if named else usual, "--reply-column")
             for record in records:
                 _take_reply(record, columns)
         for record in records:
