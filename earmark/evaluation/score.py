@@ -148,9 +148,11 @@ def _graded(run: Run, given: Mapping[str, Any], out: RunFolder | None, is_plain:
     graded = grade(run, settings, kept)
     result = _saved(run, graded, out)
     is_paid_for = graded.method.needs and (settings.judging.judge_model or settings.options)
-    if is_paid_for and len(folders) == 1 and not (out or settings.name or checked(Filter, given)):
+    if is_paid_for and len(folders) == 1 and not (out or checked(Filter, given)):
+        unnamed = msgspec.structs.replace(run.manifest, name=folders[0].manifest().name)
+        stored = summarise(replace(run, manifest=unnamed), graded) if settings.name else result
         with suppress(OSError, InputError), folders[0].locked():  # it may be read-only, or running
-            rescoring.save(folders[0], graded, result, kept)
+            rescoring.save(folders[0], graded, stored, kept)
     return result
 
 

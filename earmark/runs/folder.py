@@ -134,8 +134,14 @@ class RunFolder:
         return header
 
     def graded(self) -> Graded:
-        rulings = read_json(self.rulings_path)["rulings"] if self.rulings_path.exists() else {}
-        return Graded(msgspec.convert(self.header(), Method), self._verdicts(), rulings)
+        try:
+            rulings = read_json(self.rulings_path)["rulings"] if self.rulings_path.exists() else {}
+            return Graded(msgspec.convert(self.header(), Method), self._verdicts(), rulings)
+        except (msgspec.ValidationError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self.rulings_path} or {self.verdicts_path.name} is damaged ({error}).",
+                remedy="Delete both, and score the folder again.",
+            ) from None
 
     def result(self) -> Result | None:
         """The stored result, unless it is of an earlier format or the replies have changed since."""

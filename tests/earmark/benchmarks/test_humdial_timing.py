@@ -274,5 +274,7 @@ def test_tables_that_agree_need_no_explaining(unjudged):
 def test_a_scenario_whose_rows_all_failed_has_no_latency_of_zero(tmp_path):
     for path in outputs(tmp_path, ideal).glob("*/ask/*.wav"):
         write(path, b"not audio")
-    figures = score(tmp_path)["official"]["by_language"]["en"]["by_scenario"]["ask"]
-    assert (figures["stop"], figures["response"]) == (None, None)
+    figures = score(tmp_path)["official"]["by_language"]["en"]
+    others = [figures["by_scenario"][name]["response"] for name in INTERRUPTIONS[1:]]
+    assert "ask" not in figures["by_scenario"]
+    assert figures["response_latency"] == pytest.approx(np.mean(others), abs=0.001)

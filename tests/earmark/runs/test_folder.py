@@ -224,3 +224,17 @@ def test_a_function_that_judges_is_asked_again_unless_it_has_a_version(run, tmp_
 
 def test_a_new_run_never_gets_the_rulings_of_an_edited_function(run):
     assert [run(letter, judge_model=lambda letter=letter: letter)["score"] for letter in "BA"] == [100, 0]
+
+
+def test_verdicts_are_kept_whatever_the_command_calls_the_run(run, tmp_path):
+    name = run()["name"]
+    assert earmark.score("mmsu", tmp_path / "run", judge_model=lambda: "B", name="Ours")["name"] == "Ours"
+    assert [shown(tmp_path / "run")[key] for key in ("score", "name")] == [100, name]
+
+
+@pytest.mark.parametrize("content", ["{", "{}", "[]"])
+def test_damaged_rulings_are_named(run, judge, tmp_path, content):
+    run(**judge)
+    write(tmp_path / "run" / "rulings.json", content)
+    with pytest.raises(earmark.InputError, match=r"rulings\.json"):
+        run(**judge)
