@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import numpy
 import pytest
@@ -7,8 +8,9 @@ import pytest
 import earmark
 from earmark.evaluation.stored import order_in
 from earmark.loaders.prompts import right_options
+from earmark.loaders.source import SAMPLES
 from earmark.loaders.tables import cell_text
-from tests.support.data import question, read_jsonl, write_jsonl
+from tests.support.data import mmsu_folder, question, read_jsonl, tone, write, write_jsonl
 from tests.support.replies import ANIMALS, GOLD, ROWS, prompt, records, score
 
 SHOWN = ["dog", "owl", "cow", "cat"]
@@ -191,3 +193,33 @@ def test_what_was_shown_comes_before_a_copy_of_the_row(tmp_path, column, has_dat
     path = write_jsonl(tmp_path / "p.jsonl", records(make))
     result = score(tmp_path, path) if has_data else earmark.score("mmsu", path)
     assert (result["score"], result["setup"]["is_rankable"], len(result["ids"]["options_differ"])) == (75, False, 8)
+
+
+@pytest.fixture
+def rescored(tmp_path):
+    """The codes of a run's marks, when it is scored against the data as that is then."""
+    earmark.run("mmsu", "random", data_dir=mmsu_folder(tmp_path / "data"), out=tmp_path / "run")
+    return lambda: [mark["code"] for mark in earmark.score("mmsu", tmp_path / "run", data_dir=tmp_path / "data").marks]
+
+
+def test_a_run_notices_changed_audio_but_not_absent_audio(tmp_path, rescored):
+    write(tmp_path / "data" / "audio" / "q0002.wav", tone(hertz=999))
+    assert "altered" in rescored()
+    shutil.rmtree(tmp_path / "data" / "audio")
+    assert "altered" not in rescored()
+
+
+def test_a_run_notices_a_changed_question(tmp_path, rescored):
+    mmsu_folder(tmp_path / "data", [question(n) if n else question(question="Question 0") for n in range(6)])
+    with pytest.raises(earmark.InputError, match="q0000"):
+        rescored()
+
+
+@pytest.mark.parametrize(("name", "perturb"), [("mmsu", ["shuffle"]), ("hpsu", ["shuffle"]), ("mhb", None)])
+def test_a_runs_replies_score_the_same_as_a_folder_and_as_a_file(tmp_path, name, perturb):
+    result = earmark.run(name, "random", data_dir=SAMPLES / name, out=tmp_path / "run", perturb=perturb)
+    again = earmark.score(name, tmp_path / "run", data_dir=SAMPLES / name)
+    assert (again["score"], again["warnings"]) == (result["score"], result["warnings"])
+    file = shutil.copy(tmp_path / "run" / "predictions.jsonl", tmp_path / "copy.jsonl")
+    for data in ({}, {"data_dir": SAMPLES / name}):
+        assert earmark.score(name, file, **data)["score"] == result["score"]
