@@ -18,6 +18,7 @@ from earmark.errors import InputError
 
 AS_STORED = "The one that my file names, or else the first"
 _UPLOADS_AT_ONCE = 2  # so that one which waits for the Hub does not hold up everyone
+_SHOW_RESULT = "() => requestAnimationFrame(() => document.querySelector('#result .earmark')?.scrollIntoView())"
 _SAVE_EXAMPLE = """
 element.addEventListener("click", async ({ target }) => {
   if (!target.matches("button.example")) return;
@@ -100,7 +101,7 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
     inputs = [label, against, upload, ratings, config, *columns]
     queue = {"concurrency_id": "score", "concurrency_limit": _UPLOADS_AT_ONCE}
     scoring = button.click(scorer.result, inputs, result, api_visibility="private", **queue)
-    scoring.then(None, js="() => document.querySelector('#result').scrollIntoView()", api_visibility="private")
+    result.change(None, js=_SHOW_RESULT, api_visibility="private")
     # A result that is still on its way is for the old inputs too.
     gr.on([each.change for each in inputs], None, None, result, js="() => ''", cancels=[scoring])
     label.change(for_benchmark, label, [config, ratings, guide], api_visibility="private")

@@ -112,7 +112,7 @@ def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
     try:
         scorer.get_by_role("button", name="Score", exact=True).click()
         commands.wait_for(lambda: len(app.hub.targets) > asked)
-        with scorer.expect_response("**/cancel"):
+        with scorer.expect_request("**/cancel"):
             upload(
                 scorer, write_jsonl(tmp_path / "next.jsonl", [{**mmar_rows()[0], "reply": mmar_rows()[0]["answer"]}])
             )
