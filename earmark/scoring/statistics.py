@@ -70,6 +70,9 @@ def difference(metric: Metric, first: Sequence[Verdict], second: Sequence[Verdic
     n = sum(bool(one or other) for one, other in zip(before, after, strict=True))
     if a is None or b is None:
         return {"a": a, "b": b, "difference": None, "ci95": None, "p_value": None, "n": n}
+    if a < b or (a == b and repr(before) < repr(after)):  # resampled one way round, so that either order agrees
+        turned = difference(metric, second, first)
+        return {**turned, "a": a, "b": b, "difference": b - a, "ci95": [0 - end for end in reversed(turned["ci95"])]}
 
     def change(both: Totals) -> Any:
         sides = (defaultdict(float, {key: both[side, key] for own, key in both if own == side}) for side in (0, 1))
