@@ -218,10 +218,11 @@ def as_text(table: Table) -> str:
     """For the terminal: the title, unless it is the first column's name, then the columns, and then the note."""
     from tabulate import tabulate
 
-    headings, *rows = ([" ".join(cell_label(cell).split()) for cell in row] for row in (table.headings, *table.rows))
+    rows = [[" ".join(cell_label(cell).split()) for cell in row] for row in table.rows]
+    headings = [" ".join(heading.split()) for heading in table.headings]
     sides = ["left" if is_text else "right" for is_text in table.text_columns()] if rows else None
     body = tabulate(rows, headings, colalign=sides, disable_numparse=True)
-    return "\n".join(filter(None, [table.title != table.columns[0] and table.title, body, table.cited_note]))
+    return "\n".join(filter(None, [table.title * (table.title != table.columns[0]), body, table.cited_note]))
 
 
 def summary_table(title: str, summaries: Mapping[str, Summary]) -> Table:

@@ -113,7 +113,7 @@ def _as_table(grid: Grid, settings: TableSettings, is_latex: bool = False) -> Ta
         remark = marks.label(shared) if system.kind == "run" or is_latex else "(published)"
         parts.setdefault(_PARTS[system.kind], len(rows))
         scores = [
-            figure and _score(figure, series.column.decimals, settings.intervals, shared)
+            _score(figure, series.column.decimals, settings.intervals, shared) if figure else None
             for figure, series in zip(figures, grid.series, strict=True)
         ]
         rows.append([f"{system.name} {remark}".rstrip(), *scores])

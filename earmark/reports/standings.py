@@ -33,7 +33,7 @@ def _table(grid: Grid, systems: Sequence[System], ours: str = "") -> Table:
     for system in systems:
         figures = grid.row(system)
         name = f"{system.name}{ours * (system.kind == 'run')} {marks.label(marks_of(figures))}".rstrip()
-        rows.append([name, *(figure and Score(figure.value, figure.column.decimals) for figure in figures)])
+        rows.append([name, *(Score(figure.value, figure.column.decimals) if figure else None for figure in figures)])
     columns = [series.column for series in grid.series]
     titles, groups = ["Model", *(each.title for each in columns)], ["", *(each.group for each in columns)]
     return Table(grid.title, titles, rows, groups=groups)

@@ -57,10 +57,10 @@ class Trend:
         most = max(counts.values())
         short = name_some((f"{name} on {count:,}" for name, count in counts.items() if count < most), 6)
         note = f"Not every point is on the same {counted(most, 'row')}: {short}. " * bool(short)
-        rows: list[list[Cell]] = [
-            [name, *(each and Score(each.value, remark=marks.label(each.marks)) for each in map(own.get, self.places))]
-            for name, own in self.lines.items()
-        ]
+        rows: list[list[Cell]] = []
+        for name, points in self.lines.items():
+            scores = {level: Score(each.value, remark=marks.label(each.marks)) for level, each in points.items()}
+            rows.append([name, *map(scores.get, self.places)])
         columns = ["Model", *map(self.label, self.places)]
         return Table(self.title, columns, rows, note + marks.legend(marks_of(figures)))
 
