@@ -106,7 +106,7 @@ class BenchmarkBuilder(datasets.GeneratorBasedBuilder, ABC):
         ours = {**texts("prompt"), "audio": datasets.Audio(), "is_sample": datasets.Value("bool")}
         return datasets.DatasetInfo(
             description=("Earmark's bundled sample, not the benchmark: " if self.source.sample else "")
-            + self.benchmark.label,
+            + f"{self.benchmark.label}\n\n{self.benchmark.card.summary}".rstrip(),
             features=datasets.Features({**texts("uid"), **self.columns(), **ours}),
             homepage=self.benchmark.card.homepage,
             license=self.benchmark.card.licence,

@@ -184,6 +184,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
     paragraphs = [
         f"---\n{header.to_yaml()}\n---",
         f"# {title}",
+        benchmark.card.summary,
         "**This is Earmark's synthetic sample, not the benchmark.**" if is_sample else "",
         f"Exported by Earmark {__version__}, which adds the columns `uid`, `prompt`, `audio` and `is_sample`."
         + (f" The benchmark's home is <{benchmark.card.homepage}>." if benchmark.card.homepage else ""),
