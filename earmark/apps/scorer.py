@@ -18,6 +18,7 @@ from earmark.errors import InputError
 
 AS_STORED = "The one that my file names, or else the first"
 _UPLOADS_AT_ONCE = 2  # so that one which waits for the Hub does not hold up everyone
+_LOCK_INPUTS = "() => { document.querySelector('#inputs').inert = %s; }"
 _SHOW_RESULT = "() => requestAnimationFrame(() => document.querySelector('#result .earmark')?.scrollIntoView())"
 _SAVE_EXAMPLE = """
 element.addEventListener("click", async ({ target }) => {
@@ -83,27 +84,30 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
         sheet = gr.update(visible=takes_ratings(offered[label]), value=None)
         return gr.update(**scorer.config_choices(label)), sheet, guide_of(label)
 
-    label = gr.Radio(list(offered), value=first, label="Benchmark", elem_id="benchmark")
-    guide = gr.HTML(guide_of(first), elem_id="guide", js_on_load=_SAVE_EXAMPLE, server_functions=[example])
-    with gr.Row():
-        with gr.Column():
-            upload = gr.File(label="Predictions", elem_id="predictions", height=170)
-            ratings = gr.File(label="Rating sheet", elem_id="ratings", visible=takes_ratings(offered[first]))
-        with gr.Column():
-            config = gr.Dropdown(**scorer.config_choices(first), label="Config", elem_id="config")
-            against = gr.Radio(scorer.references, value=FITTING, label="Score against", elem_id="against")
-            with gr.Accordion("Column names", open=False), gr.Row():
-                columns = [
-                    gr.Textbox(label=name, placeholder="Found by its name", max_lines=1, max_length=200)
-                    for name in ("Column of ids", "Column of replies")
-                ]
+    with gr.Column(elem_id="inputs"):
+        label = gr.Radio(list(offered), value=first, label="Benchmark", elem_id="benchmark")
+        guide = gr.HTML(guide_of(first), elem_id="guide", js_on_load=_SAVE_EXAMPLE, server_functions=[example])
+        with gr.Row():
+            with gr.Column():
+                upload = gr.File(label="Predictions", elem_id="predictions", height=170)
+                ratings = gr.File(label="Rating sheet", elem_id="ratings", visible=takes_ratings(offered[first]))
+            with gr.Column():
+                config = gr.Dropdown(**scorer.config_choices(first), label="Config", elem_id="config")
+                against = gr.Radio(scorer.references, value=FITTING, label="Score against", elem_id="against")
+                with gr.Accordion("Column names", open=False), gr.Row():
+                    columns = [
+                        gr.Textbox(label=name, placeholder="Found by its name", max_lines=1, max_length=200)
+                        for name in ("Column of ids", "Column of replies")
+                    ]
     button, result = gr.Button("Score", variant="primary"), gr.HTML(elem_id="result", min_height=90)
     inputs = [label, against, upload, ratings, config, *columns]
     queue = {"concurrency_id": "score", "concurrency_limit": _UPLOADS_AT_ONCE}
     scoring = button.click(scorer.result, inputs, result, api_visibility="private", **queue)
     result.change(None, js=_SHOW_RESULT, api_visibility="private")
-    # A result that is still on its way is for the old inputs too.
-    gr.on([each.change for each in inputs], None, None, result, js="() => ''", cancels=[scoring])
+    # The inputs are locked while a result is on its way, so that it never stands beside others.
+    button.click(None, js=_LOCK_INPUTS % "true", api_visibility="private")
+    scoring.then(None, js=_LOCK_INPUTS % "false", api_visibility="private")
+    gr.on([each.change for each in inputs], None, None, result, js="() => ''")
     label.change(for_benchmark, label, [config, ratings, guide], api_visibility="private")
 
     # The route takes only the first four inputs, so that the page can gain controls without breaking its callers.

@@ -103,25 +103,20 @@ def test_every_input_clears_the_result(scorer, tmp_path):
     assert "p.jsonl" in score(scorer)
 
 
-def test_a_result_that_comes_after_a_change_is_not_shown(app, scorer, tmp_path):
+def test_the_inputs_are_locked_while_a_result_is_on_its_way(app, scorer, tmp_path):
     app.hub.repos[mmar.REPO] = {"MMAR-meta.jsonl": (SAMPLES / "mmar" / "MMAR-meta.jsonl").read_bytes()}
     choose(scorer, "MMAR")
     upload(scorer, write_jsonl(tmp_path / "slow.jsonl", [{"id": mmar_rows()[0]["id"], "response": "A"}]))
     app.hub.gate.clear()
-    asked = len(app.hub.targets)
     try:
         scorer.get_by_role("button", name="Score", exact=True).click()
-        commands.wait_for(lambda: len(app.hub.targets) > asked)
-        with scorer.expect_request("**/cancel"):
-            upload(
-                scorer, write_jsonl(tmp_path / "next.jsonl", [{**mmar_rows()[0], "reply": mmar_rows()[0]["answer"]}])
-            )
-        assert score(scorer) == "100.00"
+        scorer.locator("#inputs[inert]").wait_for()
+        scorer.locator("#benchmark label", has_text="MHB").click(force=True)
     finally:
         app.hub.gate.set()
-    commands.wait_for(lambda: "MMAR-meta.jsonl" in app.hub.downloads)
-    scorer.wait_for_timeout(1500)
-    assert facts(scorer)["File"] == "next.jsonl"
+    scorer.locator("#result .figure").wait_for()
+    assert facts(scorer)["Benchmark"] == "MMAR" and scorer.locator("#benchmark input[value=MMAR]").is_checked()
+    choose(scorer, "MHB")
 
 
 def test_the_visitor_can_overrule_the_config(scorer):
@@ -221,7 +216,7 @@ def test_a_result_is_readable_and_fits_a_phone(app, page, tmp_path, scheme):
 def test_a_phone_opens_on_a_leaderboard_with_the_scorer_in_sight(app, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(app.address)
-    page.get_by_text("MMSU leaderboard").wait_for()
+    page.locator("figure.table:visible").first.wait_for()
     page.get_by_role("tab", name="Score a file").click()
     assert page.get_by_role("button", name="Score", exact=True).is_enabled()
 
