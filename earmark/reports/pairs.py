@@ -68,4 +68,4 @@ def _tested(a: Result, b: Result) -> Pair:
     try:
         return Pair(a, b, compare_results(a, b))
     except InputError as error:
-        return Pair(a, b, refusal=error.message)
+        return Pair(a, b, refusal=error.cause)

@@ -81,7 +81,7 @@ class TestDrawn:
     def test_marks_and_published_rows_are_named_in_the_legend(self, full, changed):
         runs = [full["Best"], changed(full["Weak"], "Weak", mark="sample")]
         canvas = draw(runs, PlotSettings("bars", Choice(published_rows=("BLSP",))))
-        assert legend(canvas) == ["BLSP (published)", "Best", "Weak [sample]"]
+        assert legend(canvas) == ["BLSP (published)", "Best", "Weak [sample]", "Chance"]
 
     def test_a_radars_title_is_within_the_canvas(self, samples, changed):
         three = [run for run in samples if run.name == "One" and run.benchmark.name in ("mmsu", "mmau", "hpsu")]

@@ -218,7 +218,7 @@ def test_flips_are_counted_as_compare_counts_them_on_every_benchmark(every_bench
         assert [int(count.split()[0]) for count in texts(page, ".flips b")[:2]] == list(map(len, flipped.values()))
 
 
-def test_dialogues_show_their_ratings_and_stand_side_by_side_without_them(tmp_path, page):
+def test_dialogues_show_their_ratings_and_are_not_compared_without_them(tmp_path, page):
     def rate(fields):
         return {key: 3 if 3 in (values or ()) else "Fine." for key, values in fields.items()}
 
@@ -230,9 +230,7 @@ def test_dialogues_show_their_ratings_and_stand_side_by_side_without_them(tmp_pa
     assert texts(page, ".list th") == ["Row", "Task", "Outcome", "Rating", "Reply"]
     assert texts(page, ".list td.outcome")[1::2] == ["3.00"] * 3 + ["1.00"] * 3  # the Chinese ones got English
     visit(page, "compare")
-    assert "No row was graded in both runs. Left out: 6 unscored in A." in text(page, ".verdict")
-    assert (chosen(page, "flip"), text(page, ".count")) == (["all"], "1 to 6 of 6 rows")
-    assert texts(page, ".sides .reply") == ["That is hard."] * 2
+    assert "plain has no score" in text(page, ".verdict") and not page.is_visible(".comparable")
 
 
 def test_only_a_run_that_changed_the_audio_says_so(tmp_path, page):
