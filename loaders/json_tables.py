@@ -25,13 +25,24 @@ class JsonTable:
             return document
         if not isinstance(document, dict) or self._known(k for k, v in document.items() if isinstance(v, str)) > 1:
             return [document]
-        for shape in (self._by_column, self._as_lists, self._wrapped, self._by_id):
+        for shape in (self._split, self._by_column, self._as_lists, self._wrapped, self._by_id):
             if rows := shape(document):
                 return rows
         return [document] if document else []
 
     def _known(self, keys: Iterable[str]) -> int:
         return sum(map(self.is_column, keys))
+
+    def _split(self, document: dict[str, Any]) -> list[Any]:
+        """`{"columns": [column], "data": [[cell]]}`, which is pandas's `split`."""
+        columns, data = document.get("columns"), document.get("data")
+        if not (isinstance(columns, list) and isinstance(data, list) and all(isinstance(row, list) for row in data)):
+            return []
+        keys = document.get("index") or range(len(data))
+        return [
+            {KEY_COLUMN: key, **dict(zip(map(str, columns), row, strict=False))}
+            for key, row in zip(keys, data, strict=False)
+        ]
 
     def _by_column(self, document: dict[str, Any]) -> list[Any]:
         """`{column: {key: cell}}`, which pandas writes by default."""

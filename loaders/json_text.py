@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.loaders.text import decode_as, read_bytes
+from earmark.loaders.text import decode_text, read_bytes
 
 _DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
@@ -27,8 +27,11 @@ def parse_json(content: bytes, name: object) -> Any:
 
 
 def json_values(content: bytes, name: object) -> Iterator[tuple[int, Any]]:
-    """Each top-level value with its line, so one reader serves JSON and JSON Lines. JSON is always Unicode."""
-    text = decode_as(content, json.detect_encoding(content), name)
+    """Each top-level value with its line, so one reader serves JSON and JSON Lines."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:  # JSON should be Unicode, but on Windows a script writes the machine's code page
+        text = decode_text(content, name)
     line, start, end = 1, 0, 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", start, found.start())

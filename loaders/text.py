@@ -62,10 +62,7 @@ def decode_text(content: bytes, name: object) -> str:
         raise InputError(f"{name} is not text ({found['mime_type']}).", remedy="Check that it is the right file.")
     if found["confidence"] < _LEAST_CONFIDENCE:
         raise InputError(f"{name} is damaged, or its encoding cannot be told.", remedy="Save it as UTF-8.")
-    return decode_as(content, found["encoding"], name)
-
-
-def decode_as(content: bytes, encoding: str, name: object) -> str:
+    encoding = found["encoding"]
     try:
         return content.decode(encoding).lstrip("\ufeff")
     except UnicodeDecodeError as error:

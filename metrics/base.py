@@ -16,11 +16,11 @@ import evaluate
 from earmark.benchmarks.registry import load_benchmark
 from earmark.core.benchmark import Benchmark, Figures, Filter
 from earmark.errors import InputError, counted, warned
+from earmark.evaluation.evaluate import score_run
 from earmark.evaluation.importers.replies import unwrap_reply
 from earmark.evaluation.importers.table import configured
 from earmark.evaluation.joining import join
 from earmark.evaluation.predictions import Predictions
-from earmark.evaluation.score import score_run
 from earmark.loaders import Row
 from earmark.loaders.tables import Record
 from earmark.metrics.inputs import Packer, reference_rows, with_extras

@@ -17,12 +17,12 @@ from earmark.apps.unpacking import tables_in, unpack
 from earmark.core.benchmark import Benchmark
 from earmark.core.result import Result
 from earmark.errors import EarmarkError, InputError, name_some
+from earmark.evaluation.evaluate import score_folders, score_run
 from earmark.evaluation.importers import read_predictions
 from earmark.evaluation.importers.table import refuse_other_benchmark
 from earmark.evaluation.joining import is_self_contained, join
 from earmark.evaluation.pairing import has_id
 from earmark.evaluation.predictions import FileHints, Predictions
-from earmark.evaluation.score import result_of, score_run
 from earmark.loaders.source import SAMPLES, Source
 from earmark.loaders.tables import is_true
 from earmark.runs.folder import RunFolder
@@ -105,7 +105,7 @@ def _scored_run(upload: Upload, folder: RunFolder, hosted: Mapping[str, Path], g
     run = folder.read()
     refuse_outside_audio(run, folder.path)
     reference = Reference.choose(run.benchmark, upload.against, hosted, manifest.data.sample, has_answers=True)
-    result = reference.compared(result_of(reference.served, [folder.path], given))
+    result = reference.compared(score_folders(reference.served, [folder], given))
     answers = "The run's own answers" + f", compared with {reference.kind.lower()}" * (reference.kind != OWN)
     return Scored(result, {"File": upload.path.name, "Benchmark": result.benchmark.label, "Scored against": answers})
 

@@ -12,7 +12,7 @@ from earmark.benchmarks.registry import configs
 from earmark.core.result import Result
 from earmark.errors import InputError, SettingError, name_some
 from earmark.evaluation.predictions import FileHints
-from earmark.evaluation.score import result_of, runs_below
+from earmark.evaluation.score import results_of, runs_below
 from earmark.loaders.source import Source
 from earmark.runs.folder import RunFolder
 from earmark.runs.shards import are_shards
@@ -30,18 +30,17 @@ class Inputs:
     progress: bool = setting(False, "show progress on standard error", has_flag=False)
 
 
-def open_results(paths: Sequence[Path], given: Mapping[str, Any]) -> list[Result]:
+def open_results(paths: Sequence[Path], given: Mapping[str, Any], wants_audio: bool = False) -> list[Result]:
     """A result for each run or file, each with a name of its own. `given` may hold the settings of `Inputs`."""
     told = {each.name: given[each.name] for _, each in settings_of(Inputs) if is_set(given.get(each.name))}
     named, groups = told.pop("benchmark", None), _parts([each for path in paths for each in runs_below(path)])
     files = [group for group in groups if not RunFolder.at(group[0])]
-    if not files and (hints := checked(FileHints, told)):
-        raise SettingError(f"A run folder does not take {name_some(hints)}.", remedy="Leave it out.")
-    results = [result_of(named, group, told) if group in files else result_of(None, group, {}) for group in groups]
+    unused = [*checked(FileHints, told), *({} if wants_audio else checked(Source, told)), *told.keys() & {"config"}]
+    if unused and not files:
+        raise SettingError(f"Only a prediction file takes {name_some(unused)}.", remedy="Leave it out.")
+    results = [results_of(named, each, told)[0] if each in files else results_of(None, each, {})[0] for each in groups]
     if named and not any(result["benchmark"] == configs(named)[0].name for result in results):
         raise InputError(f"{results[0].path} is a run of {results[0]['benchmark']}, not {named}.")
-    if "config" in told and not files:
-        raise SettingError("A run folder knows its own config.", remedy="Leave out --config.")
     return named_apart(results)
 
 

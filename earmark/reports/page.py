@@ -61,7 +61,7 @@ def report_on(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
     suffix = ending(file := destination(out, paths), _ENDINGS)
     if suffix in FORMATS and (page.restricted_audio or page.audio_budget not in (0, DEFAULT_AUDIO_MEGABYTES)):
         raise SettingError(f"A {suffix} file has no audio.", remedy="Leave out --audio-budget and --restricted-audio.")
-    results = open_results(paths, given)
+    results = open_results(paths, given, wants_audio=True)
     named = None if source.is_default else source
     write_report(results, file, page.audio_budget, page.restricted_audio, page.pairs, named)
     return outcome(results)

@@ -52,7 +52,9 @@ def figures_alone(folder: RunFolder, run: Run) -> Result:
             remedy="Add --judge-model or --ratings to grade them.",
         )
     reason = "its verdict was not kept; score the folder again with its judge or ratings"
-    verdicts = [Verdict(uid, example.task, "unscored", reason=reason) for uid, example in run.examples.items()]
+    verdicts = [
+        Verdict(uid, e.task, "unscored", reason=reason, labels=dict(e.labels)) for uid, e in run.examples.items()
+    ]
     metrics = {name: {**dict.fromkeys(_FIGURES), "n": 0} for name in fresh["metrics"]}
     metrics[fresh["metric"]] = {key: stored[key] for key in _FIGURES}
     ours = {key: fresh[key] for key in ("name", "marks", "setup", "signature", "format_version")}

@@ -3,7 +3,7 @@
 from earmark.benchmarks.registry import load_benchmark
 from earmark.core.reply import Reply
 from earmark.core.run import DataRecord, Manifest, Run
-from earmark.evaluation.score import score_run
+from earmark.evaluation.evaluate import score_run
 
 
 def scored_rows(name, records, config=None, **settings):

@@ -10,7 +10,7 @@ from typing import Any
 
 from earmark.benchmarks.registry import Named
 from earmark.core.run import Run
-from earmark.errors import InputError, name_some
+from earmark.errors import InputError
 from earmark.evaluation.importers.table import Table, refuse_other_benchmark
 from earmark.evaluation.joining import is_self_contained, join
 from earmark.evaluation.predictions import FileHints, Predictions
@@ -60,18 +60,24 @@ def read_predictions(path: Path, hints: FileHints) -> Predictions:
     return table.read()
 
 
-def import_run(named: Named | None, paths: Sequence[Path], given: Mapping[str, Any]) -> Run:
-    """One system's prediction files as a run. `given` may hold `config`, the file hints and the data's settings."""
+def import_runs(named: Named | None, paths: Sequence[Path], given: Mapping[str, Any]) -> list[Run]:
+    """One system's prediction files, as a run for each config that they answer.
+
+    `given` may hold `config`, the file hints and the data's settings.
+    """
     hints = parse(FileHints, given, benchmark=named, config=given.get("config"))
-    parts = [read_predictions(path, hints) for path in paths]
-    if len(labels := {part.benchmark.label for part in parts}) > 1:
-        raise InputError(
-            f"These files answer different tests: {name_some(sorted(labels))}.",
-            remedy="Score each apart. To pair configs, score each with --out, and then score those folders together.",
-        )
-    predictions = replace(parts[0], records=[record for part in parts for record in part.records], paths=list(paths))
+    by_config: dict[str, Predictions] = {}
+    for path in paths:
+        part = read_predictions(path, hints)
+        whole = by_config.setdefault(part.benchmark.label, replace(part, records=[], paths=[]))
+        whole.records += part.records
+        whole.paths.append(path)
+    return [_joined(predictions, given) for predictions in by_config.values()]
+
+
+def _joined(predictions: Predictions, given: Mapping[str, Any]) -> Run:
     if not predictions.records:
-        raise InputError(f"{paths[0]} holds no predictions.")
+        raise InputError(f"{predictions.paths[0]} holds no predictions.")
     source = predictions.benchmark.source(given)
     refuse_other_benchmark(predictions)
     is_at_hand = not source.is_default or predictions.benchmark.data.is_local

@@ -1,0 +1,135 @@
+"""From a run that was read from disk, and a command's settings, to its result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from earmark.benchmarks.registry import Named, configs, load_benchmark
+from earmark.core.benchmark import Benchmark, Filter, filtered
+from earmark.core.result import Result
+from earmark.core.run import Run
+from earmark.errors import InputError, SettingError, name_some
+from earmark.evaluation.predictions import FileHints
+from earmark.loaders.source import Source
+from earmark.runs import legacy, rescoring
+from earmark.runs.folder import RunFolder
+from earmark.runs.shards import as_one
+from earmark.scoring.grading import Graded, grade, reuse, storable
+from earmark.scoring.settings import ScoreSettings
+from earmark.scoring.summary import summarise
+from earmark.settings import checked, refuse_unknown
+
+
+def score_run(run: Run, given: Mapping[str, Any], out: RunFolder | None = None) -> Result:
+    """For replies that were imported, or are in memory."""
+    settings, source = _parsed(run.benchmark, given)
+    run = _labelled(run, settings, source)
+    return _saved(run, grade(run, settings), out)
+
+
+def score_folders(
+    named: Named | None, folders: Sequence[RunFolder], given: Mapping[str, Any], out: RunFolder | None = None
+) -> Result:
+    """For a run folder, or its shards. With nothing `given`, it has the result that it holds, in every command."""
+    benchmark = _benchmark_of(folders[0], named, given)
+    if hints := checked(FileHints, given):
+        raise SettingError(f"A run folder does not take {name_some(hints)}.", remedy="Leave it out.")
+    is_plain = given.keys() <= {"progress", "config"} and benchmark.card.file == folders[0].manifest().benchmark_file
+    own = folders[0] if len(folders) == 1 and not out else None  # the folder whose result this is
+    if is_plain and own and (stored := own.result()):
+        return stored
+    run, (settings, source) = as_one([folder.read(benchmark) for folder in folders]), _parsed(benchmark, given)
+    has_verdicts = all(folder.header() for folder in folders)
+    kept = rescoring.kept(run if has_verdicts else _with_data(run, settings, source))
+    if is_plain and kept and (found := _as_kept(run, kept, own, out)):
+        return found
+    run = _labelled(_with_data(run, settings, source), settings, source)
+    graded = grade(run, settings, kept)
+    is_paid_for = graded.method.needs and (settings.judging.judge_model or settings.options)
+    result = _saved(run, graded, out)
+    if is_paid_for and own and not checked(Filter, given):
+        unnamed = replace(run, manifest=msgspec.structs.replace(run.manifest, name=own.manifest().name))
+        with suppress(OSError, InputError), own.locked():  # it may be read-only, or running
+            rescoring.save(own, graded, summarise(unnamed, graded) if settings.name else result, kept)
+    return result
+
+
+def _as_kept(run: Run, kept: Graded, own: RunFolder | None, out: RunFolder | None) -> Result | None:
+    """The result by the kept verdicts. None if some replies lack one, and grading them all again costs nothing."""
+    settings = ScoreSettings(failed=kept.method.scoring.get("failed"))
+    if not kept.verdicts:
+        return own and legacy.figures_alone(own, _with_data(run, settings, Source()))
+    lapsed = (each.failure and run.replies[each.uid].state != "failed" for each in reuse(run, kept, None).verdicts)
+    if any(lapsed) and not kept.method.needs:
+        return None
+    run = _with_data(run, settings, Source()) if settings.failed else run
+    return _saved(run, reuse(run, kept, settings.failed), out)
+
+
+def _parsed(benchmark: Benchmark, given: Mapping[str, Any]) -> tuple[ScoreSettings, Source]:
+    own = (benchmark.data.settings, benchmark.grader.settings)
+    refuse_unknown({**given, "config": None}, benchmark.label, ScoreSettings, Source, FileHints, Filter, *own)
+    return ScoreSettings.parse(benchmark, given), benchmark.source(given)
+
+
+def _benchmark_of(folder: RunFolder, named: Named | None, given: Mapping[str, Any]) -> Benchmark:
+    manifest = folder.manifest()
+    if named is None or named == manifest.benchmark:
+        own = folder.benchmark(manifest)
+    elif (name := configs(named)[0].name) == manifest.benchmark:
+        own = load_benchmark(named, manifest.config)
+    else:
+        raise InputError(f"{folder.path} is a run of {manifest.benchmark}, not {name}.")
+    if given.get("config") and load_benchmark(own.card.file or own.name, given["config"]).config != own.config:
+        raise SettingError(f"{folder.path} is a run of {own.label}.", remedy="Leave out --config.")
+    return own
+
+
+def _with_data(run: Run, settings: ScoreSettings, named: Source) -> Run:
+    """The folder's run with its data, if the user names some or the grading needs it."""
+    stored = run.manifest.data
+    source = stored.source() if named.is_default else named
+    if named.is_default and not rescoring.needs_data(run, settings):
+        return run
+    if source is None:
+        raise InputError(f"{run.paths[0]} holds no place of its data.", remedy="Name it with --data or --sample.")
+    data = run.benchmark.load(replace(source, options={**stored.options, **named.options}, purpose="score"))
+    found = rescoring.with_data(run, data, settings)
+    if named.data_dir and rescoring.has_other_audio(run, data):
+        found.manifest = msgspec.structs.replace(run.manifest, differences=["other audio than the data's"])
+    return found
+
+
+def _labelled(run: Run, settings: ScoreSettings, source: Source) -> Run:
+    """The run under this command's name and options, and only the rows that its filter keeps."""
+    manifest, examples = run.manifest, run.examples
+    if checked(Filter, source.options):
+        examples = {example.id: example for example in filtered(examples.values(), source.options)}
+    scoring = {**manifest.scoring, **settings.options}
+    manifest = msgspec.structs.replace(
+        manifest,
+        name=settings.name or manifest.name,
+        data=msgspec.structs.replace(manifest.data, options={**manifest.data.options, **source.options}),
+        scoring={
+            **storable(run.benchmark, scoring),
+            **({"by": by} if (by := settings.by or scoring.get("by")) else {}),
+        },
+        benchmark_file=dict(run.benchmark.card.file) if run.benchmark.card.file else None,
+        uids=[uid for uid in manifest.uids if uid in examples or uid not in run.examples],
+    )
+    return replace(run, manifest=manifest, examples=examples, replies={uid: run.replies[uid] for uid in examples})
+
+
+def _saved(run: Run, graded: Graded, out: RunFolder | None) -> Result:
+    result = summarise(run, graded)
+    if out:
+        with out.locked():
+            out.write(run)
+            out.save(graded, result)
+        result.path = out.path
+    return result
