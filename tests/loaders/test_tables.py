@@ -153,7 +153,7 @@ def test_replies_by_id_may_be_wrapped(tmp_path):
         (
             "damaged.jsonl",
             lines([question(response="答案是乙选项无疑了吧")]).encode() + b"\xff\n",
-            "line 2: not valid utf-8",
+            "damaged.jsonl is damaged",
         ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 16 else "",
