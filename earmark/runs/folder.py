@@ -21,6 +21,7 @@ from earmark.core.result import Result
 from earmark.core.run import FORMAT_VERSION, Manifest, Run
 from earmark.core.verdict import Verdict
 from earmark.errors import InputError, Message, name_some
+from earmark.loaders import Row
 from earmark.loaders.clips import Clip, without_clips
 from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
@@ -164,11 +165,15 @@ class RunFolder:
         return zlib.crc32(self.predictions.path.read_bytes()) if self.predictions.path.exists() else 0
 
 
+def as_stored(row: Row) -> Row:
+    """A folder holds no input audio."""
+    return {key: value for key, value in without_clips(row).items() if not isinstance(row[key], Clip)}
+
+
 def _record(benchmark: Benchmark, example: Example, reply: Reply) -> dict[str, Any]:
     """The row as the authors' script would read it, and what became of it."""
-    row = {key: value for key, value in without_clips(example.row).items() if not isinstance(example.row[key], Clip)}
     reply_cell = {benchmark.data.columns.reply: reply.prediction}
-    return {"uid": example.id, "config": benchmark.config, **row, **reply_cell, **reply.facts()}
+    return {"uid": example.id, "config": benchmark.config, **as_stored(example.row), **reply_cell, **reply.facts()}
 
 
 def refuse_newer(path: Path, version: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from earmark.core.example import Example
 from earmark.core.reply import Reply
 from earmark.errors import EarmarkError
-from earmark.loaders.clips import without_clips
+from earmark.runs.folder import as_stored
 from earmark.runs.session import Session, Store
 from earmark.runs.spec import RunSpec
 from earmark.support.calls import batched
@@ -30,7 +30,7 @@ class _Worker:
         answered: list[tuple[Example, Reply]] = []
 
         def store(example: Example, reply: Reply) -> None:
-            answered.append((replace(example, row=without_clips(example.row)), reply))
+            answered.append((replace(example, row=as_stored(example.row)), reply))
 
         try:
             self.session = self.session or Session(self.spec, self.spec.open_model())

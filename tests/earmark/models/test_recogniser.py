@@ -55,5 +55,5 @@ def test_a_recogniser_needs_audio(whisper):
 
 
 def test_a_chat_models_setting_is_refused():
-    with pytest.raises(SettingError, match="max_tokens"):
+    with pytest.raises(SettingError, match="--max-tokens"):
         open_model(WHISPER, ModelSettings(max_tokens=5))

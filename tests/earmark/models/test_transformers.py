@@ -1,6 +1,5 @@
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -76,7 +75,7 @@ def test_a_cascade_into_an_endpoint_obeys_concurrency(endpoint, tmp_path):
 )
 def test_a_cascade_refuses_what_its_text_model_would_ignore(text_model, option, tmp_path):
     given = {option: 2 if option == "batch_size" else "x"}
-    with pytest.raises(earmark.InputError, match=f"does not take {option}="):
+    with pytest.raises(earmark.InputError, match="does not take --" + option.replace("_", "-")):
         earmark.run("mmsu", f"cascade:lab/ears+{text_model}", tmp_path, sample=True, **given)
 
 
@@ -86,7 +85,17 @@ def test_transformers_serve_gives_an_audio_model_the_same_prompts_as_hf(tmp_path
     model.generation_config.eos_token_id = processor.tokenizer.convert_tokens_to_ids("<|im_end|>")
     model.generation_config.save_pretrained(folder)
     settings = {"data_dir": mmsu_folder(tmp_path / "data", 3, seconds=1), "max_tokens": 4}
-    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--host", "127.0.0.1", "--port", port]
+    command = [
+        sys.executable,
+        "-m",
+        "transformers.cli.transformers",
+        "serve",
+        folder,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+    ]
     with commands.serving(command, port, tmp_path / "server.log") as address:
         calls = {"base_url": f"{address}/v1", "concurrency": 1, "timeout": 600}
         earmark.run("mmsu", f"openai:{folder}", tmp_path / "served", **calls, **settings)
@@ -117,7 +126,17 @@ def test_a_local_judge_can_give_only_valid_verdicts(unread):
 def test_a_real_server_as_judge(unread, tmp_path):
     """The server ignores the schema, so the verdicts come through the plain-JSON reading."""
     model, port = "HuggingFaceTB/SmolLM2-360M-Instruct", commands.free_port()
-    command = [Path(sys.executable).with_name("transformers"), "serve", model, "--host", "127.0.0.1", "--port", port]
+    command = [
+        sys.executable,
+        "-m",
+        "transformers.cli.transformers",
+        "serve",
+        model,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+    ]
     with commands.serving(command, port, tmp_path / "server.log") as address:
         settings = {"judge_base_url": f"{address}/v1", "judge_generation": {"max_tokens": 30}, "timeout": 600}
         result = earmark.score("hpsu", unread, judge_model=model, concurrency=1, **settings)

@@ -64,7 +64,7 @@ def test_another_models_adapter_is_refused(tmp_path):
 
 def test_a_folder_with_only_an_adapter_is_explained(tmp_path):
     write(tmp_path / "adapter_config.json", "{}")
-    with pytest.raises(earmark.InputError, match="add `adapter="):
+    with pytest.raises(earmark.InputError, match="--adapter"):
         opened(tmp_path)
 
 
@@ -144,7 +144,7 @@ def with_own_code(tmp_path):
 
 def test_remote_code_is_neither_run_nor_asked_about(with_own_code, tmp_path, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda *_: "y")
-    with pytest.raises(FatalCallError, match="add trust_remote_code=True"):
+    with pytest.raises(FatalCallError, match="--trust-remote-code"):
         opened(with_own_code)
     assert not (tmp_path / "ran").exists()
 
@@ -184,7 +184,7 @@ def test_a_revision_is_fetched_and_a_push_to_it_ends_the_run(tmp_path):
         hub.files["model.safetensors"] += b" "
         second = commands.earmark(*words, **environment)
     assert first.status == 0, first.err
-    assert "weights changed" in second.err
+    assert "weights have changed" in second.err
 
 
 def test_a_folder_has_no_revision():
@@ -202,7 +202,7 @@ def test_an_overwritten_checkpoint_never_gets_the_old_replies(run, tmp_path):
     tiny_models().build("qwen2_audio", tmp_path / "model")
     run(f"hf:{tmp_path / 'model'}")
     tiny_models().build("qwen2_audio", tmp_path / "model", seed=1)
-    with pytest.raises(earmark.InputError, match="weights changed"):
+    with pytest.raises(earmark.InputError, match="weights have changed"):
         run(f"hf:{tmp_path / 'model'}")
 
 
@@ -210,7 +210,7 @@ def test_an_overwritten_adapter_never_gets_the_old_replies(run, tmp_path):
     save_adapter(tiny_models().build("qwen2_audio", tmp_path / "a")[0], tmp_path / "adapter")
     run(f"hf:{tiny('qwen2_audio')}", adapter=tmp_path / "adapter")
     save_adapter(tiny_models().build("qwen2_audio", tmp_path / "b", seed=1)[0], tmp_path / "adapter")
-    with pytest.raises(earmark.InputError, match="weights changed"):
+    with pytest.raises(earmark.InputError, match="weights have changed"):
         run(f"hf:{tiny('qwen2_audio')}", adapter=tmp_path / "adapter")
 
 
@@ -223,7 +223,7 @@ def test_the_same_weights_saved_again_resume(run, tmp_path):
 
 
 def test_an_unknown_generation_setting_stops_the_run(run):
-    with pytest.raises(FatalCallError, match=r"top_q.*Correct generation="):
+    with pytest.raises(FatalCallError, match=r"top_q.*--generation"):
         run(f"hf:{tiny('qwen2_audio')}", generation={"top_q": 1})
 
 

@@ -91,7 +91,7 @@ def test_a_changed_model_never_gets_the_old_replies(loaded, run, change):
         model.base_model.disable_adapter_layers()
     else:
         processor.chat_template += "Answer:"
-    with pytest.raises(earmark.InputError, match="weights changed"):
+    with pytest.raises(earmark.InputError, match="weights have changed"):
         run(model, processor=processor)
 
 
@@ -101,7 +101,7 @@ def test_a_loaded_model_needs_its_processor(loaded, run):
 
 
 def test_a_loaded_model_refuses_what_only_loading_could_obey(loaded, run):
-    with pytest.raises(earmark.InputError, match="does not take dtype="):
+    with pytest.raises(earmark.InputError, match="does not take dtype"):
         run(loaded[0], processor=loaded[1], dtype="float16")
 
 
