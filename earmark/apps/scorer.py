@@ -18,7 +18,9 @@ from earmark.errors import InputError
 
 AS_STORED = "The one that my file names, or else the first"
 _UPLOADS_AT_ONCE = 2  # so that one which waits for the Hub does not hold up everyone
-_LOCK_INPUTS = "() => { document.querySelector('#inputs').inert = %s; }"
+# The inputs are locked while a result is on its way, so that it never stands beside others.
+_LOCK = "(...values) => { document.querySelector('#inputs').inert = true; return values.slice(0, %d); }"
+_UNLOCK = "() => { document.querySelector('#inputs').inert = false; }"
 _SHOW_RESULT = "() => requestAnimationFrame(() => document.querySelector('#result .earmark')?.scrollIntoView())"
 _SAVE_EXAMPLE = """
 element.addEventListener("click", async ({ target }) => {
@@ -102,11 +104,9 @@ def scoring_panel(offered: Mapping[str, Benchmark], hosted: Mapping[str, Path]) 
     button, result = gr.Button("Score", variant="primary"), gr.HTML(elem_id="result", min_height=90)
     inputs = [label, against, upload, ratings, config, *columns]
     queue = {"concurrency_id": "score", "concurrency_limit": _UPLOADS_AT_ONCE}
-    scoring = button.click(scorer.result, inputs, result, api_visibility="private", **queue)
+    scoring = button.click(scorer.result, inputs, result, js=_LOCK % len(inputs), api_visibility="private", **queue)
     result.change(None, js=_SHOW_RESULT, api_visibility="private")
-    # The inputs are locked while a result is on its way, so that it never stands beside others.
-    button.click(None, js=_LOCK_INPUTS % "true", api_visibility="private")
-    scoring.then(None, js=_LOCK_INPUTS % "false", api_visibility="private")
+    scoring.then(None, js=_UNLOCK, api_visibility="private")
     gr.on([each.change for each in inputs], None, None, result, js="() => ''")
     label.change(for_benchmark, label, [config, ratings, guide], api_visibility="private")
 

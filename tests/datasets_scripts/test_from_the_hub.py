@@ -22,7 +22,7 @@ def test_mmsu_fetches_only_its_shards_at_the_pinned_revision_and_then_works_offl
     assert commands.python(code % True, **hub.environment(tmp_path)).out == "False 16000\n"
     assert (hub.downloads, hub.revisions) == (["data/train-00000-of-00001.parquet"], {mmsu.REVISION})
     hub.repos.clear()
-    assert commands.python(code % False, **hub.environment(tmp_path), HF_HUB_OFFLINE=1).out == "False 16000\n"
+    assert commands.python(code % False, **{**hub.environment(tmp_path), "HF_HUB_OFFLINE": 1}).out == "False 16000\n"
 
 
 def test_one_mhb_task_fetches_only_its_files_and_rebuilds_outside_the_hubs_cache(hub, tmp_path):
