@@ -43,6 +43,7 @@ def score_folders(
     own = folders[0] if len(folders) == 1 and not out else None  # the folder whose result this is
     if is_plain and own and (stored := own.result()):
         return stored
+    replies = own and own.checksum()
     run, (settings, source) = as_one([folder.read(benchmark) for folder in folders]), _parsed(benchmark, given)
     has_verdicts = all(folder.header() for folder in folders)
     kept = rescoring.kept(run if has_verdicts else _with_data(run, settings, source))
@@ -55,7 +56,8 @@ def score_folders(
     if is_paid_for and own and not checked(Filter, given):
         unnamed = replace(run, manifest=msgspec.structs.replace(run.manifest, name=own.manifest().name))
         with suppress(OSError, InputError), own.locked():  # it may be read-only, or running
-            rescoring.save(own, graded, summarise(unnamed, graded) if settings.name else result, kept)
+            if own.checksum() == replies:  # or else a run has added to it meanwhile
+                rescoring.save(own, graded, summarise(unnamed, graded) if settings.name else result, kept)
     return result
 
 

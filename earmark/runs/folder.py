@@ -25,6 +25,7 @@ from earmark.loaders import Row
 from earmark.loaders.clips import Clip, without_clips
 from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
+from earmark.runs.outages import screen
 from earmark.scoring.grading import Graded, Method
 from earmark.support.storage import Journal, exclusive, json_bytes, replacing, write_bytes, write_json
 
@@ -97,6 +98,7 @@ class RunFolder:
                 run.examples[uid], run.replies[uid] = run.benchmark.example(row), reply
             except (KeyError, TypeError) as error:
                 raise InputError(f"{row.where} is damaged ({error!r}).", remedy="Delete that line.") from None
+        screen(run)
         return run
 
     def write(self, run: Run) -> None:
@@ -122,7 +124,7 @@ class RunFolder:
         self.result_path.unlink(missing_ok=True)  # so that it never stands beside other verdicts
         if graded.rulings:
             write_json(self.rulings_path, {"format_version": 1, "rulings": graded.rulings})
-        header = {"format_version": FORMAT_VERSION, "replies": self._checksum(), **msgspec.to_builtins(graded.method)}
+        header = {"format_version": FORMAT_VERSION, "replies": self.checksum(), **msgspec.to_builtins(graded.method)}
         lines = [header, *msgspec.to_builtins(graded.verdicts, enc_hook=lambda number: number.tolist())]
         with replacing(self.verdicts_path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
             file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
@@ -146,7 +148,7 @@ class RunFolder:
 
     def result(self) -> Result | None:
         """The stored result, unless it is of an earlier format or the replies have changed since."""
-        if not (self.result_path.exists() and self.header().get("replies") == self._checksum()):
+        if not (self.result_path.exists() and self.header().get("replies") == self.checksum()):
             return None
         figures, benchmark = read_json(self.result_path), self.benchmark(self.manifest())
         if not (isinstance(figures, dict) and {m.name for m in benchmark.metrics} <= set(figures.get("metrics", ()))):
@@ -161,7 +163,7 @@ class RunFolder:
                 f"{self.verdicts_path} is damaged ({error}).", remedy="Delete it, and score the folder again."
             ) from None
 
-    def _checksum(self) -> int:
+    def checksum(self) -> int:
         return zlib.crc32(self.predictions.path.read_bytes()) if self.predictions.path.exists() else 0
 
 
