@@ -21,9 +21,10 @@ RULES = {
     "only letter named": "This is the only option that the reply names by its letter.",
     "only option named": "This is the only option that the reply names without ruling it out.",
     "only label named": "This is the only label that the reply names without ruling it out.",
-    "only option approved": "The reply goes through the options and accepts only this one.",
     "options named": "These are the options that the reply names without ruling them out.",
-    "near option text": "The reply is close to this option's wording, and to no other's.",
+    "total": "The reply gives this count, and then its parts.",
+    "note, not letter": "The model answers with the options' text, so this capital is an option's text and no letter.",
+    "letter or note": "The reply's capital may be one option's letter or another option's text.",
     "empty": "The reply is empty.",
     "declined": "The reply declines to choose.",
     "cut off": "The reply stops before it commits to an answer.",
@@ -71,7 +72,7 @@ def outcome(verdict: Verdict) -> str:
         return verdict.status
     if verdict.gold is None:
         return "rated"
-    return "right" if verdict.points == 1 else "partly right" if verdict.points else "wrong"
+    return "right" if verdict.points == 1 else "partly right" if verdict.points > 0 else "wrong"
 
 
 def rule_in_words(rule: str) -> str | None:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from earmark.errors import InputError
 from earmark.loaders.prompts import LETTERS
-from earmark.scoring.extract.mentions import all_mentions, text_mentions
+from earmark.scoring.extract.mentions import Options, all_mentions, text_mentions
 from earmark.scoring.extract.prose import Prose, Reading, begins_another, read_usual, read_whole
-from earmark.scoring.extract.refusals import is_bare_refusal
-from earmark.scoring.extract.unwrap import unwrap
+from earmark.scoring.extract.refusals import is_bare_refusal, refusal_end
+from earmark.scoring.extract.unwrap import plain, unwrap
+
+_SHORT = 20  # too few characters to speak of a note and then answer
 
 
 def read_choice(reply: object, options: Sequence[object], *, cut_off: bool = False) -> int | None:
@@ -25,16 +27,47 @@ def explain_choice(reply: object, options: Sequence[object], *, cut_off: bool = 
     """Read a reply as `read_choice` does, and return the `option` that it picks with the `rule` that decided."""
     if isinstance(options, str) or len(options) > len(LETTERS):
         raise InputError(f"Give the options as a list of at most {len(LETTERS)}, not {str(options)[:60]!r}.")
-    if reply is None or not (written := str(reply).strip()):
-        return Reading(None, "empty")
+    written = "" if reply is None else str(reply).strip()
     texts = [None if option is None else str(option) for option in options]
+    reading = _read(written, texts, cut_off)
+    note = _as_note(written, texts, reading) if len(written) > _SHORT else None
+    if note is not None and any(m.kind == "text" and m.option == note for m in all_mentions(plain(written), texts)):
+        return Reading(None, "letter or note")  # `It is in D major. The answer is D.`
+    return reading
+
+
+def read_without_letters(reply: str, options: Options, cut_off: bool) -> Reading:
+    """For a model that answers with the options' text: its `B` is the note B, if that is on offer."""
+    reading = _read(reply.strip(), options, cut_off)
+    note = _as_note(reply, options, reading)
+    return reading if note is None else Reading(note, "note, not letter")
+
+
+def _as_note(reply: str, options: Options, reading: Reading) -> int | None:
+    """The other option whose text is the letter that was read, if nothing marks that capital as a letter."""
+    if (
+        reading.option is None
+        or (letter := LETTERS[reading.option]) not in options
+        or options[reading.option] == letter
+    ):
+        return None
+    text = unwrap(reply).text
+    kinds = {m.kind for m in Prose(text, options, all_mentions(text, options)).mentions if m.option == reading.option}
+    return options.index(letter) if kinds == {"bare letter"} else None
+
+
+def _read(written: str, texts: Options, cut_off: bool) -> Reading:
+    if not written:
+        return Reading(None, "empty")
     if short := read_whole(written, texts) or read_usual(written, texts, cut_off):
         # A lone letter is whole even at the limit, since one token is all that some runs allow.
         if not cut_off or short.rule not in ("option text", "stated answer"):
             return short
         last = written if short.rule == "option text" else written.rpartition(" ")[2]
         return Reading(None, "cut off") if begins_another(last, texts) else short
-    if is_bare_refusal(written) and not any(option and option.startswith("I ") for option in texts):
+    if is_bare_refusal(written) and not any(
+        option and option.startswith("I ") and refusal_end(option) for option in texts
+    ):
         return Reading(None, "declined")
     text, wrapper = unwrap(written)
     if not text:

@@ -42,7 +42,6 @@ _REJECTS_ALL = Lazy(
     r"|no (?:option|choice)\b|not (?:among|one of|in) the (?:\w{3,10} )?(?:options|choices))|都不(?:对|符合|正确)",
     ignore_case=True,
 )
-_DOUBTFUL = Lazy(r"\b(?:either|or|whether|unclear|unlikely|rather than|instead of)\b|\?|或", ignore_case=True)
 _UNDECIDED = Lazy(
     r"\b(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to|difficult to) "
     r"(?:\w{3,14}ly |be )?(?:determine|tell|say|decide|identify|hear|listen|answer|choose|access|process|analy[sz]e)"
@@ -88,11 +87,3 @@ def is_undecided(text: str, start: int = 0) -> bool:
 
 def rejects_all(text: str, start: int = 0) -> bool:
     return bool(_REJECTS_ALL.search(text, start))
-
-
-def is_doubtful(text: str) -> bool:
-    return bool(_DOUBTFUL.search(text)) or is_undecided(text)
-
-
-def has_negation(text: str) -> bool:
-    return bool(_NEGATION.search(text))

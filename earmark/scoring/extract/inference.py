@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from earmark.scoring.extract import commitment, cues, markers
-from earmark.scoring.extract.mentions import spelling, text_mentions
-from earmark.scoring.extract.near import read_near
+from earmark.scoring.extract.mentions import spelling
 from earmark.scoring.extract.patterns import Lazy
 from earmark.scoring.extract.prose import Prose, Reading
 from earmark.scoring.extract.refusals import refusal_end
 from earmark.scoring.extract.statements import settled
-from earmark.scoring.extract.walkthrough import Item, read_verdicts, walkthrough
+from earmark.scoring.extract.walkthrough import Item, walkthrough
 from earmark.scoring.extract.words import is_number, tokens, words
 
-_ASSERTS = Lazy(r"\b(?:is|are|be|was)\b|[是为]")
 _TURNS = Lazy(r"\b(?:but|however|although|actually|could|might|may|also)\b(?! if(?: you|$))|但|也", ignore_case=True)
-_GUESSES = Lazy(r"\b(?:guess|likely|probably|lean\w{0,3})\b|猜|可能是|应该是", ignore_case=True)
 _ASKS_THE_USER = Lazy(r"\b(?:you|your|please)\b|[你您请]", ignore_case=True)
-_GIVES_A_REASON = Lazy(r"\b(?:because|since|while|whereas|although|given|due to|which)\b|, as\b|因为", ignore_case=True)
-_LAST_SENTENCE = Lazy(
-    r"""(?:(?<=[.!?"] )|(?<=[\n。]))([^.\n。]{1,400})[.。"']{0,2}(?: The other options[^.]{1,300}\.)?\Z"""
-)
+_SAYS_IT_IS_ABSENT = Lazy(r"""["')]? (?:is|are|was) (?:not (?:present|heard)|absent|missing)(?: \w+){0,4}\.?""")
 _LONG_QUOTE = Lazy(r"""(?<!\w)(?:"[^"\n]{1,600}(?:"|$)|'(?:[^'\n]|(?<=\w)'(?=\w)){1,600}'(?!\w))""")
 _TRANSCRIBES = Lazy(
     r"\b(?:says|said|saying|(?:content|transcript(?:ion)?)(?: of (?:this|the) \w{3,12})?(?: is)?)[:,]? ?$",
@@ -29,24 +23,24 @@ _TOTAL = Lazy(r"(?:\btotal (?:of|is)|=) ?(\w{1,12})", ignore_case=True)
 
 
 def read_inferred(prose: Prose) -> Reading | None:
-    """None when the reply mentions no option and comes near none."""
+    """None when the reply mentions no option."""
     items = walkthrough(prose)
     named = prose.standing(range(len(prose.mentions)))
     standing = _without_asides(prose, named, items)
     refusal = refusal_end(prose.text)
     if refusal is not None:
         standing = [position for position in standing if _outlasts_refusal(prose, position)]
-    if reading := _conclusion(prose, standing) or _closing_letter(prose, standing):
+    if reading := _conclusion(prose, standing) or _closing(prose, standing) or _absent(prose):
         return reading
     if refusal is not None and not standing:
         return Reading(None, "declined")
     if prose.is_unfinished:
-        return _first_sentence(prose, standing) or _cut_short(prose)
+        unread = Reading(None, "cut off" if prose.cut_off or prose.mentions else "no option named")
+        return _first_sentence(prose, standing) or unread
     if not standing:
         if items:
-            return read_verdicts(prose, items) or Reading(None, "several options")
-        denied = Reading(None, "only in passing" if named else "only denied options") if prose.mentions else None
-        return _reworded(prose) or denied
+            return Reading(None, "several options")
+        return Reading(None, "only in passing" if named else "only denied options") if prose.mentions else None
     if cues.rejects_all(prose.text, prose.starts[standing[-1]]) or (
         refusal is None and cues.is_undecided(prose.text) and not _outlasts_refusal(prose, standing[-1])
     ):
@@ -57,7 +51,7 @@ def read_inferred(prose: Prose) -> Reading | None:
         return reading
     if reading := prose.only(standing, "only option named"):
         return Reading(None, "only in passing") if _ends_elsewhere(prose, standing) else reading
-    return _first_sentence(prose, standing) or Reading(None, "several options")
+    return _total(prose, standing) or _first_sentence(prose, standing) or Reading(None, "several options")
 
 
 def _without_asides(prose: Prose, positions: list[int], items: list[Item]) -> list[int]:
@@ -86,8 +80,7 @@ def _outlasts_refusal(prose: Prose, position: int) -> bool:
         return False
     if clause != before and not _TURNS.search(clause) and not commitment.is_concluding(clause, len(clause)):
         return False
-    is_letter = prose.mentions[position].kind != "text"
-    return bool(is_letter or _GUESSES.search(clause) or prose.is_predicate(position))
+    return prose.mentions[position].kind != "text" or prose.is_predicate(position)
 
 
 def _conclusion(prose: Prose, standing: list[int]) -> Reading | None:
@@ -100,9 +93,6 @@ def _conclusion(prose: Prose, standing: list[int]) -> Reading | None:
         p for p in standing if opens <= prose.starts[p] < ends and commitment.is_concluding(text, prose.starts[p])
     ]
     first = prose.starts[inside[0]]
-    # In `so it is a dog, because a cat would meow`, the reason is no rival.
-    if not _GIVES_A_REASON.search(text, opens, first) and (reason := _GIVES_A_REASON.search(text, first, ends)):
-        inside = [position for position in inside if prose.starts[position] < reason.start()]
     reading = prose.only(inside, "conclusion")
     if not reading or cues.is_undecided(text, ends) or _ends_elsewhere(prose, inside):
         return None
@@ -115,15 +105,44 @@ def _conclusion(prose: Prose, standing: list[int]) -> Reading | None:
     return settled(prose, first, reading)
 
 
-def _closing_letter(prose: Prose, standing: list[int]) -> Reading | None:
-    """Reasons with no letter in them, and then a letter as a sentence of its own."""
-    letters = [position for position, mention in enumerate(prose.mentions) if mention.kind != "text"]
-    if prose.cut_off or len(letters) != 1 or standing[-1:] != letters:
+def _closing(prose: Prose, standing: list[int]) -> Reading | None:
+    """Reasons that put no other option forward, and a last sentence that is an option or ends by asserting one."""
+    if not standing or prose.is_unfinished:
         return None
-    start, end = prose.mentions[letters[0]][:2]
-    is_alone = prose.text[:start].rstrip(" \n(").endswith((".", "。")) and not prose.text[end:].strip(").。")
-    is_a_note = prose.text[start:end] in prose.options
-    return prose.commit(letters[0], "conclusion") if is_alone and not is_a_note else None
+    text, last = prose.text, standing[-1]
+    mention, opens = prose.mentions[last], cues.sentence_start(text, prose.starts[last])
+    is_a_note = mention.kind == "bare letter" and text[mention.start] in prose.options
+    if not opens or is_a_note or text[mention.end :].strip(")\"'.。"):
+        return None
+    rivals = [p for p in standing[:-1] if not prose.same(prose.mentions[p].option, mention.option)]
+    if text[: mention.start].rstrip(" \n(").endswith((".", "。")):
+        is_clear = all(prose.mentions[p].kind == "text" != mention.kind for p in rivals)
+    else:
+        is_asserted = prose.is_predicate(last) and not _TURNS.search(text, opens)
+        is_clear = (
+            is_asserted
+            and bool(rivals)
+            and not any(prose.starts[p] >= opens or _is_put_forward(prose, p) for p in rivals)
+        )
+    return prose.commit(last, "conclusion") if is_clear else None
+
+
+def _absent(prose: Prose) -> Reading | None:
+    """A reply that only says `Thunder is not present` answers a question about what is absent."""
+    if len(prose.mentions) != 1 or prose.cut_off or words(prose.text[: prose.starts[0]]) not in ((), ("a",), ("the",)):
+        return None
+    return (
+        prose.commit(0, "only option named")
+        if _SAYS_IT_IS_ABSENT.fullmatch(prose.text, prose.mentions[0].end)
+        else None
+    )
+
+
+def _total(prose: Prose, standing: list[int]) -> Reading | None:
+    """A count and then its parts: `Five singers: two men and three women`."""
+    counts = [token for token in tokens(prose.written) if token.word.isdecimal() and len(token.word) < 4]
+    is_sum = len(counts) > 2 and int(counts[0].word) == sum(int(token.word) for token in counts[1:])
+    return prose.commit(standing[0], "total") if is_sum and counts[0].start == prose.starts[standing[0]] else None
 
 
 def _rivals(prose: Prose, standing: list[int], position: int) -> list[int]:
@@ -159,19 +178,7 @@ def _ends_elsewhere(prose: Prose, positions: list[int]) -> bool:
         return True
     if len(own) == 1 and is_number(own[0]) and not is_early:
         return any(is_number(token.word) and token.word not in (own[0], "1") for token in tokens(text[ends:]))
-    if not commitment.concludes_after(text, ends):
-        return False
-    return not is_early or _hints_at_another(prose, mention.option, ends)
-
-
-def _hints_at_another(prose: Prose, picked: int, start: int) -> bool:
-    """Whether the text from `start` has a form of a word that only another option has: `trickling` for `Trickle`."""
-
-    def stems(text: str | None) -> set[str]:
-        return {word[:5] for word in words(text or "") if len(word) > 3}
-
-    said = stems(prose.written[start : start + 600]) - stems(prose.options[picked])
-    return any(said & stems(option) for option in prose.options)
+    return commitment.concludes_after(text, ends)
 
 
 def _first_sentence(prose: Prose, standing: list[int]) -> Reading | None:
@@ -182,46 +189,7 @@ def _first_sentence(prose: Prose, standing: list[int]) -> Reading | None:
         return None
     # In `the lead is the violin, over a piano`, only the violin is what the sentence asserts.
     predicates = [p for p in inside if prose.is_predicate(p)]
-    if prose.is_unfinished:
-        is_complete = ends < len(text) or text[-1] in ".。" or _GIVES_A_REASON.search(text, prose.starts[inside[0]])
-        reading = prose.only(standing, "first sentence") if predicates and is_complete else None
-        return settled(prose, prose.starts[inside[0]], reading) if reading else None
-    asserts = _ASSERTS.search(text[: prose.starts[inside[0]]][-40:])
-    return (prose.only(inside, "first sentence") if asserts else None) or prose.only(predicates, "first sentence")
-
-
-def _cut_short(prose: Prose) -> Reading:
-    """An unfinished reply still counts if it is the start of one option's text."""
-    said = words(prose.written[:400])
-    begun = [i for i, option in enumerate(prose.options) if words(option or "")[: len(said)] == said]
-    if len(said) >= 4 and len(begun) == 1:
-        return Reading(begun[0], "near option text")
-    return Reading(None, "cut off" if prose.cut_off or prose.mentions else "no option named")
-
-
-def _without_shared_word(prose: Prose) -> Reading | None:
-    """`The intonation is falling`, where every option ends in `tone`."""
-    parts = [option.rpartition(" ") if option else None for option in prose.options]
-    if len({part[2] for part in parts if part}) != 1 or not all(part[0] for part in parts if part):
-        return None
-    options = [part and part[0] for part in parts]
-    short = Prose(prose.written, options, text_mentions(prose.written, options))
-    named = short.standing(range(len(short.mentions)))
-    is_asserted = named and short.is_predicate(named[-1]) and not short.text[short.mentions[named[-1]].end :].strip(".")
-    return short.only(named, "near option text") if is_asserted else None
-
-
-def _reworded(prose: Prose) -> Reading | None:
-    """The reply, or else the sentence that sums it up, as an option in other words."""
-    if not prose.mentions and (near := read_near(prose.written, prose.options) or _without_shared_word(prose)):
-        return near
-    last = _LAST_SENTENCE.search(prose.text[-800:])
-    offset = max(0, len(prose.text) - 800)
-    if not last or prose.between(offset + last.start(1), offset + last.end(1)):
-        return None
-    start, end = offset + last.start(1), offset + last.end(1)
-    if not (commitment.is_concluding(prose.text, end - 1) or prose.text.startswith("This ", start)):
-        return None
-    near = read_near(prose.written[start:end], prose.options)
-    is_denied = near and any(prose.same(m.option, near.option) and prose.is_rejected(m) for m in prose.mentions)
-    return None if is_denied else near
+    if not prose.is_unfinished:
+        return prose.only(predicates, "first sentence")
+    reading = prose.only(standing, "first sentence") if predicates and (ends < len(text) or text[-1] in ".。") else None
+    return settled(prose, prose.starts[inside[0]], reading) if reading else None

@@ -101,12 +101,11 @@ def read_label(reply: object, labels: Sequence[str], *, cut_off: bool = False) -
         spoken = ending[1].rpartition(" is ")[2]
         text = text[: len(text) - len(spoken)] + labels[ends_with[0]]
     prose = Prose(text, labels, _mentions(text, labels), cut_off)
-    stated = read_stated(prose, approximately=False)
+    stated = read_stated(prose, has_letters=False)
     if stated or wrapper == "reasoning only":
         return stated or Reading(None, wrapper)
     if prose.is_unfinished or refusal_end(prose.text) is not None:
-        reading = read_opening(prose) or read_inferred(prose)
-        return reading if reading and reading.rule != "near option text" else Reading(None, "no label named")
+        return read_opening(prose) or read_inferred(prose) or Reading(None, "no label named")
     standing = prose.standing(range(len(prose.mentions)))
     if not standing:
         return Reading(None, "only denied labels" if prose.mentions else wrapper or "no label named")

@@ -16,12 +16,13 @@ Options = Sequence[str | None]
 _EVERYDAY = Lazy(
     r"[a-z]|an|the|yes|no|none|not|other|both|all|he|she|it|we|you|they|me|my|her|his|your|our|their|them|him|us"
     r"|this|that|these|those|there|here|then|than|is|was|are|were|be|been|to|of|in|on|at|for|from|with|by|as|if"
-    r"|about|and|or|but|so|do|doe|did|can|could|would|will|have|has|had|what|which|who|when|where|how|why|like|just"
+    r"|about|and|or|but|so|do|does|did|can|could|would|will|have|has|had|what|which|who|when|where|how|why|like|just"
     r"|also|some|any|i'm|let|think|say|said|hear|based|audio|clip|answer|option|choice|question|speaker|sound|word"
     r"|[是否对不有]"
 )
 _SET_APART_BEFORE = Lazy(
-    r"(?:^|[\"'(\[<>):\n.,*-]|\b(?:is|was|be|it's|say|choose|pick|select|go with|so|likely|probably)|[是为选]) ?$",
+    r"(?:^|[\"'(\[<>):\n.,*-]|\b(?:is|was|be|it's|say|choose|pick|select|go with|so|therefore|thus|hence|likely"
+    r"|probably)|[是为选]) ?$",
     ignore_case=True,
 )
 _SET_APART_AFTER = Lazy(r" ?(?:$|[\"'()\]>*.,:;!\n。的]|- |because\b|is (?:the )?(?:correct|right|best|answer)\b)")
@@ -30,7 +31,7 @@ _NOT_A_COUNT_BEFORE = Lazy(
     ignore_case=True,
 )
 _NOT_A_COUNT_AFTER = Lazy(
-    r" (?:of|moment|another|hundred|thousand)\b|%|/\d|:\d|(?:st|nd|rd|th)\b|-second (?:clip|audio|recording)",
+    r" (?:of|moment|another)\b|%|/\d|:\d|(?:st|nd|rd|th)\b|-second (?:clip|audio|recording)",
     ignore_case=True,
 )
 _COUNTS_ONE = Lazy(
@@ -96,7 +97,7 @@ def text_mentions(text: str, options: Options) -> list[Mention]:
             if after > covered and spoken[position:after] == phrase:
                 start, end = stream[position].start, stream[after - 1].end
                 mention = _as_written(text, start, end, by_words[phrase], options)
-                if _stands_as_option(text, mention, phrase):
+                if _stands_as_option(text, mention, phrase, options):
                     found.append(mention)
                     covered = after
                     break
@@ -137,7 +138,7 @@ def _is_set_apart(text: str, start: int, end: int) -> bool:
     return bool(_SET_APART_BEFORE.search(text[max(0, start - 12) : start]) and _SET_APART_AFTER.match(text, end))
 
 
-def _stands_as_option(text: str, mention: Mention, phrase: tuple[str, ...]) -> bool:
+def _stands_as_option(text: str, mention: Mention, phrase: tuple[str, ...], options: Options) -> bool:
     start, end = mention.start, mention.end
     before, written = text[max(0, start - 16) : start], text[start:end]
     if before.lower().endswith(("non-", "un-")):
@@ -151,7 +152,12 @@ def _stands_as_option(text: str, mention: Mention, phrase: tuple[str, ...]) -> b
     is_quoted_by_its_capital = written.istitle() and _MID_SENTENCE.search(before) and not _NUMBERED.match(text, end)
     if is_quoted_by_its_capital and written[1:].isalpha():
         return True
-    return not _EVERYDAY.fullmatch(phrase[0]) or _is_set_apart(text, start, end)
+    word = written.lower().removesuffix("'s")
+    if _EVERYDAY.fullmatch(word) or _EVERYDAY.fullmatch(phrase[0]):
+        return _is_set_apart(text, start, end)
+    # Another form of the word must end its clause: `full of sadness.` names `Sad`, but `a musical box` no `Music`.
+    is_own_form = any(word.removesuffix("s") in spelling(option).lower() for option in options)
+    return is_own_form or bool(_SET_APART_AFTER.match(text, end))
 
 
 def _is_a_count(text: str, start: int, end: int) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from earmark.scoring.extract import commitment, cues, markers
-from earmark.scoring.extract.near import read_near
 from earmark.scoring.extract.patterns import Lazy
 from earmark.scoring.extract.prose import ENDS_THERE, JOINED, Prose, Reading, read_whole
 from earmark.scoring.extract.refusals import refusal_end
@@ -21,12 +20,6 @@ _THEN_EXPLAINS = Lazy(
 _ALONE_ON_ITS_LINE = Lazy(r"[.)]{0,2} *\n")
 _NEXT_LINE = Lazy(r"[^\n]{0,600}\n\s{0,8}")
 _QUOTED = Lazy(r'"[^"]{1,300}"')
-# What follows `the answer is` when it talks about the answer instead of giving it.
-_ABOUT_THE_ANSWER = Lazy(
-    r"(?:not|based|because|supported|derived|determined|clear|obvious|evident|simple|straightforward|as follows|in"
-    r"|let|let's|I|here|step|\d+\.(?= )|one of|correct|likely|the (?:one|option|same))\b",
-    ignore_case=True,
-)
 
 
 class Statement(NamedTuple):
@@ -35,9 +28,9 @@ class Statement(NamedTuple):
     is_firm: bool  # `the answer is`, as against `the result is`
 
 
-def read_stated(prose: Prose, approximately: bool = True) -> Reading | None:
+def read_stated(prose: Prose, has_letters: bool = True) -> Reading | None:
     """The last statement of an answer. Of two that differ, the later must be a correction."""
-    statements = sorted([*_announced(prose, approximately), *_endorsed(prose)], key=lambda found: found.start)
+    statements = sorted([*_announced(prose, has_letters), *_endorsed(prose)], key=lambda found: found.start)
     if not statements:
         return None
     statements = [found for found in statements if found.is_firm] or statements
@@ -57,11 +50,11 @@ def read_stated(prose: Prose, approximately: bool = True) -> Reading | None:
     return settled(prose, start, last)
 
 
-def _announced(prose: Prose, approximately: bool) -> Iterator[Statement]:
+def _announced(prose: Prose, has_letters: bool) -> Iterator[Statement]:
     for marker in markers.MARKER.finditer(prose.text):
         if not markers.is_hypothetical(prose.text, marker.start()):
             is_firm = markers.is_firm(prose.text, marker)
-            if reading := _after(prose, marker, is_firm, approximately):
+            if reading := _after(prose, marker, is_firm, has_letters):
                 yield Statement(marker.start(), reading, is_firm)
 
 
@@ -75,7 +68,7 @@ def _endorsed(prose: Prose) -> Iterator[Statement]:
             yield Statement(mention.start, reading, True)
 
 
-def _after(prose: Prose, marker: re.Match[str], is_firm: bool, approximately: bool) -> Reading | None:
+def _after(prose: Prose, marker: re.Match[str], is_firm: bool, has_letters: bool) -> Reading | None:
     start = marker.end()
     start -= prose.text[start - 1] == "选" and prose.is_in_a_mention(start - 1)  # `答案选C`, whose mention is `选C`
     if (position := prose.mention_at(start)) is not None:
@@ -85,18 +78,15 @@ def _after(prose: Prose, marker: re.Match[str], is_firm: bool, approximately: bo
     start += len(prose.text[start : start + 40]) - len(prose.text[start : start + 40].lstrip())
     end = cues.sentence_end(prose.text, start)
     span = prose.written[start:end]
-    if approximately and (whole := read_whole(span.strip(), prose.options)):
+    if has_letters and (whole := read_whole(span.strip(), prose.options)):
         return Reading(whole.option, whole.rule if whole.option is None else "stated answer")
     if not is_firm:
         return None
     if standing := prose.standing(prose.between(start, end)):
         return prose.only(standing, "stated answer")
-    if not approximately or not span.strip():
+    if not has_letters or not span.strip():
         return None
-    quoted = _QUOTED.match(span)
-    near = read_near(quoted.group() if quoted else span, prose.options)
-    gives_something = quoted or (len(span.split()) <= 4 and not _ABOUT_THE_ANSWER.match(span))
-    return near or (Reading(None, _NO_OPTION) if gives_something else None)
+    return Reading(None, _NO_OPTION) if _QUOTED.match(span) or len(span.split()) <= 4 else None
 
 
 def _heads_a_list(prose: Prose, position: int) -> bool:

@@ -14,11 +14,17 @@ from earmark.scoring.extract.patterns import Lazy
 
 _PLAIN_QUOTES = str.maketrans("‘’“”「」『』【】–—", '\'\'""""""[]--')
 _REASONING = r"(?:think|thinking|thought|thoughts|reasoning|reason|analysis|planning|caption|scratchpad)"
-_OPEN_REASONING = Lazy(rf"<{_REASONING}>|\[think\]|◁think▷", ignore_case=True)
-_CLOSE_REASONING = Lazy(rf"</{_REASONING}>|\[/think\]|◁/think▷", ignore_case=True)
+_OPEN_REASONING = Lazy(rf"<{_REASONING}>|\[think\]|◁think▷|<\|channel>", ignore_case=True)
+_CLOSE_REASONING = Lazy(rf"</{_REASONING}>|\[/think\]|◁/think▷|<channel\|>", ignore_case=True)
 _ANSWER = r"(?:answer|final[_ ]?answer|conclusion|response|result|output|choice|答案)"
 _OPEN_ANSWER = Lazy(rf"<{_ANSWER}>|<\|begin_of_box\|>", ignore_case=True)
 _CLOSE_ANSWER = Lazy(rf"</{_ANSWER}>|<\|end_of_box\|>", ignore_case=True)
+# A tag that has lost a bracket, gained a space, or is in square brackets.
+_BROKEN_TAG = Lazy(
+    r"(?:< ?|\[(?=/?answer\])|^(?=/?answer>))(/?) ?answer\b(?: ?[>\]:]|(?= ?(?:[<\n(]|[A-J]\b|$)))", ignore_case=True
+)
+_COLOUR = Lazy(r"\x1b\[[\d;]{0,20}[A-Za-z]")
+_CHANNEL_NAME = Lazy(r"\Athought(?=[A-Z\n(*])")  # all that some gateways leave of Gemma's thought channel
 _BOXED = Lazy(r"\\boxed\{(?:\\[a-z]{2,8}\{)?([^{}]{1,500})\}")
 _ECHOED_PROMPT = Lazy(r"(?:<\|im_start\|>)?(?:system|user)\s?[:\n]", ignore_case=True)
 _ASSISTANT_TURN = Lazy(r"(?:^|\n|<\|im_start\|>)assistant ?[:\n]", ignore_case=True)
@@ -29,10 +35,6 @@ _NEXT_TURN = Lazy(
 _NEXT_QUESTION = Lazy(r"\n[ #]{0,5}(?:Question|Q|问题) ?\d{0,3}:")
 _ANSWER_KEYS = ("finalanswer", "answer", "答案", "correctanswer", "choice", "option", "prediction", "label")
 _NOT_ANSWER_KEYS = Lazy(r"reason|explan|think|thought|analy|confiden|question|options|choices|rationale")
-_JSON_ANSWER = Lazy(
-    r"""["'](?:final_answer|answer|choice|答案)["']\s{0,3}:\s{0,3}(["'])([^\n]{1,500}?)\1\s{0,3}(?:[,}]|$)""",
-    ignore_case=True,
-)
 _PAIRED_TAG = Lazy(r"<([A-Za-z]{1,20})>([^<>]{0,500})</\1>")
 _MARKUP = Lazy(r"\*\*+|__+|`+|\$(?=[A-J]\$)|(?<=\$[A-J])\$|</[A-Za-z_]{1,20}>|</?[a-z]{0,10}$(?<!<[a-j])")
 _OPENING_TAG = Lazy(r"<([A-Za-z_]{2,20})>")
@@ -45,7 +47,6 @@ _FORMAT_EXAMPLE = Lazy(
     rf"|<{_ANSWER}>(?:(?: and|\.\.\.)? ?</{_ANSWER}>)? tags?\b",
     ignore_case=True,
 )
-_ENDS_IN_FINAL_ANSWER = Lazy(r"(?:(?<=\n)|(?<=\. ))\*{0,2}Final [Aa]nswer\*{0,2}:[^\n]{1,200}\Z")
 _CUT_IN_CLOSING_TAG = Lazy(r"\n</(?:t|th|thi|thin|think)?$")
 
 
@@ -60,7 +61,8 @@ def plain(text: str) -> str:
 
 
 def unwrap(reply: str) -> Unwrapped:
-    text = _own_turn(plain(reply).replace("\r\n", "\n").strip())
+    text = _own_turn(plain(_COLOUR.sub("", reply)).replace("\r\n", "\n").strip())
+    text = _BROKEN_TAG.sub(r"<\1answer>", _CHANNEL_NAME.sub("", text))
     if "<" in text or "\\" in text:
         text = _FORMAT_EXAMPLE.sub("", text)
     if "<think>" in text and "</think>" not in text:
@@ -110,7 +112,7 @@ def _without_reasoning(text: str) -> tuple[str, str]:
             return "\n".join(kept), ""
         closed = _CLOSE_REASONING.search(text, opened.end())
         if not closed:
-            answer = _OPEN_ANSWER.search(text, opened.end()) or _ENDS_IN_FINAL_ANSWER.search(text, opened.end())
+            answer = _OPEN_ANSWER.search(text, opened.end())
             rest = "\n".join([*kept, text[answer.start() :] if answer else ""])
             return (rest, "") if rest.strip() else ("", "unfinished reasoning")
         thoughts, position = text[opened.end() : closed.start()], closed.end()
@@ -131,8 +133,7 @@ def _json_answer(text: str) -> str | None:
     try:
         document = json.loads(text[start : end + 1], strict=False)
     except (ValueError, RecursionError):
-        found = _JSON_ANSWER.search(text, start)
-        return found[2] if found else None
+        return None
     return _answer_field(document, 4)
 
 

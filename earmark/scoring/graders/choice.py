@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,13 +12,28 @@ from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict
 from earmark.errors import counted, name_some
 from earmark.loaders.prompts import LETTERS, lettered, right_options
-from earmark.scoring.extract.choice import explain_choice
+from earmark.scoring.extract.choice import explain_choice, read_without_letters
+
+_CAPITALS = frozenset(LETTERS)
+_LETTER = re.compile(r"\b(?!a [a-z])[a-j]\b")  # but not the article
 
 
 class Choice(Grader):
     """A point for picking the reference among the example's options."""
 
     takes_judge = True
+
+    def __call__(self, examples: Sequence[Example], replies: Mapping[str, Reply], grading: Grading) -> list[Verdict]:
+        """Among musical notes, `B` is a letter or a note. How the model answers the other rows says which."""
+        verdicts = super().__call__(examples, replies, grading)
+        on_notes = [pair for pair in zip(examples, verdicts, strict=True) if _CAPITALS.intersection(pair[0].options)]
+        if on_notes and _answers_in_words(verdicts, replies):
+            for example, verdict in on_notes:
+                options, reply = example.options, replies[example.id]
+                if verdict.status in ("read", "unread") and reply.text and not verdict.detail.get("judged"):
+                    picked, verdict.reason = read_without_letters(reply.text, options, reply.is_cut_off)
+                    _award(verdict, options, right_options(options, example.reference or ""), picked)
+        return verdicts
 
     def read(self, example: Example, reply: Reply, verdict: Verdict, grading: Grading) -> None:
         options = example.options
@@ -52,6 +68,18 @@ class ChoiceBesideOfficial(Choice):
                 outcome = verdict.detail["official"] = self.official(example, reply)
                 verdict.detail["differs"] = verdict.is_scored and outcome != ("right" if verdict.points else "wrong")
         return verdicts
+
+
+def _answers_in_words(verdicts: Sequence[Verdict], replies: Mapping[str, Reply]) -> bool:
+    """Whether nearly every reply that picks an option longer than a capital spells it out and gives no letter."""
+
+    def is_spelled(verdict: Verdict) -> bool:
+        reply, option = (replies[verdict.uid].text or "").lower(), str(verdict.read).lower().rstrip(".")
+        letter = verdict.detail["letter"].lower()
+        return option in reply and letter not in _LETTER.findall(reply.replace(option, "option"))
+
+    clear = [verdict for verdict in verdicts if verdict.read and verdict.read not in _CAPITALS]
+    return sum(map(is_spelled, clear)) > 0.8 * len(clear)
 
 
 def _award(verdict: Verdict, options: Sequence[str | None], right: Sequence[int], picked: int | None) -> None:

@@ -8,7 +8,7 @@ import earmark
 from earmark.scoring.extract.choice import read_prose
 from earmark.scoring.extract.mentions import all_mentions
 from earmark.scoring.extract.prose import Prose, read_usual
-from tests.support.data import read_jsonl
+from tests.support.data import read_jsonl, write_jsonl
 
 PETS = ["cat", "dog", "grey parrot", "horse"]
 
@@ -30,7 +30,10 @@ PICKS_DOG = [
     "I cannot be certain, but it is most likely a dog.", "The correct answer is option B: dog.",
     "The loudest animal is the dog, heard over a cat.", "B. dog\n\nExplanation:\nA. cat: meows\nD. horse: neighs",
     "<|channel|>analysis<|message|>A?<|end|><|channel|>final<|message|>B",
-    "The answer is dog. A cat would meow.",
+    "The answer is dog. A cat would meow.", "\x1b[32mB\x1b[0m", "\x1b[1;32mdog\x1b[0m", "thoughtB", "thought\nB",
+    "<|channel>thought\nThe answer is A. No, it barks.\n<channel|>B", "<|channel>\nMaybe D.<channel|>\nB",
+    "<answer</answer>dog", "<answer B</answer>", "answer>B</answer>", "[answer]B[/answer]", "< answer >B</ answer >",
+    "<answer>B</answer", "<answer>B<answer>", "</answer>B", "<answer: B>", "It barks and pants. Dog.",
     "答案是B。", "答案：Ｂ", "我选B", "应该选择 B。", "不是A，而是B", "选项B是正确的", "正确答案为（B）",
 ]  # fmt: skip
 PICKS_NOTHING = [
@@ -39,7 +42,7 @@ PICKS_NOTHING = [
     "A. cat\nB. dog\nC. grey parrot\nD. horse", "<think>Perhaps the answer is B, or", "None of the options fit.",
     "I can't tell whether it is a dog.", 'The answer is "goat".', "Both A and B are correct.", "A bird sings.",
     "The key is B minor.", "Vitamin C helps.", '{"answer": null}', "无法判断", "不是B", "A或B", "Dogma", "Is it B?",
-    "Answer: A\nAnswer: B", "A or B?", "It is a dog and a cat.",
+    "Answer: A\nAnswer: B", "A or B?", "It is a dog and a cat.", "<|channel>thought\nThe answer is B, or",
 ]  # fmt: skip
 
 
@@ -172,3 +175,17 @@ def test_the_quick_path_for_an_options_text_agrees_with_the_full_one(form):
     options = ["A country fair", "not a fair", "Both A and B", "the fair at 9"]
     for reply in map(form.format, options):
         assert read_usual(reply, options) == read_prose(Prose(reply, options, all_mentions(reply, options)))
+
+
+@pytest.mark.parametrize(
+    ("form", "about_notes"),
+    [("{text}", "B"), ("It is a {text}.", "The answer is B."), ("{letter}", "C"), ("({letter}) {text}", "C")],
+)
+def test_the_other_replies_say_whether_a_capital_is_a_letter_or_a_note(tmp_path, form, about_notes):
+    rows = [
+        {"choices": PETS, "answer": text, "prediction": form.format(letter=letter, text=text)}
+        for letter, text in zip("ABCD", PETS, strict=True)
+    ]
+    rows.append({"choices": ["E", "F", "B", "C"], "answer": "B", "prediction": about_notes})
+    rows = [{"id": f"q{number}", "question": "What is heard?", **row} for number, row in enumerate(rows)]
+    assert earmark.score("choices", write_jsonl(tmp_path / "replies.jsonl", rows))["score"] == 100
