@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from earmark.errors import InputError
 from earmark.loaders import Row
-from earmark.loaders.hpsu import built
 from earmark.loaders.hpsu.records import COLUMNS, INJECTIONS, choose_statements, numbered, to_row
 from earmark.loaders.json_text import parse_json
 from earmark.loaders.source import Source
@@ -22,7 +20,6 @@ METADATA_URL = f"https://raw.githubusercontent.com/Ichen12/HPSU-Benchmark/{COMMI
 QUESTIONS, HINTED_QUESTIONS = "HPSU_data.json", "HPSU_data_injections.json"
 AUDIO_REPO = "Lewis996/HPSU"
 AUDIO_REVISION = "main"  # no commit of this repository is known to us
-_FIRST_RECORD_BYTES = 65_536
 
 
 def _metadata_path(source: Source, name: str) -> Path:
@@ -33,26 +30,6 @@ def _metadata_path(source: Source, name: str) -> Path:
     if not path.exists():
         write_bytes(path, _download(url))
     return path
-
-
-def built_facts(folder: Path) -> dict[str, Any] | None:
-    """A built set's `name` and `review_status`, even if only its questions were copied. None for other data."""
-    if manifest := built.read_manifest(folder):
-        return manifest
-    try:
-        root = find_root(folder, QUESTIONS, HINTED_QUESTIONS)
-    except InputError:  # which reading the rows will report
-        return None
-    if manifest := built.read_manifest(root):
-        return manifest
-    path = next(root / name for name in (QUESTIONS, HINTED_QUESTIONS) if (root / name).exists())
-    with path.open("rb") as file:  # HPSU's own file is too large to parse twice
-        if b"built_set" not in file.read(_FIRST_RECORD_BYTES).replace(b"\0", b""):
-            return None
-    marks = [built.marks(record) for record in read_records(path, COLUMNS)]
-    is_reviewed = all(each.get("review_status") == built.REVIEWED for each in marks)
-    status = built.REVIEWED if is_reviewed else built.UNREVIEWED
-    return next(({"name": each["built_set"], "review_status": status} for each in marks if each), None)
 
 
 def _download(url: str) -> bytes:
