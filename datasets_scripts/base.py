@@ -17,8 +17,9 @@ from earmark.core.benchmark import Benchmark, Filter
 from earmark.datasets_scripts.audio_fallback import install_if_needed
 from earmark.errors import EarmarkError, InputError, counted, warn
 from earmark.loaders import Row
-from earmark.loaders.clips import clips_in, fetch_ahead, map_clips, without_clips
+from earmark.loaders.clips import clips_in, map_clips, without_clips
 from earmark.loaders.source import Source
+from earmark.loaders.trees import fetch_ahead
 from earmark.settings import refuse_unknown
 from earmark.support.storage import digest
 

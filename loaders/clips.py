@@ -13,15 +13,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from earmark.errors import InputError
 from earmark.loaders.text import read_bytes
 from earmark.support.limits import MAX_AUDIO_BYTES, refuse_expansion
 from earmark.support.storage import digest
-
-if TYPE_CHECKING:
-    from earmark.loaders.trees import Tree
 
 
 def file_stamp(path: Path) -> str:
@@ -88,27 +85,6 @@ class FileClip(Clip):
 
     def encoded(self) -> dict[str, Any]:
         return {"bytes": None, "path": str(self.path.absolute())}
-
-
-@dataclass(frozen=True)
-class TreeClip(Clip):
-    """A file of a folder or Hub repository, downloaded on first use."""
-
-    tree: Tree
-    member: str
-
-    @property
-    def name(self) -> str:
-        return f"{self.tree}/{self.member}"
-
-    def read(self) -> bytes:
-        return FileClip(self.tree.path(self.member)).read()
-
-    def stamp(self) -> str:
-        return self.tree.stamp(self.member)
-
-    def encoded(self) -> dict[str, Any]:
-        return FileClip(self.tree.path(self.member)).encoded()
 
 
 @dataclass(frozen=True)
@@ -241,16 +217,6 @@ def clips_in(value: Any) -> list[Clip]:
     found: list[Clip] = []
     map_clips(value, found.append)
     return found
-
-
-def fetch_ahead(rows: Any) -> None:
-    """Download the rows' Hub files side by side, which is far quicker than one at a time."""
-    members: dict[Tree, list[str]] = {}
-    for clip in (clip.origin() for clip in clips_in(rows)):
-        if isinstance(clip, TreeClip):
-            members.setdefault(clip.tree, []).append(clip.member)
-    for tree, names in members.items():
-        tree.fetch(names)
 
 
 def without_clips(value: Any) -> Any:

@@ -15,7 +15,7 @@ from typing import Any
 from unicodedata import normalize
 
 from earmark.errors import InputError
-from earmark.loaders.clips import Clip, TreeClip, file_stamp
+from earmark.loaders.clips import Clip, FileClip, clips_in, file_stamp
 from earmark.support.storage import cache_home, digest, write_json
 
 _PLAIN_PATH = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*", re.A)  # the usual path, which needs no tidying
@@ -101,6 +101,37 @@ class Tree(ABC):
 
     def clip(self, name: str, place: str = "") -> Clip:
         return TreeClip(self, safe_relative(name, place))
+
+
+@dataclass(frozen=True)
+class TreeClip(Clip):
+    """A file of a folder or Hub repository, downloaded on first use."""
+
+    tree: Tree
+    member: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.tree}/{self.member}"
+
+    def read(self) -> bytes:
+        return FileClip(self.tree.path(self.member)).read()
+
+    def stamp(self) -> str:
+        return self.tree.stamp(self.member)
+
+    def encoded(self) -> dict[str, Any]:
+        return FileClip(self.tree.path(self.member)).encoded()
+
+
+def fetch_ahead(rows: Any) -> None:
+    """Download the rows' Hub files side by side, which is far quicker than one at a time."""
+    members: dict[Tree, list[str]] = {}
+    for clip in (clip.origin() for clip in clips_in(rows)):
+        if isinstance(clip, TreeClip):
+            members.setdefault(clip.tree, []).append(clip.member)
+    for tree, names in members.items():
+        tree.fetch(names)
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from earmark.core.benchmark import Benchmark, Filter
 from earmark.errors import InputError, counted, warned
 from earmark.exports.configs import configs_in_one_copy
 from earmark.loaders import Row
-from earmark.loaders.clips import TreeClip, clips_in
+from earmark.loaders.clips import clips_in
 from earmark.loaders.mirror import RECORD, Mirror, MirrorTree
 from earmark.loaders.source import Source
-from earmark.loaders.trees import LocalTree
+from earmark.loaders.trees import LocalTree, TreeClip
 from earmark.settings import refuse_unknown
 from earmark.support.calls import for_each, progress_bar
 from earmark.support.storage import write_bytes

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from earmark.core.example import Example
 from earmark.errors import EarmarkError
-from earmark.loaders.clips import BytesClip, Clip, clips_in, fetch_ahead, map_clips
+from earmark.loaders.clips import BytesClip, Clip, clips_in, map_clips
+from earmark.loaders.trees import fetch_ahead
 from earmark.models import Model
 from earmark.models.local.decoded import DecodedClips
 from earmark.support.calls import batched
