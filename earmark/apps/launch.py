@@ -83,7 +83,7 @@ def launch(app: Any, host: str | None = None, port: int | None = None) -> None:
             prevent_thread_lock=True,
         )
     except (OSError, OverflowError) as error:
-        if "port" not in str(error):
+        if getattr(error, "errno", None):  # Gradio's own error for an address has no number
             raise
         raise InputError(
             f"The app cannot listen on {host}{f':{port}' if port else ''}: the port is taken or not allowed, or the "

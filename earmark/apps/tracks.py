@@ -14,7 +14,7 @@ def tracks(names: Sequence[str]) -> dict[str, Benchmark]:
     found = {}
     for name in names:
         firsts = [each for each in configs(name) if configs_of(each)[:1] == [each.config]]
-        found.update({each.label if firsts[1:] else each.card.title or name: each for each in firsts})
+        found.update({each.label if len(firsts) > 1 else each.title: each for each in firsts})
     return found
 
 

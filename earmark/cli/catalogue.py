@@ -11,6 +11,7 @@ from earmark.benchmarks.registry import BENCHMARKS, configs, every_benchmark, is
 from earmark.core.benchmark import Benchmark
 from earmark.errors import EarmarkError, InputError, how_to_install, name_some, warned
 from earmark.evaluation.importers import IMPORTERS
+from earmark.exports.configs import is_part_of
 from earmark.loaders.source import Source
 from earmark.models.registry import BACK_ENDS
 from earmark.perturbations import PERTURBATIONS
@@ -43,7 +44,7 @@ def _config(benchmark: Benchmark, first: Benchmark) -> Entry:
     counts = dict(benchmark.data.size.by_task)
     return {
         "name": benchmark.config,
-        "part_of": first.config if counts and counts.keys() < first.data.size.by_task.keys() else None,
+        "part_of": first.config if is_part_of(benchmark, first) else None,
         "rows": sum(counts.values()) or None,
         "tasks": counts or None,
         "score": benchmark.metrics[0].label if benchmark.metrics else None,
@@ -60,7 +61,7 @@ def _benchmark(name: str) -> Entry:
     own = {setting.flag: setting for part in parts for _, setting in settings_of(part.settings) if setting.has_flag}
     return {
         "name": first.name,
-        "title": first.card.title or first.name,
+        "title": first.title,
         "summary": first.card.summary,
         "homepage": first.card.homepage or None,
         "has_sample": first.data.has_sample,
@@ -127,11 +128,12 @@ SECTIONS: dict[str, tuple[Registry[Any], Callable[[str], Entry]]] = {
 def _entry(section: str, name: str) -> Entry:
     registry, describe = SECTIONS[section]
     point = registry.plugins.get(name)
+    if point is None:
+        return {"name": name, **describe(name), "plug_in": None}
+    registry[name]  # if it cannot be loaded, the registry says why
     try:
-        return {"name": name, **describe(name), "plug_in": point.value if point else None}
+        return {"name": name, **describe(name), "plug_in": point.value}
     except Exception as error:  # a plug-in's own code may raise anything
-        if point is None or (isinstance(error, EarmarkError) and point.value in error.cause):
-            raise
         raise EarmarkError(f"The {registry.noun} {name!r} from {point.value} is broken: {error!r}") from error
 
 

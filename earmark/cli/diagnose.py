@@ -32,7 +32,7 @@ def main(out: str, as_json: bool = False, details: bool = False, **given: Any) -
     elif isinstance(found, dict):
         print_costs(found)
     else:
-        say(f"{found.baseline.name} on {found.baseline.benchmark.label} {marks.label(found.baseline.marks)}".rstrip())
+        say(marks.beside(f"{found.baseline.name} on {found.baseline.benchmark.label}", found.baseline.marks))
         for answer in found.answers:
             say(f"\n{answer.question}\n{wrapped(answer.text, '  ')}")
         say(f"\nFindings: {', '.join(finding['kind'] for finding in outcome['findings']) or 'none'}.")

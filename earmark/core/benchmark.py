@@ -64,8 +64,12 @@ class Benchmark:
     display: Display = Display()
 
     @property
+    def title(self) -> str:
+        return self.card.title or self.name
+
+    @property
     def label(self) -> str:
-        return (self.card.title or self.name) + ("" if self.config == "default" else f" ({self.config})")
+        return self.title if self.config == "default" else f"{self.title} ({self.config})"
 
     def metric(self, name: str) -> Metric | None:
         return next((metric for metric in self.metrics if metric.name == name), None)

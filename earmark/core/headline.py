@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -34,11 +34,12 @@ def headline(benchmark: Benchmark, result: Mapping[str, Any]) -> dict[str, str]:
     notes += [f"chance {shown['chance']:.2f}"] if shown["chance"] is not None else []
     notes += [] if metric.higher_is_better or shown["score"] is None else ["lower is better"]
     figure = "none; see the warnings" if shown["score"] is None else f"{shown['score']:.2f} {metric.label}"
+    figure = marks.beside(figure, result["marks"])
     lines = {
         "Benchmark": benchmark.label,
         "Name": shown_name(result) if shown_name(result) != result.get("model") else None,
         "Model": result.get("model"),
-        "Score": f"{figure} {marks.label(result['marks'])}".rstrip() + f" ({'; '.join(notes)})" * bool(notes),
+        "Score": f"{figure} ({'; '.join(notes)})" if notes else figure,
         "Rows": row_counts(result),
         **benchmark.display.lines(result),
         "Judge": judge and _judge_label(judge),
@@ -100,8 +101,12 @@ def as_html(benchmark: Benchmark, result: Mapping[str, Any]) -> str:
 
 def tally(*counts: tuple[int, str, str]) -> str:
     """Counts with their singular and plural words, as `1 was unread and 2 were missing`. Zeros are left out."""
-    said = [counted(*each) for each in counts if each[0]]
-    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+    return joined([counted(*each) for each in counts if each[0]])
+
+
+def joined(words: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def row_counts(result: Mapping[str, Any], state: str = "scored", unscored: str = "could not be scored") -> str:

@@ -39,6 +39,11 @@ def label(marks: Iterable[Mark]) -> str:
     return words and f"[{words}]"
 
 
+def beside(text: str, marks: Iterable[Mark]) -> str:
+    """A name or a figure, followed by its label if it has one."""
+    return f"{text} {label(marks)}".rstrip()
+
+
 def legend(marks: Iterable[Mark]) -> str:
     """A note that explains the labels of some marks."""
     return " ".join(f"[{code.replace('_', ' ')}]: {MEANINGS[code]}." for code in codes(marks))

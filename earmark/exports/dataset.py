@@ -60,7 +60,7 @@ def export_dataset(
     every = whole_configs(named) if is_sample else configs_in_one_copy(named)
     for each in [benchmark] if config else every:
         builder = find_builder(each)(benchmark=named, config_name=each.config, **settings)
-        facts = {"benchmark": benchmark.name, "sample": is_sample, "title": _title(builder.benchmark)}
+        facts = {"benchmark": benchmark.name, "sample": is_sample, "title": builder.benchmark.title}
         earlier = _earlier_export(out, facts)
         if not earlier:  # so that an export cut short can be repeated
             write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, "files": []})
@@ -85,9 +85,11 @@ def _earlier_export(out: Path, facts: dict[str, Any]) -> dict[str, Any]:
         return {}
     earlier = dict(read_json(out / MANIFEST))
     if any(earlier.get(key, value) != value for key, value in facts.items()):
-        held = "the sample of " * earlier["sample"] + earlier.get("title", earlier["benchmark"])
-        remedy = "Choose another --out."
-        raise InputError(f"{out} holds an export of {held}, which this one would replace.", remedy=remedy)
+        title = earlier.get("title", earlier["benchmark"])
+        held = f"the sample of {title}" if earlier["sample"] else title
+        raise InputError(
+            f"{out} holds an export of {held}, which this one would replace.", remedy="Choose another --out."
+        )
     return earlier
 
 
@@ -148,7 +150,8 @@ def _write_shards(folder: Path, stem: str, schema: Any, examples: Iterable[Row])
         for group in _row_groups(examples, schema):
             if size >= _SHARD_BYTES:
                 shard.close()
-                name, number, size = f"{stem}-{number:05d}.parquet", number + 1, 0
+                name = f"{stem}-{number:05d}.parquet"
+                number, size = number + 1, 0
                 writer = shard.enter_context(
                     pyarrow.parquet.ParquetWriter(shard.enter_context(replacing(folder / name)), schema)
                 )
@@ -157,12 +160,7 @@ def _write_shards(folder: Path, stem: str, schema: Any, examples: Iterable[Row])
             size += group.nbytes
 
 
-def _title(benchmark: Benchmark) -> str:
-    return benchmark.card.title or benchmark.name
-
-
 def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
-    title = _title(benchmark)
     configs = [
         {
             "config_name": name,
@@ -172,7 +170,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
         for index, (name, files) in enumerate(export.configs.items())
     ]
     header = DatasetCardData(
-        pretty_name=title + " sample" * is_sample,
+        pretty_name=f"{benchmark.title} sample" if is_sample else benchmark.title,
         license="apache-2.0" if is_sample else "other",
         tags=["audio", "earmark"],
         configs=configs,
@@ -183,7 +181,7 @@ def _card(benchmark: Benchmark, export: Export, is_sample: bool) -> str:
     ]
     paragraphs = [
         f"---\n{header.to_yaml()}\n---",
-        f"# {title}",
+        f"# {benchmark.title}",
         benchmark.card.summary,
         "**This is Earmark's synthetic sample, not the benchmark.**" if is_sample else "",
         f"Exported by Earmark {__version__}, which adds the columns `uid`, `prompt`, `audio` and `is_sample`."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.core import marks
+from earmark.core.headline import breakdown_metric
 from earmark.core.metric import Metric, Summary
 from earmark.core.result import Result
 from earmark.errors import InputError, name_some
@@ -49,12 +50,12 @@ def _entry(result: Result) -> dict[str, Any]:
         return {
             "type": benchmark.name if marks.is_rankable(result.marks) else dataset["type"],
             "value": round(summary["score"], 4),
-            "name": f"{name} {marks.label(result.marks)}".rstrip(),
+            "name": marks.beside(name, result.marks),
             "args": {"n": summary["n"], "ci95": interval, "higher_is_better": metric.higher_is_better, **more},
         }
 
     main = benchmark.metrics[0]
-    of_tasks = next((each.metric for each in benchmark.breakdowns if each.label == "task"), None) or main
+    of_tasks = breakdown_metric(benchmark, "task")
     tasks = {task: summary for task, summary in result.get("by_task", {}).items() if summary["score"] is not None}
     figures = [figure(main, main.label, result, run=result["name"], signature=result["signature"])]
     figures += [figure(of_tasks, f"{of_tasks.label}: {task}", summary) for task, summary in tasks.items()]

@@ -56,7 +56,7 @@ class Config:
         note = "Where Rows is a range, the runs were scored on different rows, and Chance is that of the most."
         columns = [title, *map(marked_name, self.runs), "Chance", "Rows"]
         has_ranges = any(isinstance(row[-1], str) for row in rows)
-        return Table(f"{self.benchmark.label} by {title.lower()}", columns, rows, note * has_ranges)
+        return Table(f"{self.benchmark.label} by {title.lower()}", columns, rows, note if has_ranges else "")
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Section:
 
     @property
     def title(self) -> str:
-        return self.benchmark.label if len(self.configs) == 1 else self.benchmark.card.title or self.benchmark.name
+        return self.benchmark.label if len(self.configs) == 1 else self.benchmark.title
 
     @cached_property
     def configs(self) -> list[Config]:
@@ -80,7 +80,7 @@ class Section:
 
     def name_of(self, run: Result) -> str:
         """With its config, if the runs differ in that."""
-        return run.name + f" [{run['config']}]" * (len(self.configs) > 1)
+        return f"{run.name} [{run['config']}]" if len(self.configs) > 1 else run.name
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -128,8 +128,9 @@ def _comparisons(section: Section) -> Iterator[Table]:
     for pair in section.pairs:
         if pair.comparison:
             table = comparison_table(pair.comparison, section.benchmark.display.task_label)
-            left_out = "It leaves out {a:,} rows of A and {b:,} of B.".format_map(pair.comparison["left_out"])
-            said = [pair.comparison["verdict"], left_out * any(pair.comparison["left_out"].values()), pair.warning]
+            a, b = pair.comparison["left_out"].values()
+            left_out = f"It leaves out {a:,} rows of A and {b:,} of B." if a or b else ""
+            said = [pair.comparison["verdict"], left_out, pair.warning]
             test = pair.a.benchmark.label if pair.a["config"] == pair.b["config"] else section.title
             yield replace(table, title=f"{test}: {table.title}", note=" ".join(filter(None, [*said, table.note])))
     refused: list[list[Cell]] = [

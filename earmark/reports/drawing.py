@@ -83,13 +83,15 @@ def _rows(grids: Sequence[Grid]) -> dict[System, list[Figure]]:
 
 
 def _name(system: System, marked: Iterable[marks.Mark]) -> str:
-    return f"{system.name} {marks.label(marked) if system.kind == 'run' else '(published)'}".rstrip()
+    return marks.beside(system.name, marked) if system.kind == "run" else f"{system.name} (published)"
 
 
 def _axis_name(group: Sequence[Series]) -> str:
     """Columns on one axis have one direction."""
     names = {measure(series.column.metric) for series in group}
-    name = names.pop() if len(names) == 1 else "score" + ", lower is better" * (group[0].column.metric.sign < 0)
+    if len(names) > 1:
+        return "Score" if group[0].column.metric.higher_is_better else "Score, lower is better"
+    name = names.pop()
     return name[0].upper() + name[1:]
 
 

@@ -31,7 +31,7 @@ def shown(run: Result) -> Summary:
 
 
 def marked_name(run: Result) -> str:
-    return f"{run.name} {marks.label(run.marks)}".rstrip()
+    return marks.beside(run.name, run.marks)
 
 
 def further_warnings(run: Result) -> list[str]:

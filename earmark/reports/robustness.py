@@ -26,7 +26,7 @@ class Robustness:
 
     @property
     def name(self) -> str:
-        return f"{self.runs[0].name} {marks.label(self.marks)}".rstrip()
+        return marks.beside(self.runs[0].name, self.marks)
 
     @property
     def title(self) -> str:
@@ -65,7 +65,7 @@ def robustness_of(runs: Sequence[Result], plain_config: str) -> Iterator[Robustn
             combined = first.changed(**across(verdicts))
         except InputError as error:
             rule = " Runs are paired if they have the same model or, lacking one, the same name."
-            yield Robustness(family, refusal=error.cause + rule * (plain_config not in verdicts))
+            yield Robustness(family, refusal=error.cause if plain_config in verdicts else error.cause + rule)
             continue
         own = {*(chart.title for chart in display.charts(first, ())), *(each.title for each in display.tables(first))}
         charts = [chart for chart in display.charts(combined, ()) if chart.title not in own]
@@ -81,5 +81,5 @@ def side_by_side(models: Sequence[Robustness]) -> Dots | None:
         if isinstance(chart, Dots)
     ]
     names = [name for name, _ in firsts]
-    scores = {name + f" [{n}]" * (names.count(name) > 1): line for n, (name, line) in enumerate(firsts, 1)}
+    scores = {f"{name} [{n}]" if names.count(name) > 1 else name: line for n, (name, line) in enumerate(firsts, 1)}
     return Dots("Each model on all tasks, on the rows that all of its runs answered", scores) if names[1:] else None

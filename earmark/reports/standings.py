@@ -32,7 +32,7 @@ def _table(grid: Grid, systems: Sequence[System], ours: str = "") -> Table:
     rows: list[list[Cell]] = []
     for system in systems:
         figures = grid.row(system)
-        name = f"{system.name}{ours * (system.kind == 'run')} {marks.label(marks_of(figures))}".rstrip()
+        name = marks.beside(system.name + (ours if system.kind == "run" else ""), marks_of(figures))
         rows.append([name, *(Score(figure.value, figure.column.decimals) if figure else None for figure in figures)])
     columns = [series.column for series in grid.series]
     titles, groups = ["Model", *(each.title for each in columns)], ["", *(each.group for each in columns)]
@@ -50,15 +50,16 @@ def _with_ranks(table: Table, grid: Grid, systems: Sequence[System], layout: Lay
         return 1 + sum(_merit(grid, rival) > _merit(grid, system) for rival in rivals)
 
     ours = [system for system in systems if system.kind == "run"]
-    notes = ["Runs are placed by the authors' rule, which may give another figure than their score."] * bool(ours)
+    notes = ["Runs are placed by the authors' rule, which may give another figure than their score."] if ours else []
     if layout.ranks is None:
         models = [system for system in systems if system.kind != "yardstick"]
         ranks = {system: place(system, models) for system in models}
         notes.append(f"The ranks are Earmark's, by the column {layout.total.title}.")
     else:
         ranks = {System(name, "published"): number for name, number in layout.ranks.items()}
-        notes += ["The ranks are the published ones, and a row without one changes none."] * bool(ranks)
-        notes += [f"{system.name} would have ranked {place(system, list(ranks))}." for system in ours if ranks]
+        if ranks:
+            notes.append("The ranks are the published ones, and a row without one changes none.")
+            notes += [f"{system.name} would have ranked {place(system, list(ranks))}." for system in ours]
     if ranks:
         rows: list[list[Cell]] = [[ranks.get(system), *row] for system, row in zip(systems, table.rows, strict=True)]
         table = replace(table, columns=["Rank", *table.columns], groups=["", *table.groups], rows=rows)

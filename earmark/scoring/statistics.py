@@ -38,19 +38,24 @@ def totals(metric: Metric, verdicts: Iterable[Verdict]) -> Totals:
 
 
 def value(metric: Metric, verdicts: Iterable[Verdict]) -> float | None:
-    return _score(metric, totals(metric, verdicts))
+    return value_of(metric, counts_of(metric, verdicts))
 
 
 def value_of(metric: Metric, counts: Iterable[Kind]) -> float | None:
     """The same from what `counts_of` gave."""
-    return _score(metric, _totals(Counter(counts)))
+    sums = _totals(Counter(counts))
+    try:
+        return as_figure(metric.from_totals(sums)) if sums else None
+    except ZeroDivisionError:
+        return None
 
 
 def summary(metric: Metric, verdicts: Sequence[Verdict]) -> Summary:
     """The score with its 95% interval, its chance level and the number of rows behind it."""
     every = counts_of(metric, verdicts)
-    kinds, verdicts = [kind for kind in every if kind], [v for v, kind in zip(verdicts, every, strict=True) if kind]
-    if (score := _score(metric, _totals(Counter(kinds)))) is None:
+    verdicts = [verdict for verdict, kind in zip(verdicts, every, strict=True) if kind]
+    kinds = [kind for kind in every if kind]
+    if (score := value_of(metric, kinds)) is None:
         return {"score": None, "ci95": None, "chance": None, "n": len(verdicts)}
     if metric.interval:
         bounds = metric.interval(verdicts)
@@ -66,7 +71,7 @@ def breakdown(metric: Metric, verdicts: Iterable[Verdict], label: str) -> dict[s
 def difference(metric: Metric, first: Sequence[Verdict], second: Sequence[Verdict]) -> dict[str, Any]:
     """Second minus first, with its interval and p-value. The two hold the same examples in the same order."""
     before, after = counts_of(metric, first), counts_of(metric, second)
-    a, b = (_score(metric, _totals(Counter(kinds))) for kinds in (before, after))
+    a, b = value_of(metric, before), value_of(metric, after)
     n = sum(bool(one or other) for one, other in zip(before, after, strict=True))
     if a is None or b is None:
         return {"a": a, "b": b, "difference": None, "ci95": None, "p_value": None, "n": n}
@@ -75,8 +80,8 @@ def difference(metric: Metric, first: Sequence[Verdict], second: Sequence[Verdic
         return {**turned, "a": a, "b": b, "difference": b - a, "ci95": [0 - end for end in reversed(turned["ci95"])]}
 
     def change(both: Totals) -> Any:
-        sides = (defaultdict(float, {key: both[side, key] for own, key in both if own == side}) for side in (0, 1))
-        return -metric.from_totals(next(sides)) + metric.from_totals(next(sides))
+        old, new = (defaultdict(float, {key: both[side, key] for own, key in both if own == side}) for side in (0, 1))
+        return metric.from_totals(new) - metric.from_totals(old)
 
     paired = [
         (*(((0, key), count) for key, count in one), *(((1, key), count) for key, count in other))
@@ -155,13 +160,6 @@ def _totals(kinds: Mapping[Kind, int]) -> Totals:
         for key, count in kind:
             terms.setdefault(key, []).append(size * count)
     return defaultdict(float, {key: math.fsum(each) for key, each in terms.items()})  # whatever the rows' order
-
-
-def _score(metric: Metric, sums: Totals) -> float | None:
-    try:
-        return as_figure(metric.from_totals(sums)) if sums else None
-    except ZeroDivisionError:
-        return None
 
 
 def _scores(metric: Metric, keys: Sequence[Any], sums: Any) -> Any:

@@ -25,7 +25,7 @@ from earmark.core.display import (
     score_of,
 )
 from earmark.core.example import Example
-from earmark.core.headline import official_line
+from earmark.core.headline import joined, official_line
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict, group_by
 from earmark.errors import counted
@@ -103,8 +103,8 @@ class HpsuDisplay(Display):
                 name: {hint: score_of(effect, kind) for kind, hint in _HINTS.items()}  # so a hint keeps its colour
                 for name, effect in effects.items()
             }
-            *others, last = (hint for kind, hint in _HINTS.items() if kind in found["overall"])
-            yield Dots(f"Score with {', '.join(others)} and {last}, on {_shared_rows(found)}", scores)
+            hints = joined([hint for kind, hint in _HINTS.items() if kind in found["overall"]])
+            yield Dots(f"Score with {hints}, on {_shared_rows(found)}", scores)
 
     def error_tables(self, examples: Mapping[str, Example], verdicts: Sequence[Verdict]) -> Iterator[Table]:
         """How near the truth the wrong picks lie, in the tasks whose options are graded."""
