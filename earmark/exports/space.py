@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from earmark.benchmarks.registry import load_benchmark, metric_name, with_samples
-from earmark.errors import InputError, Message, name_some, warn
+from earmark.errors import InputError, name_some, warn
 from earmark.exports import answer_keys, wheel
 from earmark.support.storage import write_bytes
 
@@ -67,7 +67,7 @@ def space(name: str, out: str | Path, data: Mapping[str, str | os.PathLike[str]]
     unedited = [_card(name, has_data).encode() for has_data in (False, True)]
     if (readme := out / "README.md").exists() and readme.read_bytes() not in unedited:
         del contents["README.md"]
-        warn(Message(f"{readme} differs from a new card, and is kept.", "Delete it and write again for a new one."))
+        warn(f"{readme} differs from a new card, and is kept. Delete it and write again for a new one.")
     write_bytes(out / wheel.NAME, wheel.wheel_bytes())
     for file_name, text in contents.items():
         write_bytes(out / file_name, text.encode())
@@ -107,7 +107,7 @@ def _write_data(folders: Mapping[str, Path], out: Path) -> None:
     for target in earlier:
         shutil.rmtree(target)
         if target.name not in folders:
-            warn(Message(f"Removed the earlier answers in {target}.", "To keep them, name their data with --data."))
+            warn(f"Removed the earlier answers in {target}. To keep them, name their data with --data.")
     for name, folder in folders.items():
         target, tracks = out / "data" / name, [load_benchmark(name, config) for config in rows[name]]
         answer_keys.write_key(name, rows[name], folder, target)

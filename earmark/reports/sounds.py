@@ -12,7 +12,7 @@ import numpy as np
 from earmark.core.example import Example
 from earmark.core.result import Result
 from earmark.core.verdict import group_by
-from earmark.errors import InputError, Message
+from earmark.errors import InputError
 from earmark.loaders.audio import encoded, load_mono, resample, wav_bytes
 from earmark.loaders.clips import BytesClip, Clip
 from earmark.loaders.source import Source
@@ -66,13 +66,13 @@ class Sounds:
             is_open = self.embeds_restricted or run["sample"] or run.benchmark.card.may_redistribute(verdict.task)
             if example and not is_open:
                 said = f"The audio of {display.task_label(verdict.task)} may not be redistributed and is left out."
-                self.notes[Message(said, "For your own use, add --restricted-audio.")] = None
+                self.notes[f"{said} For your own use, add --restricted-audio."] = None
             example = example if example and is_open else run.examples[verdict.uid]  # the system's speech may play
             yield (number, verdict.uid), display.graded(example, run.replies[verdict.uid], verdict).clips
 
     def _data(self, run: Result) -> dict[str, Example]:
         """The examples with their audio: from the data that the user named if it has them, or else the run's own."""
-        manifest, note = run.run.manifest, Message("Some runs have no input audio here.", "Add --data DIR to hear it.")
+        manifest, note = run.run.manifest, "Some runs have no input audio here. Add --data DIR to hear it."
         own = manifest.data.source()
         if own and own.is_default and manifest.is_imported and not run.benchmark.data.is_local:
             own = None  # a prediction file is no reason to download the audio
@@ -83,7 +83,7 @@ class Sounds:
                 if not self._loaded[key].keys().isdisjoint(run.examples):
                     return self._loaded[key]
             except InputError as error:
-                note = error.message.after(f"The input audio of {run.name} is not at hand: ")
+                note = f"The input audio of {run.name} is not at hand: {error}"
         self.notes[note] = None
         return {}
 
