@@ -65,7 +65,9 @@ class BenchmarkMetric(evaluate.Metric, ABC):
     def reference_rows(self, references: Any) -> list[Row]:
         columns = self.benchmark.data.columns
         is_text_enough = columns.reference == ("reference",) and not columns.options
-        wanted = {"uid", "is_sample", "prompt", *columns.all, *["audio"] * self.benchmark.grader.hears}
+        wanted = {"uid", "is_sample", "prompt", *columns.all}
+        if self.benchmark.grader.hears:
+            wanted.add("audio")
         has_extras = "extra_columns" in wanted  # a user's own table, any column of which `by=` may name
         rows = reference_rows(
             references,

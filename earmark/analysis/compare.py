@@ -138,11 +138,10 @@ def pair_warnings(a: Result, b: Result) -> Iterator[str]:
         yield f"{a.name} and {b.name} were not judged in the same way. Score both with one --judge-model."
     answered = [{verdict.uid for verdict in run.verdicts if _is_answered(run, verdict)} for run in (a, b)]
     planned = [set(run.run.manifest.uids) for run in (a, b)]
-    reasons = Counter(
-        f"{'without a result in' if uid in planned[side] else 'not in'} {'AB'[side]}"
-        for uid in (planned[0] | planned[1]) - (answered[0] & answered[1])
-        for side in [int(uid in answered[0])]
-    )
+    reasons: Counter[str] = Counter()
+    for uid in (planned[0] | planned[1]) - (answered[0] & answered[1]):
+        side, asked = ("B", planned[1]) if uid in answered[0] else ("A", planned[0])
+        reasons[f"without a result in {side}" if uid in asked else f"not in {side}"] += 1
     if reasons:
         why = ", ".join(f"{count:,} {words}" for words, count in sorted(reasons.items()))
         rows = counted(reasons.total(), "row is", "rows are")
@@ -151,10 +150,7 @@ def pair_warnings(a: Result, b: Result) -> Iterator[str]:
 
 def conclusion(found: dict[str, Any]) -> dict[str, Any]:
     """`better`, which is `a`, `b` or None, and the same as a sentence under `verdict`."""
-    named = {
-        side: " ".join(filter(None, [found["runs"][side], f"({side.upper()})", marks.label(found["marks"][side])]))
-        for side in "ab"
-    }
+    named = {side: marks.beside(f"{found['runs'][side]} ({side.upper()})", found["marks"][side]) for side in "ab"}
     evidence = (
         f"B minus A is {found['difference']:+.2f} in {found['score_name']} (95% interval "
         f"{interval_label(found['ci95'])}; p = {found['p_value']:.2g}; {counted(found['n'], 'row')})"
@@ -181,24 +177,12 @@ def mirrored(comparison: dict[str, Any]) -> dict[str, Any]:
 
 
 def comparison_table(comparison: dict[str, Any], task_label: Callable[[str], str] = str) -> Table:
-    def p_label(p: float | None) -> str | None:
-        return None if p is None else f"{p:.2g}" + (" *" if p < SIGNIFICANCE else "")
+    def row(name: str, entry: dict[str, Any], p: float | None) -> list[Cell]:
+        p_label = None if p is None else f"{p:.2g}" + (" *" if p < SIGNIFICANCE else "")
+        return [name, entry["a"], entry["b"], entry["difference"], interval_label(entry["ci95"]), p_label, entry["n"]]
 
-    rows: list[list[Cell]] = [
-        [
-            name,
-            entry["a"],
-            entry["b"],
-            entry["difference"],
-            interval_label(entry["ci95"]),
-            p_label(p),
-            entry["n"],
-        ]
-        for name, entry, p in [
-            ("All", comparison, comparison["p_value"]),
-            *((task_label(name), entry, entry.get("p_corrected")) for name, entry in comparison["by_task"].items()),
-        ]
-    ]
+    rows = [row("All", comparison, comparison["p_value"])]
+    rows += [row(task_label(name), entry, entry.get("p_corrected")) for name, entry in comparison["by_task"].items()]
     note = f"* marks p below {SIGNIFICANCE}. Tasks' p-values, but not intervals, are corrected by Holm's method."
     title = "{a} (A) against {b} (B)".format_map(comparison["runs"])
     return Table(title, ["Task", "A", "B", "B minus A", "95% interval", "p", "Rows"], rows, note)

@@ -61,10 +61,11 @@ class Reference:
     def _rows(self, asked: Source) -> list[Row]:
         if self.kind == OWN:
             raise InputError(f"This upload cannot be scored without the data of {self.benchmark.label}.")
-        folder, options = self.folder if self.kind == HOSTED else None, asked.options
-        source = MetadataSource(folder, self.kind == SAMPLE, options=checked(self.benchmark.data.settings, options))
+        folder = self.folder if self.kind == HOSTED else None
+        options = checked(self.benchmark.data.settings, asked.options)
+        source = MetadataSource(folder, self.kind == SAMPLE, options=options, purpose="score")
         try:
-            rows = read_rows(self.benchmark, replace(source, purpose="score"))
+            rows = read_rows(self.benchmark, source)
         except (InputError, OSError) as error:
             logging.getLogger(__name__).warning("%s: %s", self.benchmark.label, error)  # for the host
             raise InputError(f"This server could not get the true answers of {self.benchmark.label}.") from None

@@ -41,9 +41,12 @@ class Scorer:
 
     @property
     def references(self) -> list[str]:
-        is_public = any(track.card.hub_id for track in self.offered.values())
-        has_sample = any(track.data.has_sample for track in self.offered.values())
-        return [FITTING, OWN, *[PUBLISHED] * is_public, *[HOSTED] * bool(self.hosted), *[SAMPLE] * has_sample]
+        available = {
+            PUBLISHED: any(track.card.hub_id for track in self.offered.values()),
+            HOSTED: bool(self.hosted),
+            SAMPLE: any(track.data.has_sample for track in self.offered.values()),
+        }
+        return [FITTING, OWN, *(kind for kind in available if available[kind])]
 
     def config_choices(self, label: str) -> dict[str, Any]:
         listed = configs_of(self.offered[label])

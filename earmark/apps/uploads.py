@@ -85,7 +85,8 @@ def _scored(upload: Upload, hosted: Mapping[str, Path], scratch: Path) -> Scored
         raise InputError(f"The upload of {gone[0]} has expired, as files are deleted after an hour. Upload it again.")
     if upload.ratings and not takes_ratings(upload.track):
         raise InputError(f"{upload.track.label} takes no ratings. Remove the rating sheet.")
-    path, given = unpack(upload.path, scratch / "upload"), {"ratings": upload.ratings} if upload.ratings else {}
+    path = unpack(upload.path, scratch / "upload")
+    given = {"ratings": upload.ratings} if upload.ratings else {}
     if folder := RunFolder.at(path):
         scored = _scored_run(upload, folder, hosted, given)
     else:
@@ -106,7 +107,9 @@ def _scored_run(upload: Upload, folder: RunFolder, hosted: Mapping[str, Path], g
     refuse_outside_audio(run, folder.path)
     reference = Reference.choose(run.benchmark, upload.against, hosted, manifest.data.sample, has_answers=True)
     result = reference.compared(score_folders(reference.served, [folder], given))
-    answers = "The run's own answers" + f", compared with {reference.kind.lower()}" * (reference.kind != OWN)
+    answers = "The run's own answers"
+    if reference.kind != OWN:
+        answers += f", compared with {reference.kind.lower()}"
     return Scored(result, {"File": upload.path.name, "Benchmark": result.benchmark.label, "Scored against": answers})
 
 

@@ -20,7 +20,7 @@ def table_data(
         rows=partial(standard_table.read_rows, Path(path).absolute(), names, has_options),
         parse=partial(standard_table.to_row, has_options=has_options),
         example=_example,
-        columns=Columns(standard_table.COLUMNS, reference=("reference",), options=("options",) * has_options),
+        columns=Columns(standard_table.COLUMNS, reference=("reference",), options=("options",) if has_options else ()),
         is_local=True,
     )
 

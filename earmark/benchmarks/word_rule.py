@@ -61,7 +61,8 @@ def _accuracy(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 def figures(breakdowns: Sequence[Breakdown], verdicts: Sequence[Verdict]) -> Figures:
     if verdicts and not any(verdict.gold for verdict in verdicts):
         raise InputError("No row of this data has an `answer`.", remedy="Use the benchmark's file with answers.")
-    seen, found = [verdict for verdict in verdicts if "official" in verdict.detail], unanswerable(verdicts)
+    seen = [verdict for verdict in verdicts if "official" in verdict.detail]
+    found = unanswerable(verdicts)
     lost = sum(verdict.detail["differs"] and verdict.detail["official"] == "wrong" for verdict in seen)
     if lost > _SUSPICIOUS_LOSS * len(seen):
         text = (

@@ -24,11 +24,13 @@ def main(what: str | None = None, as_json: bool = False) -> int:
     else:
         for number, section in enumerate(name for name in SECTIONS if name in found):
             title, describe = _SHOWN[section]
-            say("\n" * bool(number) + title)
+            say(f"\n{title}" if number else title)
             say(definitions([(_term(entry), [*describe(entry), *_origin(entry)]) for entry in found[section]]))
         lacking = {entry["extra"]: entry["how_to_install"] for entry in found.get("models", ()) if entry["missing"]}
-        for number, (extra, advice) in enumerate(lacking.items()):
-            say("\n" * (not number) + f"The `{extra}` extra is missing. {advice}")
+        if lacking:
+            say()
+        for extra, advice in lacking.items():
+            say(f"The `{extra}` extra is missing. {advice}")
         if "benchmarks" in found:
             say("\nFor a benchmark's configs, tasks and options, run `earmark list BENCH`.")
     return finish(found)
@@ -65,10 +67,10 @@ def _licence(config: Entry) -> str:
 def _benchmark_in_brief(entry: Entry) -> list[str]:
     configs = entry["configs"]
     sized = [c["name"] + (f" ({c['rows']:,} rows)" if c["rows"] else "") for c in configs if not c["part_of"]]
-    parts = f", and {len(configs) - len(sized)} that are parts of it" * (len(sized) < len(configs))
+    parts = f", and {len(configs) - len(sized)} that are parts of it" if len(sized) < len(configs) else ""
     return [
         entry["summary"] or entry["title"],
-        f"Configs: {name_some(sized)}{parts}" * (len(configs) > 1 or bool(entry["plug_in"])),
+        f"Configs: {name_some(sized)}{parts}" if len(configs) > 1 or entry["plug_in"] else "",
         *_facts(configs, Licence=_licence, Needs=_needs),
     ]
 
@@ -77,8 +79,8 @@ def _model(entry: Entry) -> list[str]:
     state = "which is installed" if entry["installed"] else f"of which you lack {name_some(entry['missing'], 3)}"
     is_duplex_only = entry["roles"] == ["duplex"]
     return [
-        entry["summary"] + " It is only for duplex benchmarks." * is_duplex_only,
-        f"It needs the `{entry['extra']}` extra, {state}." * bool(entry["extra"]),
+        entry["summary"] + (" It is only for duplex benchmarks." if is_duplex_only else ""),
+        f"It needs the `{entry['extra']}` extra, {state}." if entry["extra"] else "",
     ]
 
 
@@ -96,7 +98,7 @@ def _show_benchmark(entry: Entry) -> None:
     lines = [
         entry["summary"] or entry["title"],
         *_origin(entry),
-        f"Home: {entry['homepage']}" * bool(entry["homepage"]),
+        f"Home: {entry['homepage']}" if entry["homepage"] else "",
         *_facts(scored, Hub=lambda config: config["hub_id"] or "", Score=lambda config: config["score"] or ""),
         *_facts(configs, Licence=lambda config: config["licence"], Needs=_needs),
     ]
@@ -106,7 +108,7 @@ def _show_benchmark(entry: Entry) -> None:
         [config["name"], config["rows"], sum(config["sample_tasks"].values()) if config["sample_tasks"] else None]
         for config in configs
     ]
-    note = "The first is the default. Choose another with --config." * (len(configs) > 1)
+    note = "The first is the default. Choose another with --config." if len(configs) > 1 else ""
     if len(configs) > 1 or any(sizes[0][1:]):
         print_tables([Table("Config", ["Config", "Rows", "In the sample"], sizes, note)])
     for config in (config for config in configs if config["note"]):

@@ -30,10 +30,12 @@ def _by_task(task: str, words: Sequence[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     follows_task = True
     for number, word in enumerate(words, 1):
-        if follows_task := not follows_task and number < len(words) and can_rebuild(word):
+        is_task = not follows_task and number < len(words) and can_rebuild(word)
+        if is_task:
             task = word
         else:
             groups.setdefault(task_name(task), []).append(word)
+        follows_task = is_task
     return groups
 
 

@@ -61,7 +61,8 @@ class Table:
     @property
     def cited_note(self) -> str:
         """The note and the sources' names, for a format that has no links."""
-        cited = f"Source{'s' * (len(self.sources) > 1)}: {', '.join(self.sources)}." if self.sources else ""
+        noun = "Sources" if len(self.sources) > 1 else "Source"
+        cited = f"{noun}: {', '.join(self.sources)}." if self.sources else ""
         return f"{self.note} {cited}".strip()
 
     def text_columns(self) -> list[bool]:
@@ -197,7 +198,8 @@ class Display:
 
     def graded(self, example: Example, reply: Reply, verdict: Verdict) -> RowView:
         """An example with its reply, and how that was graded."""
-        asked, notes = self.preview(example), [explain.NOT_AN_OPTION] * bool(verdict.detail.get("unanswerable"))
+        asked = self.preview(example)
+        notes = [explain.NOT_AN_OPTION] if verdict.detail.get("unanswerable") else []
         reason = explain.reason(verdict, reply)
         return RowView(asked.prompt, verdict.gold, asked.clips, reply.text or "", verdict.read, reason, notes)
 
@@ -222,7 +224,8 @@ def as_text(table: Table) -> str:
     headings = [" ".join(heading.split()) for heading in table.headings]
     sides = ["left" if is_text else "right" for is_text in table.text_columns()] if rows else None
     body = tabulate(rows, headings, colalign=sides, disable_numparse=True)
-    return "\n".join(filter(None, [table.title * (table.title != table.columns[0]), body, table.cited_note]))
+    title = "" if table.title == table.columns[0] else table.title
+    return "\n".join(filter(None, [title, body, table.cited_note]))
 
 
 def summary_table(title: str, summaries: Mapping[str, Summary]) -> Table:

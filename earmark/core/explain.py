@@ -88,7 +88,8 @@ def reason(verdict: Verdict, reply: Reply, how: str | None = None) -> str:
     if verdict.failure:
         return _failure(verdict, reply)
     if reply.is_declined:
-        return UNREAD[reply.state] + f" The cause given was: {_ended(reply.cause)}" * bool(reply.cause)
+        cause = f" The cause given was: {reply.cause.rstrip('. ')}." if reply.cause else ""
+        return UNREAD[reply.state] + cause
     if verdict.detail.get("judged"):
         how = how or _finding(verdict)
         if explanation := str(verdict.detail.get("explanation") or "").strip():
@@ -112,7 +113,3 @@ def _failure(verdict: Verdict, reply: Reply) -> str:
     what = "never reached this row" if verdict.failure == "not_reached" else "failed on this row"
     effect = "It is left out of the score." if verdict.status == "failed" else "It was set to count as wrong."
     return f"{step} {what} ({verdict.reason.rstrip('. ')}). {effect}"
-
-
-def _ended(text: str) -> str:
-    return text.rstrip(". ") + "."

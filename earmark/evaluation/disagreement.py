@@ -125,11 +125,12 @@ def check_answers(benchmark: Benchmark, pairs: Sequence[Pair], columns: Sequence
         if is_evidence:
             record, example, text = odd[0]
             said = f"{str(record[column])[:60]!r}" + (f", which is {text[:60]!r}" if text != record[column] else "")
+            on_options = STORE_OPTIONS if example.options else ""
             refuse(
                 [record for record, _, _ in odd],
                 len(pairs),
                 f"`{column}` gives the true answer as {said}, but {truth} has {(example.reference or '')[:60]!r}",
-                f"{STORE_OPTIONS * bool(example.options)} {ANOTHER_REVISION} "
+                f"{on_options} {ANOTHER_REVISION} "
                 "If a column holds something else, such as the model's pick, remove it.".strip(),
             )
 

@@ -24,7 +24,8 @@ def uids_in(benchmark: Benchmark, records: Sequence[Record], data: Mapping[str, 
     uids = claimed if all(uid in data for uid in claimed) else list(_resolved(records, claimed, data))
     if uids and all(uid in data for uid in uids):
         return uids
-    known, are_numbers = data.keys() & set(uids), all(_loosely(uid).isdecimal() for uid in uids)
+    known = data.keys() & set(uids)
+    are_numbers = all(_loosely(uid).isdecimal() for uid in uids)
     numbers = [_loosely(id_text(record.get("row_number"))) for record in records]
     if not all(map(str.isdecimal, numbers)):  # the file's order stands in for absent ids, never for other rows' ids
         numbers = [*map(str, range(len(records)))] if not uids else [*map(_loosely, uids)] if are_numbers else []
@@ -42,7 +43,7 @@ def uids_in(benchmark: Benchmark, records: Sequence[Record], data: Mapping[str, 
     )
     unconfirmed = f" A join by row number needs the data's question or answer in {_CONFIRMING:.0%} of the rows."
     raise InputError(
-        f"{records[0].where}: {problem}.{unconfirmed * bool(numbers)}",
+        f"{records[0].where}: {problem}.{unconfirmed if numbers else ''}",
         remedy="Check --data, --sample and --config, or name the column of ids with --id-column.",
     )
 

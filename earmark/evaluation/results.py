@@ -33,7 +33,8 @@ class Inputs:
 def open_results(paths: Sequence[Path], given: Mapping[str, Any], wants_audio: bool = False) -> list[Result]:
     """A result for each run or file, each with a name of its own. `given` may hold the settings of `Inputs`."""
     told = {each.name: given[each.name] for _, each in settings_of(Inputs) if is_set(given.get(each.name))}
-    named, groups = told.pop("benchmark", None), _parts([each for path in paths for each in runs_below(path)])
+    named = told.pop("benchmark", None)
+    groups = _parts([each for path in paths for each in runs_below(path)])
     files = [group for group in groups if not RunFolder.at(group[0])]
     unused = [*checked(FileHints, told), *({} if wants_audio else checked(Source, told)), *told.keys() & {"config"}]
     if unused and not files:
@@ -70,9 +71,8 @@ def named_apart(results: Sequence[Result]) -> list[Result]:
         start, end = (_shared([parts[::step] for parts in paths]) for step in (1, -1))
         tags = ["/".join(parts[start : max(len(parts) - end, start + 1)]) for parts in paths]
         for number, (index, tag) in enumerate(zip(indices, tags, strict=True), 1):
-            apart[index] = results[index].changed(
-                name=f"{results[index]['name']} [{(tags.count(tag) == 1 and tag) or number}]"
-            )
+            shown = tag if tag and tags.count(tag) == 1 else number
+            apart[index] = results[index].changed(name=f"{results[index]['name']} [{shown}]")
     return apart
 
 

@@ -43,7 +43,8 @@ class Stored:
         def found(names: Sequence[str]) -> list[str]:
             return list(dict.fromkeys(spelt[fold_key(name)] for name in names if fold_key(name) in spelt))
 
-        lists = found((*SHOWN, *_LISTS, *own.options[: len(own.options) == 1]))
+        own_list = own.options if len(own.options) == 1 else ()
+        lists = found((*SHOWN, *_LISTS, *own_list))
         groups = [*((column,) for column in lists), *_series(spelt)] if own.options else []
         if own.options[1:] and self.present >= set(own.options):  # a plug-in may name them in any way
             groups.append(own.options)
@@ -61,7 +62,8 @@ def _series(spelt: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
     for match in filter(None, (re.fullmatch(_ONE_OPTION, name) for name in spelt)):
         marks.setdefault(match[1], []).append(match[2])
     for stem, own in marks.items():
-        alphabet = "abcdefghij" if max(own).isalpha() else "0123456789"["0" not in own :]
+        digits = "0123456789" if "0" in own else "123456789"
+        alphabet = "abcdefghij" if max(own).isalpha() else digits
         if len(own) > 1 and (stem or "a" in own):
             yield tuple(spelt.get(stem + mark, f"{stem}_{mark}") for mark in alphabet if mark <= max(own))
 
@@ -177,7 +179,8 @@ def answers_at(
             f"{records[0].where}: `{column}` holds indices, which may count from 0 or from 1.",
             remedy="Store the answer's text or letter, or give --data.",
         )
-    return [text or cell for text, (cell, _) in zip(readings[merits[1] > merits[0]], cells, strict=True)]
+    better = readings[1] if merits[1] > merits[0] else readings[0]
+    return [text or cell for text, (cell, _) in zip(better, cells, strict=True)]
 
 
 def _at_index(cell: str | None, options: Options, first: int) -> str | None:

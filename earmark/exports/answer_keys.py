@@ -24,7 +24,8 @@ KEY = "earmark_answers.json"
 
 def checked_folders(data: Mapping[str, str | os.PathLike[str]] | None) -> dict[str, Path]:
     """The `data` of `serve` and `space`, as absolute paths."""
-    if not isinstance(data := data or {}, Mapping):
+    data = data or {}
+    if not isinstance(data, Mapping):
         raise InputError("The data must map each benchmark's name to its folder, such as {'mhb': 'data/mhb'}.")
     folders = {name: Path(os.path.abspath(Path(folder).expanduser())) for name, folder in data.items()}
     for name, folder in folders.items():
@@ -89,8 +90,9 @@ def _stored(benchmark: Benchmark, row: Row, folder: Path, out: Path) -> Row:
     # These two say why a row has no audio, and name the writer's own folders.
     if stored.get("unbuilt"):
         stored["unbuilt"] = "The copy of the data lacked this task's files."
-    if absent := stored.pop("absent", None):
-        stored.update({"absent": absent.replace(outer, "")} if benchmark.grader.hears else {})
+    absent = stored.pop("absent", None)
+    if absent and benchmark.grader.hears:
+        stored["absent"] = absent.replace(outer, "")
     if benchmark.grader.hears and (clip := row.get("audio")):
         # The folders' names are kept, as they tell a dev set from a test set.
         place = clip.name.removeprefix(outer) if clip.name.startswith(outer) else f"{row['uid']}.wav"

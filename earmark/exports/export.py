@@ -37,7 +37,8 @@ def export(benchmark: Named, out: PathLike, **settings: Any) -> Path:
     With `scores` it adds a run's scores to a model card instead, and with `submission` it writes a run in the layout
     of the benchmark's challenge.
     """
-    warned(write_export(benchmark, folder := Path(out).expanduser(), **settings))
+    folder = Path(out).expanduser()
+    warned(write_export(benchmark, folder, **settings))
     return folder
 
 

@@ -57,7 +57,8 @@ class Document:
         return cls(path, data, before, after, newline, re.findall(r"^ *(#.*\n)", text, re.M))
 
     def write(self) -> None:
-        _round_trip().dump(self.data, stream := io.StringIO())
+        stream = io.StringIO()
+        _round_trip().dump(self.data, stream)
         text = stream.getvalue()
         # A comment goes with the item above it, so it would be lost when that item is replaced.
         whole = "".join([self.before, text, *(line for line in self.comments if line not in text), self.after])

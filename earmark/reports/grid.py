@@ -118,9 +118,11 @@ def by_benchmark(results: Sequence[Result]) -> list[Runs]:
     """For each benchmark and config, its runs by name."""
     groups: dict[object, Runs] = {}
     for run in results:
-        runs, name, number = groups.setdefault((run.benchmark.label, run["metric"]), {}), run.name, 1
+        runs = groups.setdefault((run.benchmark.label, run["metric"]), {})
+        name, number = run.name, 1
         while name in runs:
-            name = f"{run.name} [{(number := number + 1)}]"
+            number += 1
+            name = f"{run.name} [{number}]"
         runs[name] = run
     return list(groups.values())
 
@@ -147,7 +149,8 @@ def _series(column: Column, runs: Runs, benchmark: Benchmark, is_official: bool 
     column = replace(column, metric=(is_official and column.official) or column.metric)
     series = Series(column, runs, {}, benchmark)
     for name, run in runs.items():
-        stored, official = _stored(run, column), run["metrics"].get("official", {}) if is_official else {}
+        stored = _stored(run, column)
+        official = run["metrics"].get("official", {}) if is_official else {}
         value = stored["score"] if stored else statistics.value(column.metric, _verdicts(run, column))
         if value is not None:
             series.figures[System(name)] = Figure(value, column, run, [*run.marks, *official.get("marks", ())], stored)
@@ -177,7 +180,7 @@ def _second_metric(benchmark: Benchmark, runs: Runs, title: str) -> list[Series]
 
 def _rule_note(benchmark: Benchmark, is_official: bool) -> list[str]:
     lacks_rule = is_official and not benchmark.metric("official")
-    return [f"{benchmark.label} has no official rule, so its figures are Earmark's."] * lacks_rule
+    return [f"{benchmark.label} has no official rule, so its figures are Earmark's."] if lacks_rule else []
 
 
 def _source_note(layout: Layout) -> str:
@@ -224,7 +227,8 @@ def paper_grids(results: Sequence[Result], is_official: bool, published: bool) -
         grids = [filled(layout, benchmark, runs, is_official, published) for layout in layouts]
         for grid, layout in zip(grids, layouts, strict=True):
             grid.notes += _rule_note(benchmark, is_official)
-            grid.notes += [_source_note(layout)] * any(not figure.run for figure in grid.figures)
+            if any(not figure.run for figure in grid.figures):
+                grid.notes.append(_source_note(layout))
         # A run of one language has nothing for the other's table.
         grids = [grid for grid in grids if any(figure.run for figure in grid.figures)] or grids[:1]
         grids[0].series += _second_metric(benchmark, runs, "")
@@ -246,7 +250,7 @@ def rank(series: Series) -> None:
     for figure in behind:
         if before and _questions(figure) == _questions(best) and (after := _counts(figure)):
             is_level = statistics.p_value(metric, best.verdicts, before, after) >= statistics.SIGNIFICANCE
-            figure.rank = "level" * is_level
+            figure.rank = "level" if is_level else ""
         else:
             figure.rank = "untested"
 

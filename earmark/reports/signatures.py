@@ -14,10 +14,8 @@ def _parts(run: Result) -> dict[str, object]:
     """The signature's parts, less what a name tells: a temperature, and a judge's own prompts."""
     parts: dict[str, object] = dict(part.partition(":")[::2] for part in run["signature"].split("|"))
     setup = run["setup"]
-    judge, decoding = (
-        {**(setup["judge"] or {}), "templates": None},
-        {**setup["model"]["generation"], "temperature": None},
-    )
+    judge = {**(setup["judge"] or {}), "templates": None}
+    decoding = {**setup["model"]["generation"], "temperature": None}
     return {**parts, "data": setup["data"]["questions"], "judge": judge, "decoding": decoding}
 
 
@@ -33,7 +31,7 @@ def differences(one: Result, other: Result) -> list[str]:
         return [key for key in ("judge", "decoding") if first[key] != second[key]]
     heard = {run["setup"]["data"]["clips"] for run in (one, other)} - {None}
     keys = [key for key in first | second if first.get(key) != second.get(key)]
-    return keys + ["recordings"] * (len(heard) > 1 and "data" not in keys)
+    return [*keys, "recordings"] if len(heard) > 1 and "data" not in keys else keys
 
 
 def signature_warnings(results: Sequence[Result]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -46,7 +47,7 @@ def markdown_table(table: Table) -> str:
     rules = ["---" if is_text else "---:" for is_text in table.text_columns()]
     body = [[_markdown_cell(cell, n in table.highlighted) for cell in row] for n, row in enumerate(table.rows)]
     lines = [f"| {' | '.join(row)} |\n" for row in (map(markdown_text, table.headings), rules, *body)]
-    return "".join(lines) + f"\n{markdown_text(table.cited_note)}\n" * bool(table.cited_note)
+    return "".join(lines) + (f"\n{markdown_text(table.cited_note)}\n" if table.cited_note else "")
 
 
 def as_markdown(tables: Sequence[Table]) -> bytes:
@@ -84,7 +85,8 @@ def _latex_head(table: Table) -> Iterator[str]:
     for group, members in groupby(table.groups):
         width = len(list(members))
         cells.append(rf"\multicolumn{{{width}}}{{c}}{{{_latex_heading(group) if width < 3 else latex_text(group)}}}")
-        rules += [rf"\cmidrule(lr){{{start}-{start + width - 1}}}"] * bool(group)
+        if group:
+            rules.append(rf"\cmidrule(lr){{{start}-{start + width - 1}}}")
         start += width
     if rules:
         yield from (" & ".join(cells) + r" \\", " ".join(rules))
@@ -104,13 +106,15 @@ def _latex_float(table: Table, rows: range, label: str) -> Iterator[str]:
     kind = "table*" if is_wide else "table"
     caption = latex_text(table.title.rstrip(".") + (", continued." if rows.start else "."))
     yield from (rf"\begin{{{kind}}}[tbp]", r"\centering\small", rf"\caption{{{caption}}}")
-    yield from [rf"\label{{{label}}}"] * (not rows.start)
+    if rows.start == 0:
+        yield rf"\label{{{label}}}"
     yield r"\vspace{3pt}\setlength{\tabcolsep}{4pt}"
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     alignment = "".join("l" if is_text else "c" for is_text in table.text_columns())
     yield from (rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", *_latex_head(table))
     for index in rows:
-        yield from [r"\midrule"] * (index == rows.start or index in table.parts)
+        if index == rows.start or index in table.parts:
+            yield r"\midrule"
         if index in table.parts:
             yield rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{latex_text(table.parts[index])}}}}} \\"
         yield " & ".join(_latex_cell(cell, index in table.highlighted, is_wide) for cell in table.rows[index]) + r" \\"
@@ -126,13 +130,16 @@ def as_latex(tables: Sequence[Table], label: str | None = None) -> bytes:
     for number, table in enumerate(tables, 1):
         slug = "-".join(re.findall(r"[a-z0-9]+", table.title.lower()))
         own = (f"{label}-{slug}" if len(tables) > 1 else label) if label else f"tab:{slug}"
-        labels.add(own := f"{own}-{number}" if own in labels else own)
+        if own in labels:
+            own = f"{own}-{number}"
+        labels.add(own)
         is_tall = any(isinstance(cell, Score) and (cell.ci95 or cell.remark) for row in table.rows for cell in row)
         every = range(len(table.rows))
-        pages = -(-len(every) // (_ROWS_PER_PAGE * 2 // 3 if is_tall else _ROWS_PER_PAGE))
+        pages = math.ceil(len(every) / (_ROWS_PER_PAGE * 2 // 3 if is_tall else _ROWS_PER_PAGE))
         for page in range(pages):
             lines += _latex_float(table, every[page * len(every) // pages : (page + 1) * len(every) // pages], own)
-        lines += [r"\clearpage"] * (number % 10 == 0)  # LaTeX holds only so many floats at once
+        if number % 10 == 0:  # LaTeX holds only so many floats at once
+            lines.append(r"\clearpage")
     return latex_file(lines, "booktabs,graphicx")
 
 

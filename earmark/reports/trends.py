@@ -56,7 +56,7 @@ class Trend:
         counts = {figure.run.name: figure.summary["n"] for figure in figures if figure.run}
         most = max(counts.values())
         short = name_some((f"{name} on {count:,}" for name, count in counts.items() if count < most), 6)
-        note = f"Not every point is on the same {counted(most, 'row')}: {short}. " * bool(short)
+        note = f"Not every point is on the same {counted(most, 'row')}: {short}. " if short else ""
         rows: list[list[Cell]] = []
         for name, points in self.lines.items():
             scores = {level: Score(each.value, remark=marks.label(each.marks)) for level, each in points.items()}
@@ -79,7 +79,7 @@ def trend_of(series: Series, kind: str) -> Trend | None:
         steps = figure.run["setup"]["perturbations"] if figure.run else ()
         if found := next(filter(None, (re.fullmatch(rf"{kind}:(-?[\d.]+)(.*)", step) for step in steps)), None):
             name = _without(system.name, found.string)
-            points = lines.setdefault(name + f" ({kind} {found[2]})" * bool(found[2]), {})
+            points = lines.setdefault(f"{name} ({kind} {found[2]})" if found[2] else name, {})
             points[float(found[1])] = figure
             if name in plain:
                 points.setdefault(AXES[kind][1], plain[name])

@@ -86,9 +86,8 @@ class GivenDataset:
     def of(cls, dataset: Any, name: Any, config: str | None) -> GivenDataset:
         if isinstance(dataset, dict) and len(dataset) == 1:
             [dataset] = dataset.values()
-        if not (
-            is_dataset(dataset) and hasattr(dataset, "select_columns") and hasattr(dataset, "num_rows")
-        ) or isinstance(dataset, dict):
+        has_rows = is_dataset(dataset) and hasattr(dataset, "select_columns") and hasattr(dataset, "num_rows")
+        if not has_rows or isinstance(dataset, dict):
             raise InputError(
                 f"A run cannot take a {type(dataset).__name__}.", remedy="Give one split, loaded without streaming."
             )

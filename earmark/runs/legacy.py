@@ -34,7 +34,9 @@ def graded(folder: RunFolder, run: Run) -> Graded | None:
     if header := folder.header():
         return _from_verdicts(folder, run, header)
     stored = _stored_result(folder)
-    needs = ["--judge-model"] * bool(stored.get("judge")) + ["--ratings"] * ("people" in str(stored.get("rated_by")))
+    needs = ["--judge-model"] if stored.get("judge") else []
+    if "people" in str(stored.get("rated_by")):
+        needs.append("--ratings")
     if not needs:
         return None
     with suppress(InputError):

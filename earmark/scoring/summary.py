@@ -37,7 +37,9 @@ def summarise(run: Run, graded: Graded) -> Result:
         own[key] = {name: {**breakdowns[key].get(name, {}), **more} for name, more in own[key].items()}
 
     setup = describe(run, graded, own.pop("setup", {}))
-    found = [*manifest.differences, *["audio discarded by the server"] * is_discarding_audio(run.replies.values())]
+    found = list(manifest.differences)
+    if is_discarding_audio(run.replies.values()):
+        found.append("audio discarded by the server")
     departures = [*changes(benchmark, setup), *((words, True) for words in [*found, *own.pop("altered", ())])]
     alterations = [words for words, is_other_test in departures if is_other_test]
     marked = [*caveats.marks(run, verdicts, alterations), *own.pop("marks", ())]
@@ -51,7 +53,7 @@ def summarise(run: Run, graded: Graded) -> Result:
         "config": benchmark.config,
         "set_name": set_name,
         "name": manifest.name or derived_name(run, setup),
-        **({"model": manifest.model + " (no audio)" * bool(is_deaf)} if manifest.model else {}),
+        **({"model": f"{manifest.model} (no audio)" if is_deaf else manifest.model} if manifest.model else {}),
         "metric": main.name,
         "higher_is_better": main.higher_is_better,
         **metrics[main.name],

@@ -59,7 +59,8 @@ def official(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 
 
 def figures(verdicts: Sequence[Verdict]) -> Figures:
-    graded, found = [v for v in scored(verdicts) if v.labels["rule"] == GRADED], unanswerable(verdicts)
+    graded = [verdict for verdict in scored(verdicts) if verdict.labels["rule"] == GRADED]
+    found = unanswerable(verdicts)
     if strange := sorted({verdict.task for verdict in verdicts} - set(TASKS)):
         found["warnings"].append(
             f"These are not HPSU's tasks, yet each counts as one in the mean: {name_some(strange)}."

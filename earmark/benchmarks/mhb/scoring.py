@@ -140,12 +140,13 @@ def figures(verdicts: Sequence[Verdict]) -> Figures:
         return {key: mean(by_task[verdict.task][key] for verdict in group) for key in keys}
 
     lost = sum(verdict.points == 1 and verdict.detail.get("official") is None for verdict in counted)
+    is_understated = lost > _SUSPICIOUS_LOSS * len(counted)
     text = (
         f"Strict matching rejects {lost:,} of the right replies, as they hold more than the label. "
         "`official` understates this model. To ask for the label alone, add --format-constraint."
     )
     return {
-        "official_marks": [Mark(code="unread_by_authors", text=text)] * (lost > _SUSPICIOUS_LOSS * len(counted)),
+        "official_marks": [Mark(code="unread_by_authors", text=text)] if is_understated else [],
         **pooled(counted),
         "unweighted_score": mean(own["macro_f1"] for own in by_task.values()),
         "official": {**_official(counted), "by_task": {task: _official(group) for task, group in tasks.items()}},

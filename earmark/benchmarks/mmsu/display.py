@@ -19,9 +19,11 @@ class MmsuDisplay(Display):
         official = result["official"]
         dropped = counted(official["dropped"], "reply", "replies")
         if official["accuracy"] is None:
-            return {"Official": f"no score, as the authors' script drops {dropped}" * bool(official["dropped"])}
+            return {"Official": f"no score, as the authors' script drops {dropped}"} if official["dropped"] else {}
         how = f"over {counted(official['n'], 'row')}, which the authors' script prints as {official['accuracy']:.4f}"
-        return official_line(result, how + f"; it drops {dropped} that it cannot read" * bool(official["dropped"]))
+        if official["dropped"]:
+            how += f"; it drops {dropped} that it cannot read"
+        return official_line(result, how)
 
     def charts(self, result: Mapping[str, Any], verdicts: Sequence[Verdict]) -> list[Chart]:
         return [Intervals("By leaderboard cell: accuracy", {**result["by_cell"], **result["by_category"]})]

@@ -40,7 +40,8 @@ def _by(label: str, counted: Sequence[Verdict]) -> dict[str, Any]:
 
 def figures(verdicts: Sequence[Verdict]) -> Figures:
     counted = [verdict for verdict in verdicts if verdict.detail.get("official") in ("right", "wrong")]
-    dropped, found = sum(verdict.detail.get("official") == "dropped" for verdict in verdicts), unanswerable(verdicts)
+    dropped = sum(verdict.detail.get("official") == "dropped" for verdict in verdicts)
+    found = unanswerable(verdicts)
     if counted and dropped > _SUSPICIOUSLY_DROPPED * (len(counted) + dropped):
         text = (
             f"The authors' rule drops {dropped:,} of {len(counted) + dropped:,} replies, as it finds no letter in "

@@ -123,16 +123,16 @@ class Table:
                 record["prompt"] = message_text(record.get(columns[0]))
 
     def _name_ids(self, records: list[Record]) -> None:
+        field = "id"
         if self.hints.id_column:
-            [column], field = self._columns(records, [self.hints.id_column], "--id-column"), "id"
-        elif not (column := next(filter(records[0].__contains__, (*IDS, *ROW_NUMBERS)), "")) or column in ("uid", "id"):
-            return
-        else:  # `{id: record}` has its keys under `index`
-            field = (
-                "row_number"
-                if column in ROW_NUMBERS and id_text(records[0][column]).removesuffix(".0").isdigit()
-                else "id"
-            )
+            [column] = self._columns(records, [self.hints.id_column], "--id-column")
+        else:
+            column = next((name for name in (*IDS, *ROW_NUMBERS) if name in records[0]), "id")
+            if column in ("uid", "id"):
+                return
+            # `{id: record}` has its keys under `index`, so not every such column counts rows.
+            if column in ROW_NUMBERS and id_text(records[0][column]).removesuffix(".0").isdigit():
+                field = "row_number"
         for record in records:
             record[field] = value_at(record, (column,))
             record.pop("uid", None)
