@@ -9,9 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from earmark.apps import markup, panels
+from earmark.apps import markup
 from earmark.apps.guard import NoFetching
 from earmark.apps.library import Middleware, gr
+from earmark.apps.sample_panel import sample_panel
 from earmark.apps.scorer import scoring_panel
 from earmark.apps.tracks import tracks
 from earmark.apps.uploads import MAX_UPLOAD_MEGABYTES, UPLOAD_LIFE_SECONDS
@@ -47,7 +48,7 @@ def leaderboard(hosted: Mapping[str, str | Path] | None = None) -> Any:
                 with gr.Tab(label, id=label):
                     gr.HTML(markup.html("published", track))
             with gr.Tab("Browse the sample"):
-                panels.sample_panel(offered)
+                sample_panel(offered)
     return app
 
 

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from earmark.apps.tracks import is_tabular, takes_ratings
 from earmark.core import headline
-from earmark.reports.layout import embedded_script, embedded_style, piece
 from earmark.reports.standings import placed
+from earmark.reports.templating import embedded_script, embedded_style, piece
 
 _STATIC = Path(__file__).parent / "static"
 

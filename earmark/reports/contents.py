@@ -14,10 +14,10 @@ from earmark.core.display import Cell, Score, Table, interval_label, score_of
 from earmark.core.result import Result
 from earmark.reports.diagnoses import diagnoses_among
 from earmark.reports.grid import Grid, by_benchmark, overview_grid
-from earmark.reports.layout import marked_name, shown
 from earmark.reports.pairs import Pair, pair_tests
 from earmark.reports.robustness import Robustness, robustness_of
 from earmark.reports.standings import placed
+from earmark.reports.templating import marked_name, shown
 from earmark.reports.trends import Trend, trends_of
 
 

@@ -12,7 +12,7 @@ from earmark.core.headline import shown_metric
 from earmark.core.result import Result
 from earmark.errors import InputError
 from earmark.loaders.json_text import read_json
-from earmark.reports.layout import marked_name
+from earmark.reports.templating import marked_name
 
 FORMAT_VERSION = 1
 

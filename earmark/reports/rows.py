@@ -13,8 +13,8 @@ from earmark.core.result import Result
 from earmark.errors import InputError
 from earmark.perturbations import PERTURBATIONS
 from earmark.reports.contents import Section
-from earmark.reports.layout import alarm
 from earmark.reports.sounds import Sounds
+from earmark.reports.templating import alarm
 
 LONGEST_TEXT = 4000
 # A row is the places of these in `texts`, then its points, then a dict of whatever else it has.

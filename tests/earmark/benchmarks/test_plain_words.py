@@ -22,7 +22,7 @@ from earmark.loaders.humdial import LANGUAGES
 from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import BEHAVIOURS, EVERY_SCENARIO
 from earmark.loaders.source import Source
-from earmark.reports.layout import charts_of
+from earmark.reports.templating import charts_of
 from earmark.scoring import extract
 from tests.earmark.benchmarks.test_humdial_duplex import outputs, perfect, scored
 from tests.support import data, replies

@@ -6,7 +6,7 @@ import pytest
 import earmark
 from earmark.errors import EarmarkError, InputError
 from earmark.reports import plots
-from earmark.reports.choice import Choice
+from earmark.reports.figure_choice import Choice
 from earmark.reports.plots import PlotSettings, write_plot
 from tests.earmark.reports.conftest import opened
 

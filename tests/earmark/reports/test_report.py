@@ -7,10 +7,10 @@ import pytest
 import earmark
 from earmark.analysis.compare import compare_results, comparison_table, mirrored
 from earmark.core.display import Table
-from earmark.reports.layout import piece
 from earmark.reports.page import write_report
 from earmark.reports.pairs import pair_tests
 from earmark.reports.tables import markdown_table
+from earmark.reports.templating import piece
 from earmark.reports.trends import trends_of
 from tests.earmark.reports.conftest import opened
 from tests.support.data import copy_sample, mmsu_folder, question, write_jsonl

@@ -6,8 +6,8 @@ import pytest
 
 import earmark
 from earmark.core.display import Table
-from earmark.reports.layout import embedded_script, embedded_style, piece
 from earmark.reports.page import write_report
+from earmark.reports.templating import embedded_script, embedded_style, piece
 from tests.support.data import hpsu_record, mmsu_folder, question, write_jsonl
 
 pytestmark = pytest.mark.extras

@@ -7,7 +7,7 @@ import pytest
 import earmark
 from earmark.core.display import as_text
 from earmark.errors import EarmarkWarning, InputError
-from earmark.reports.choice import Choice, grids_of
+from earmark.reports.figure_choice import Choice, grids_of
 from earmark.reports.methods import write_methods
 from earmark.reports.paper import summary_table, write_table
 from earmark.reports.standings import placed
