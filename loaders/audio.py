@@ -162,7 +162,8 @@ def fit_to_send(content: bytes, name: object) -> tuple[bytes, bool]:
 
     `run` and `check` both come through here, so they agree on what is damaged.
     """
-    info = _plain_pcm(content := finalised(content))
+    content = finalised(content)
+    info = _plain_pcm(content)
     if info and info.frames:
         return content, False
     samples, rate = decode(content, name)

@@ -36,7 +36,8 @@ def _rows(file: pyarrow.parquet.ParquetFile, path: Path) -> list[dict[str, Any]]
     # The stated sizes count a repeated text once, so batches are kept small enough to stop in time.
     rows, size = [], 0
     for batch in file.iter_batches(1 + SMALL_BYTES // (1 + max(stated, default=0)), columns=plain_columns(file)):
-        rows += (added := batch.to_pylist())
+        added = batch.to_pylist()
+        rows += added
         size += len(str(added))
         refuse_expansion(path, size, packed_size)
     return rows

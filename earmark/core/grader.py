@@ -71,7 +71,8 @@ class Grader:
         verdicts, cases = [], []
         for example in examples:
             reply = replies[example.id]
-            verdicts.append(verdict := Verdict.start(example, reply))
+            verdict = Verdict.start(example, reply)
+            verdicts.append(verdict)
             self.read(example, reply, verdict, grading)
             is_wanted = grading.judge and (verdict.status == "unread" or (grading.judge_all and verdict.is_scored))
             if is_wanted and (reply.text or "").strip():  # an empty reply is never worth a call

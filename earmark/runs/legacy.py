@@ -40,7 +40,8 @@ def graded(folder: RunFolder, run: Run) -> Graded | None:
     if not needs:
         return None
     with suppress(InputError):
-        if (found := stored.get("judge") and _from_cache(run, stored["judge"])) and _gives(run, found, stored):
+        found = _from_cache(run, stored["judge"]) if stored.get("judge") else None
+        if found and _gives(run, found, stored):
             return found
     return Graded(Method(options={}, scoring={}, needs=needs), [])
 

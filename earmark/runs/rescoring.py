@@ -69,7 +69,8 @@ def with_data(run: Run, data: Sequence[Example], settings: ScoreSettings) -> Run
     examples, replies, strangers = {}, dict(run.replies), []
     for uid in manifest.uids:
         if uid in run.examples:
-            if row := uid in rows and _as_asked(run, rows[uid], run.examples[uid]):
+            row = _as_asked(run, rows[uid], run.examples[uid]) if uid in rows else None
+            if row:
                 examples[uid] = benchmark.example(as_heard(row, steps, benchmark, manifest.selection.seed or 0))
             else:
                 strangers.append(uid)

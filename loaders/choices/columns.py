@@ -61,7 +61,9 @@ def resolved(renaming: Renaming, present: Sequence[str], table: object) -> Renam
         if not found.keys() & ({field, *OPTION_COLUMNS} if field == "options" else {field}):
             found |= next(({field: [spelt[fold_key(name)]]} for name in others if fold_key(name) in spelt), {})
     lacking = [field for field in ("audio", "question", "answer") if field not in found]
-    if lacking := lacking + ([] if found.keys() & {"options", *OPTION_COLUMNS} else ["options"]):
+    if not found.keys() & {"options", *OPTION_COLUMNS}:
+        lacking.append("options")
+    if lacking:
         raise InputError(
             f"{table} has no column for {name_some(lacking)}. It has: {name_some(present, 16)}.",
             remedy=f"Add it, or say which it is with `--columns {lacking[0]}=NAME`.",

@@ -51,7 +51,8 @@ def example(row: Row) -> Example:
         labels.update(set=row["built_set"], is_reviewed=is_reviewed, needs_audio=not row["answerable_from_text"])
     options, answer = row["choice"], row["answer"]
     if row["metric"] == records.YES_NO:
-        options, answer = (), records.shown_options(row)[row["selected_field"] != "right"]
+        yes, no = records.shown_options(row)
+        options, answer = (), yes if row["selected_field"] == "right" else no
     return Example(row, row["sub-category"], records.shown_question(row), options, answer, row["id"], labels)
 
 

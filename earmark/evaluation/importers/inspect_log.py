@@ -29,7 +29,9 @@ def read_samples(path: Path) -> Iterator[Record]:
             for name, member in members.items():
                 refuse_expansion(path, member.file_size, member.compress_size)
                 unpacked = _unzstd(content, member) if member.compress_type == _ZSTANDARD else archive.read(member)
-                if not isinstance(sample := parse_json(unpacked, place := f"{path}, {name}"), dict):
+                place = f"{path}, {name}"
+                sample = parse_json(unpacked, place)
+                if not isinstance(sample, dict):
                     raise InputError(f"{place}: not a sample as inspect_ai writes it.")
                 yield Record(sample, place)
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, struct.error, NotImplementedError) as error:
