@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +40,11 @@ def read_rows(default: Path, names: ColumnNames, has_options: bool, source: Sour
     wanted = {name: _listed(own or name) for name, own in named.items()}
     records = read_records(path, [own for listed in wanted.values() for own in listed])
     present = [*dict.fromkeys(key for record in records for key in record), *embedded_columns(tree, path.name)]
-    needed = {"reference", *["options"] * has_options, *filter(named.get, named), "audio"}
-    needed -= {"audio"} if source.purpose == "score" else set()
+    needed = {"reference", "audio", *(name for name, own in named.items() if own)}
+    if has_options:
+        needed.add("options")
+    if source.purpose == "score":
+        needed.remove("audio")
     if lacking := [own for name in sorted(needed) for own in wanted[name] if own not in present]:
         raise InputError(
             f"{path} has no column {name_some(lacking)}. It has: {name_some(present, 16)}.",
@@ -50,15 +53,25 @@ def read_rows(default: Path, names: ColumnNames, has_options: bool, source: Sour
     used, audio = {own for listed in wanted.values() for own in listed}, wanted["audio"][0]
     pairs = with_clips(tree, path.name, records, audio) if "audio" in needed else ((each, None) for each in records)
     seen: dict[str, str] = {}
-    for number, (record, clip) in enumerate(pairs, 1):
+    for uid, (record, clip) in zip(_ids(records, wanted["id"][0], audio), pairs, strict=True):
+        require(record, *wanted["reference"])
         cells = {name: [*map(record.get, own)] if own[1:] else record.get(own[0]) for name, own in wanted.items()}
         others = {_apart(key): plain(cell) for key, cell in record.items() if key not in used}
-        numbered = {} if wanted["id"][0] in present else {"id": number}
-        standard = {**cells, **numbered, "audio_file": cells["audio"], "extra_columns": others}
+        standard = {**cells, "id": uid, "audio_file": cells["audio"], "extra_columns": others}
         row = to_row(Record(standard, record.where), has_options)
         if seen.setdefault(row["uid"], record.where) != record.where:
             raise InputError(f"{record.where}: the id {row['uid']!r} is also at {seen[row['uid']]}.")
         yield {**row, "audio": clip}
+
+
+def _ids(records: Sequence[Record], column: str, audio: str) -> list[Any]:
+    """Without ids, a row goes by its audio's path. Numbers are the last resort, as any file's would seem to match."""
+    if any(column in record for record in records):
+        for record in records:
+            require(record, column)
+        return [record[column] for record in records]
+    paths = [cell_text(record.get(audio)) for record in records]
+    return paths if all(paths) and len(set(paths)) == len(paths) else list(range(1, len(records) + 1))
 
 
 def _listed(own: str | list[str]) -> list[str]:
@@ -72,7 +85,8 @@ def _apart(name: str) -> str:
 def to_row(record: Mapping[str, Any], has_options: bool) -> Row:
     require(record, "id", "reference")
     uid, extras = id_text(record["id"]), nested(record, "extra_columns")
-    row: Row = {"uid": uid, "id": uid, **{name: cell_text(record.get(name)) for name in ("question", "reference", "group")}}
+    texts = {name: cell_text(record.get(name)) for name in ("question", "reference", "group")}
+    row: Row = {"uid": uid, "id": uid, **texts}
     if has_options:
         row["options"], row["reference"] = options_and_answer(
             nested(record, "options"), row["reference"], where(record)

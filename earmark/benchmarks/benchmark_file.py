@@ -24,7 +24,7 @@ from earmark.loaders.standard_table import ColumnNames
 from earmark.loaders.text import read_text
 from earmark.scoring.graders.choice import Choice
 from earmark.scoring.graders.open_answer import OpenAnswer
-from earmark.scoring.graders.transcript import Edits, Normaliser
+from earmark.scoring.graders.transcript import KEEPING_MARKS, Edits, Normaliser
 from earmark.scoring.metrics import ACCURACY, CER, WER, share
 
 _WITHOUT_SPACES = ("zh", "cmn", "yue", "ja", "th", "lo", "km", "my", "bo")
@@ -41,7 +41,7 @@ class BenchmarkFile(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     task: Literal["choose", "transcribe", "answer"]
     data: str
     columns: ColumnNames = msgspec.field(default_factory=ColumnNames)
-    language: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z]{2,3}([-_]\w+)*$")] | None = None
+    language: str | None = None
     prompt: str | None = None
     normaliser: Normaliser | None = None
     licence: str = "unknown"
@@ -93,13 +93,15 @@ def declared(stored: Mapping[str, Any]) -> Benchmark:
 
 
 def _transcribed(benchmark: Benchmark, file: BenchmarkFile, path: Path) -> Benchmark:
-    if not file.language:
-        raise InputError(f"{path} does not say what language is spoken.", remedy="Add it, as in `language: en`.")
-    language = file.language.lower().replace("_", "-").partition("-")[0]
+    language = (file.language or "").lower().replace("_", "-").partition("-")[0]
+    if not (language.isalpha() and len(language) in (2, 3)):
+        raise InputError(
+            f"{path} needs the ISO code of the language that is spoken.", remedy="Write it as `language: en`."
+        )
     if language in ("zh", "cmn", "yue") and not file.normaliser:
         raise InputError(f"{path}: Earmark has no normaliser for Chinese.", remedy="Add `normaliser: basic` or `none`.")
     by_character = language in _WITHOUT_SPACES
-    grader = Edits(file.normaliser or ("english" if language in ("en", "eng") else "basic"), by_character)
+    grader = Edits(file.normaliser or ("english" if language in ("en", "eng") else KEEPING_MARKS), by_character)
     asking, display = Asking("transcribe", language), _EditsDisplay("character" if by_character else "word")
     return replace(benchmark, grader=grader, metrics=[CER if by_character else WER], asking=asking, display=display)
 
@@ -118,4 +120,4 @@ class _EditsDisplay(Display):
 
 def _lack_of_judge(verdicts: Sequence[Verdict]) -> Figures:
     warning = "There is no score, as only a judge can grade open answers. Add --judge-model NAME."
-    return {"warnings": [warning] * any(verdict.status == "unscored" for verdict in verdicts)}
+    return {"warnings": [warning] if any(verdict.status == "unscored" for verdict in verdicts) else []}

@@ -72,7 +72,7 @@ def official_line(result: Mapping[str, Any], how: str) -> dict[str, str]:
     official, count = result["metrics"]["official"], result.get("differs_from_official")
     if official["score"] is None:
         return {}
-    figure = cell_label(Score(official["score"], remark=marks.label(official.get("marks", ()))))
+    figure = cell_label(Score(official["score"], remark=marks.label([*result["marks"], *official.get("marks", ())])))
     return {"Official": f"{figure} {how}" + (f"; Earmark treats {counted(count, 'row')} differently" if count else "")}
 
 

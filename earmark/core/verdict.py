@@ -24,7 +24,7 @@ class Verdict(Struct, gc=False):
     uid: str  # the example's id
     task: str  # the task that it counts towards
     status: Status = "read"  # `read` if the reply was understood as an answer, or else one of the four above
-    points: float = 0.0  # what it earned, from 0 to 1
+    points: float = 0.0  # what it earned, 1 at best
     chance: float = 0.0  # the points that a guess would earn on average
     read: str | None = None  # the answer that was found in the reply
     gold: str | None = None  # the true answer

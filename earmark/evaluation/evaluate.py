@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from earmark.benchmarks.registry import Named, configs, load_benchmark
+from earmark.benchmarks.registry import Named, configs, is_file, load_benchmark
 from earmark.core.benchmark import Benchmark, Filter, filtered
 from earmark.core.result import Result
 from earmark.core.run import Run
@@ -39,17 +39,24 @@ def score_folders(
     benchmark = _benchmark_of(folders[0], named, given)
     if hints := checked(FileHints, given):
         raise SettingError(f"A run folder does not take {name_some(hints)}.", remedy="Leave it out.")
-    is_plain = given.keys() <= {"progress", "config"} and benchmark.card.file == folders[0].manifest().benchmark_file
+    is_edited = is_file(named) and not given.get("data_dir") and _is_edited(benchmark, folders[0])
+    if is_edited and not out:
+        raise InputError(
+            f"{named} or its table is not what {folders[0].path} was scored by.",
+            remedy="Add --out DIR, to score its replies by the new one.",
+        )
+    is_plain = given.keys() <= {"progress", "config"} and not is_edited
     own = folders[0] if len(folders) == 1 and not out else None  # the folder whose result this is
     if is_plain and own and (stored := own.result()):
         return stored
     replies = own and own.checksum()
-    run, (settings, source) = as_one([folder.read(benchmark) for folder in folders]), _parsed(benchmark, given)
+    run = as_one([folder.read(benchmark) for folder in folders])
+    settings, source = _parsed(benchmark, given)
     has_verdicts = all(folder.header() for folder in folders)
     kept = rescoring.kept(run if has_verdicts else _with_data(run, settings, source))
     if is_plain and kept and (found := _as_kept(run, kept, own, out)):
         return found
-    run = _labelled(_with_data(run, settings, source), settings, source)
+    run = _labelled(_with_data(run, settings, source, is_edited), settings, source)
     graded = grade(run, settings, kept)
     is_paid_for = graded.method.needs and (settings.judging.judge_model or settings.options)
     result = _saved(run, graded, out)
@@ -61,11 +68,23 @@ def score_folders(
     return result
 
 
+def _is_edited(benchmark: Benchmark, folder: RunFolder) -> bool:
+    """Whether a benchmark file now grades otherwise than the folder's copy, or its table has other answers."""
+    run = folder.read()
+    if (run.benchmark.grader.setup(), type(run.benchmark.grader)) != (benchmark.grader.setup(), type(benchmark.grader)):
+        return True
+    with suppress(InputError):  # the table may have been left behind
+        if source := run.manifest.data.source():
+            now = {each.id: each.reference for each in benchmark.load(replace(source, purpose="score"))}
+            return any(now.get(uid) != example.reference for uid, example in run.examples.items())
+    return False
+
+
 def _as_kept(run: Run, kept: Graded, own: RunFolder | None, out: RunFolder | None) -> Result | None:
     """The result by the kept verdicts. None if some replies lack one, and grading them all again costs nothing."""
     settings = ScoreSettings(failed=kept.method.scoring.get("failed"))
     if not kept.verdicts:
-        return own and legacy.figures_alone(own, _with_data(run, settings, Source()))
+        return legacy.figures_alone(own, _with_data(run, settings, Source())) if own else None
     lapsed = (each.failure and run.replies[each.uid].state != "failed" for each in reuse(run, kept, None).verdicts)
     if any(lapsed) and not kept.method.needs:
         return None
@@ -92,11 +111,11 @@ def _benchmark_of(folder: RunFolder, named: Named | None, given: Mapping[str, An
     return own
 
 
-def _with_data(run: Run, settings: ScoreSettings, named: Source) -> Run:
+def _with_data(run: Run, settings: ScoreSettings, named: Source, is_edited: bool = False) -> Run:
     """The folder's run with its data, if the user names some or the grading needs it."""
     stored = run.manifest.data
     source = stored.source() if named.is_default else named
-    if named.is_default and not rescoring.needs_data(run, settings):
+    if named.is_default and not (is_edited or rescoring.needs_data(run, settings)):
         return run
     if source is None:
         raise InputError(f"{run.paths[0]} holds no place of its data.", remedy="Name it with --data or --sample.")

@@ -17,7 +17,7 @@ _SUSPICIOUS = 0.1  # as a share of the rows
 _FEWEST_RULINGS, _SAME_SHARE = 8, 0.9
 # Replies that the rules could not read often do answer nothing, so a sound judge may say this of them all.
 _NO_ANSWER = ("none", "blank", "wrong", "Incorrect")
-_LOOK = "To see them, give `earmark score` --rows FILE. Then tighten the prompt, or add --judge-model."
+_LOOK = "To see them, give `earmark score` --rows FILE. A tighter prompt or a judge may help."
 _UNREAD = {
     "no_option": ("name no option", _LOOK),
     "several": ("name several options", _LOOK),

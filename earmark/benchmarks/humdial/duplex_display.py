@@ -29,6 +29,7 @@ from earmark.core.display import (
 )
 from earmark.core.example import Example
 from earmark.core.headline import row_counts, tally
+from earmark.core.marks import beside
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict, group_by
 from earmark.errors import counted
@@ -155,7 +156,7 @@ def _official_line(result: Mapping[str, Any]) -> str:
         (len(apart["silent_outputs"]), "silent output", "silent outputs"),
         (len(apart["early_answers"]), "early answer's delay", "early answers' delays"),
     )
-    figure = "no Final" if final is None else f"a Final of {final:.1f}"
+    figure = "no Final" if final is None else beside(f"a Final of {final:.1f}", result["marks"])
     return figure + (f"; the authors' scripts leave out {left_out}" if left_out else "")
 
 

@@ -39,7 +39,7 @@ class RealtimeAgent(SocketAgent):
     def __init__(self, address: Address, name: str, settings: ModelSettings, purpose: Purpose) -> None:
         super().__init__(address, settings.timeout)
         self.name, self.settings, self.purpose = name, settings, purpose
-        self.dialect = settings.realtime_dialect or "current"
+        self.dialect: str = settings.realtime_dialect or "current"
         self._session: dict[str, Any] = {}
         self._items: dict[str | None, Utterance] = {}  # of the response under way
         self._ids: dict[Utterance, tuple[str | None, int]] = {}

@@ -13,24 +13,29 @@ from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict
 
 Normaliser = Literal["english", "basic", "none"]
+# The default outside English. Whisper's `basic` deletes vowel signs, so a wrong Hindi or Thai word would pass.
+KEEPING_MARKS = "basic+marks"
 
 
 @cache
-def _normaliser(name: Normaliser) -> Callable[[str], str]:
+def _normaliser(name: str) -> Callable[[str], str]:
     from whisper_normalizer.basic import BasicTextNormalizer
     from whisper_normalizer.english import EnglishTextNormalizer
 
-    normalise: Callable[[str], str] = {"english": EnglishTextNormalizer(), "basic": BasicTextNormalizer()}.get(
-        name, str
-    )
-    return normalise
+    normalisers: dict[str, Callable[[str], str]] = {
+        "english": EnglishTextNormalizer(),
+        "basic": BasicTextNormalizer(),
+        KEEPING_MARKS: BasicTextNormalizer(preserve_marks=True),
+        "none": str,
+    }
+    return normalisers[name]
 
 
 @dataclass(frozen=True)
 class Edits(Grader):
     """Counts the substitutions, deletions and insertions of words, or of characters. No reply deletes them all."""
 
-    normaliser: Normaliser = "english"
+    normaliser: str = "english"
     by_character: bool = False
 
     def read(self, example: Example, reply: Reply, verdict: Verdict, grading: Grading) -> None:
@@ -44,7 +49,7 @@ class Edits(Grader):
             verdict.status, verdict.read, verdict.reason = "read", " ".join(said), "edit distance"
         units = [list("".join(words)) if self.by_character else words for words in (wanted, said)]
         errors, length = Levenshtein.distance(*units), len(units[0])
-        verdict.points = max(0.0, 1 - errors / max(length, 1))
+        verdict.points = 1 - errors / max(length, 1)  # below zero, more was inserted than was right
         verdict.detail.update(errors=errors, length=length)
 
     def setup(self) -> dict[str, Any]:

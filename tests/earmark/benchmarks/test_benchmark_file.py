@@ -80,10 +80,12 @@ def test_scoring_needs_no_audio(declare, tmp_path):
     ("keys", "reference", "reply", "metric", "score"),
     [
         ("language: ja", "猫がいる。", "犬が いる", "cer", 25),
+        ("language: hi", "दिन है", "दान है", "wer", 50),
+        ("language: th", "ดีมาก", "ดูมาก", "cer", 20),
         ("language: no", "Ja, takk!", "ja takk", "wer", 0),
         ("language: en\nnormaliser: none", "Yes please", "yes please", "wer", 50),
         ("language: en", "yes", "no no no", "wer", 300),
-        ("language: en", "yes please", "", "wer", 100),
+        ("language: en", "yes please", "...", "wer", 100),
     ],
 )
 def test_the_language_picks_the_metric_and_normaliser(declare, tmp_path, keys, reference, reply, metric, score):
@@ -114,6 +116,7 @@ def test_a_prompt_is_a_template_over_the_columns(declare, tmp_path):
         (FILES["answer"] + "prompt: Say {{ text }}", ["text"]),
         (FILES["answer"] + "normaliser: basic", ["normaliser"]),
         (FILES["transcribe"].replace("language: en", ""), ["language"]),
+        (FILES["transcribe"].replace("language: en", "language: English"), ["pets.yaml", "language: en"]),
         ("", ["pets.yaml"]),
     ],
 )
@@ -146,6 +149,39 @@ def test_an_edited_file_scores_the_same_replies_by_its_new_rules(declare):
     assert [earmark.score(strict, "run", out="strict")["score"], earmark.score("pets", "run")["score"]] == [100, 0]
     with pytest.raises(earmark.InputError, match="other rules"):
         earmark.compare("run", "strict")
+
+
+def test_a_result_is_not_shown_for_a_table_that_has_changed(declare, tmp_path):
+    file, table = declare(FILES["transcribe"]), tmp_path / "set" / "table.csv"
+    earmark.run(file, knows(8), "run")
+    write(table, table.read_text().replace("the cat", "the hat"))
+    with pytest.raises(earmark.InputError, match="--out"):
+        earmark.score(file, "run")
+    assert [earmark.score(file, "run", out="new")["score"], earmark.score("pets", "run")["score"]] == [6.25, 0]
+
+
+def test_rows_without_ids_go_by_their_audio(declare, tmp_path):
+    write(tmp_path / "set" / "table.csv", "audio,text\n0.wav,the cat\n1.wav,a dog\n")
+    replies = write(tmp_path / "p.csv", "id,reply\n1.wav,a dog\n0.wav,the cat\n")
+    assert earmark.score(declare(FILES["transcribe"]), replies)["score"] == 0
+
+
+def test_a_row_is_worse_for_more_insertions(declare):
+    file = declare(FILES["transcribe"])
+    earmark.run(file, lambda: "so so", "short")
+    earmark.run(file, lambda: "so so so so so", "long")
+    found = earmark.compare("short", "long")
+    assert (found["a"], found["b"], len(found["flipped"]["a_better"])) == (100, 250, 8)
+
+
+def test_the_metric_marks_a_part_of_the_table(declare):
+    import datasets
+    import evaluate
+
+    earmark.register(declare(FILES["transcribe"]))
+    rows = datasets.load_dataset("pets", split="test").select(range(3))
+    result = evaluate.load("pets").compute(predictions=WORDS[:3], references=rows)
+    assert (result["score"], marked(result)) == (0, {"partial"})
 
 
 def test_an_edited_prompt_is_another_run(declare):
