@@ -64,6 +64,10 @@ class Asking:
         """The reply that a stored record holds."""
         return Reply.from_record(record, reply_text(prediction, place))
 
+    def is_blank(self, reply: Reply) -> bool:
+        """Whether the system said nothing at all."""
+        return reply.outputs is None and not (reply.text or "").strip()
+
     def usages(self, reply: Reply) -> Sequence[Mapping[str, Any]]:
         """The token counts of each call behind a reply."""
         return [reply.usage]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from earmark.core.benchmark import Benchmark, Filter
@@ -70,7 +71,7 @@ def join(predictions: Predictions, source: Source | None) -> Run:
         "options_differ": [uid for uid, example in shown.items() if example.options != data[uid].options],
     }
     if source is None:
-        used = DataRecord(is_given=True, sample=is_sample, rows=len(examples), fingerprint=digest_of(data.values()))
+        used = DataRecord(is_given=True, sample=is_sample, rows=_size(benchmark), fingerprint=digest_of(data.values()))
     else:
         used = DataRecord.of(source, sample=source.sample or is_sample, rows=len(examples))
     manifest = Manifest(
@@ -80,7 +81,7 @@ def join(predictions: Predictions, source: Source | None) -> Run:
         data=used,
         reply_column=benchmark.data.columns.reply,
         imported_from=paths[0].resolve().name if paths else None,
-        differences=[*["other options than the data's"] * bool(ids["options_differ"]), *differences],
+        differences=["other options than the data's", *differences] if ids["options_differ"] else differences,
         ids=ids,
         uids=list(examples),
     )
@@ -92,6 +93,13 @@ def join(predictions: Predictions, source: Source | None) -> Run:
         if ids[key]
     ]
     return Run(benchmark, manifest, examples, replies, list(paths), warnings)
+
+
+def _size(benchmark: Benchmark) -> int:
+    """How many rows the benchmark's own table has, if it has one at hand. With fewer, a result is partial."""
+    with suppress(InputError):
+        return len(benchmark.load(Source(purpose="score"))) if benchmark.data.is_local else 0
+    return 0
 
 
 def digest_of(examples: Iterable[Example]) -> str:
@@ -174,14 +182,15 @@ def _checked(
     ]
     # A column that the data has too was copied from it, whatever its name.
     copied = {column for _, example in asked[:1] for column in example.columns()} if has_data else set()
-    answers = [column for column in stored.answers[not has_data :] if column in own.reference or column not in copied]
+    to_check = stored.answers if has_data else stored.answers[1:]  # without data, the first is the truth
+    answers = [column for column in to_check if column in own.reference or column not in copied]
     disagreement.check_answers(
         benchmark, pairs, answers, "the data" if has_data else f"`{name_some(stored.answers[:1])}`"
     )
     is_order_told = any(one.options != two.options for (_, one), (_, two) in zip(asked, pairs, strict=True))
     if predictions.paths and not is_order_told and set(stored.shown).isdisjoint(SHOWN):
         disagreement.check_other_columns(benchmark, pairs, stored, copied, predictions.is_reply_named)
-    return pairs, [f"other questions than the data's in {counted(len(other), 'row')}"] * bool(other)
+    return pairs, [f"other questions than the data's in {counted(len(other), 'row')}"] if other else []
 
 
 def _as_shown(benchmark: Benchmark, record: Record, example: Example, stored: Stored, has_data: bool) -> Example:
@@ -201,7 +210,7 @@ def _reply(benchmark: Benchmark, record: Record, example: Example) -> Reply:
     """An error's text in the place of a reply is an outage, not an answer."""
     reply = benchmark.asking.read_reply(record, record.get("prediction"), record.where)
     if (text := reply.text) and _MAY_BE_AN_ERROR.search(text[:1000].lower()) and text not in example.options:
-        from earmark.models.endpoint.faults import is_error_text
+        from earmark.models.screening import is_error_text
 
         if text != example.reference and (text.strip("[]<> \n") == "ERROR" or is_error_text(text)):
             return Reply(None, state="failed", cause=text[:300])

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn
 
 from earmark.core.reply import Reply
 from earmark.core.request import Request
-from earmark.errors import InputError
+from earmark.errors import CallError, InputError, TransientCallError
+from earmark.models.screening import is_error_text, without_echo
 from earmark.models.settings import ModelSettings
+from earmark.support.secrets import redacted
 
 if TYPE_CHECKING:
     from earmark.loaders.audio import Samples
@@ -99,6 +101,16 @@ class Model(ABC):
         Raises `DeclinedError` if the system will not answer, `CallError` if the call failed (`TransientCallError`
         if another try may work), and `FatalCallError` if every call will fail.
         """
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+        """What callers use: `answer`, without echoed prompts. An error's text is a failed call."""
+        replies = self.answer(requests)
+        for request, reply in zip(requests, replies, strict=True):
+            reply.text = reply.text and without_echo(reply.text, request.prompt)
+            if reply.text and is_error_text(reply.text, request.prompt):
+                kind = TransientCallError if self.endpoint else CallError
+                raise kind(f"an error came as the reply: {redacted(reply.text)[:300]!r}")
+        return replies
 
     def threads(self, asked: int | None) -> int:
         """How many calls may be in flight, when the user has `asked` for a number or has not."""

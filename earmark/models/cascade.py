@@ -84,7 +84,7 @@ class Cascade(Model):
             replace(request, turns=tuple(_written(turn, heard) for turn in request.turns), wants_speech=False)
             for request in requests
         ]
-        replies = self.language_model.answer(written)
+        replies = self.language_model.ask(written)
         for request, reply in zip(requests, replies, strict=True):
             reply.transcript = heard[request.clips[-1].stamp()] if request.clips else None
         return replies

@@ -200,7 +200,7 @@ class FunctionModel(Model):
 
 
 def _as_reply(returned: Any, is_verdict: bool) -> Reply:
-    if returned is None or isinstance(returned, str):
+    if isinstance(returned, str):
         return Reply(returned)
     if isinstance(returned, Mapping) and returned.get("error"):
         raise CallError(f"the function reported an error: {returned['error']}")
@@ -209,7 +209,7 @@ def _as_reply(returned: Any, is_verdict: bool) -> Reply:
     if not (isinstance(returned, Mapping) and returned.keys() & {"text", "audio"}):
         raise CallError(f"the function returned {type(returned).__name__}; return text, or a dict with `text`")
     text, audio = returned.get("text"), returned.get("audio")
-    if not isinstance(text, (str, type(None))):
+    if not (isinstance(text, str) or (text is None and audio is not None)):
         raise CallError(f"the function returned {type(text).__name__} as its `text`; return a string")
     if isinstance(audio, Mapping):
         from earmark.loaders.audio import wav_bytes

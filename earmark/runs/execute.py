@@ -14,7 +14,7 @@ from earmark.core.example import Example
 from earmark.core.grader import Judge
 from earmark.core.reply import Reply
 from earmark.core.result import Result
-from earmark.core.run import Manifest
+from earmark.core.run import Manifest, Run
 from earmark.errors import FatalCallError, counted, warn, warned
 from earmark.models import Model, ModelSpec
 from earmark.runs import history, rescoring
@@ -86,12 +86,8 @@ def _pending(
     spec: RunSpec, folder: RunFolder | None, data: Sequence[Example], planned: Sequence[Example]
 ) -> list[Example]:
     """What is left to ask. Those never tried go first, so that ones which always fail come last."""
-    must_repeat = {}
-    for _, record in folder.records() if folder else ():
-        outputs = record.get(spec.benchmark.data.columns.reply)
-        must_repeat[record["uid"]] = record.get("error") or (
-            isinstance(outputs, dict) and lost_audio(spec.out, outputs)
-        )
+    replies = folder.read(spec.benchmark).replies if folder and folder.predictions.path.exists() else {}
+    must_repeat = {uid: each.state == "failed" or lost_audio(spec.out, each.outputs) for uid, each in replies.items()}
     pending = [each for each in planned if each.id not in must_repeat] + [e for e in planned if must_repeat.get(e.id)]
     if pending:  # what would stop the scoring must not wait until the last call is paid for
         columns_named(planned, spec.scoring.by or ())
@@ -109,8 +105,10 @@ def _ask(spec: RunSpec, resources: Resources, folder: RunFolder, manifest: Manif
     if not pending:
         folder.write_manifest(manifest)
         return
-    if done:
-        _refuse_deaf_server(list(folder.read(spec.benchmark).replies.values()))
+    if folder.predictions.path.exists():
+        earlier = folder.read(spec.benchmark)
+        _refuse_deaf_server(list(earlier.replies.values()))
+        _store_as_failed(folder, earlier)
     if folder.header():  # or else result.json is the only record of a judged score
         folder.result_path.unlink(missing_ok=True)
     entry = {"started": history.now(), "command": history.command(spec), "libraries": history.libraries()}
@@ -124,6 +122,14 @@ def _ask(spec: RunSpec, resources: Resources, folder: RunFolder, manifest: Manif
     finally:
         entry.update(without_secrets(facts), ended=history.now(), libraries=history.libraries())
         folder.write_manifest(manifest)
+
+
+def _store_as_failed(folder: RunFolder, run: Run) -> None:
+    """Once some rows have answers, what is left of an outage would no longer look like one."""
+    is_stored = {record["uid"]: bool(record.get("error")) for _, record in folder.records()}
+    for uid, reply in run.replies.items():
+        if reply.state == "failed" and not is_stored[uid]:
+            folder.append(run.benchmark, run.examples[uid], reply)
 
 
 def _answer(spec: RunSpec, resources: Resources, pending: list[Example], store: Store, facts: dict[str, Any]) -> None:

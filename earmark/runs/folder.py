@@ -27,9 +27,19 @@ from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
 from earmark.runs.outages import screen
 from earmark.scoring.grading import Graded, Method
+from earmark.support.secrets import redacted
 from earmark.support.storage import Journal, exclusive, json_bytes, replacing, write_bytes, write_json
 
 _VERDICTS = msgspec.json.Decoder(Verdict)
+
+
+def _upgraded(manifest: Manifest) -> Manifest:
+    """Under format 1, a Python duplex system computed for free, unless it was paced or the run said otherwise."""
+    if manifest.format_version == 1 and not manifest.settings.pop("count_compute_time", False):
+        is_paced = any("max_lag" in (entry.get("setup") or {}) for entry in manifest.history)
+        if manifest.config == "duplex" and (manifest.model or "").startswith("python:") and not is_paced:
+            manifest.settings["count_compute_time"] = False
+    return manifest
 
 
 class RunFolder:
@@ -55,7 +65,7 @@ class RunFolder:
         stored = read_json(self.manifest_path)
         try:
             refuse_newer(self.manifest_path, stored["format_version"])
-            return msgspec.convert(stored, Manifest, strict=False)
+            return _upgraded(msgspec.convert(stored, Manifest, strict=False))
         except (msgspec.ValidationError, KeyError, TypeError) as error:
             raise InputError(
                 f"{self.manifest_path} is damaged or is not Earmark's ({error}).",
@@ -85,7 +95,7 @@ class RunFolder:
                 latest[record["uid"]] = Record(record, f"{self.predictions.path}, line {number}")
             else:
                 damaged.append(number)
-        torn = [f"{self.predictions.path}: skipped torn or damaged line {name_some(damaged)}."] * bool(damaged)
+        torn = [f"{self.predictions.path}: skipped torn or damaged line {name_some(damaged)}."] if damaged else []
         run = Run(benchmark or self.benchmark(manifest), manifest, {}, {}, [self.path], torn)
         for uid in filter(latest.__contains__, manifest.uids):
             row = latest[uid]
@@ -127,7 +137,7 @@ class RunFolder:
         header = {"format_version": FORMAT_VERSION, "replies": self.checksum(), **msgspec.to_builtins(graded.method)}
         lines = [header, *msgspec.to_builtins(graded.verdicts, enc_hook=lambda number: number.tolist())]
         with replacing(self.verdicts_path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+            file.writelines(redacted(json.dumps(line, ensure_ascii=False)) + "\n" for line in lines)
         write_json(self.result_path, result)
 
     def header(self) -> dict[str, Any]:

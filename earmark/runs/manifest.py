@@ -88,13 +88,15 @@ def continues(folder: RunFolder, new: Manifest, spec: RunSpec, data: Sequence[Ex
         return False
     old, (kind, target), keeps = folder.manifest(), spec.back_end, spec.execution.keep_replies
     differing = _differences(folder, old, new, data)
-    if not (any(not record.get("error") for _, record in folder.records()) or (folder.path / "turns.jsonl").exists()):
+    if not (any(reply.was_given for reply in folder.read().replies.values()) or (folder.path / "turns.jsonl").exists()):
         return not differing  # failures are nothing to lose, but they say which rows to try last
     edit = differing.pop("version", None)
     if differing:
+        off = [name for name in differing if old.settings.get(name) is False and name not in new.settings]
+        how = f"Add --no-{off[0].replace('_', '-')}" if off else "Repeat the first command"
         raise InputError(
             f"{folder.path} holds a run that differs in {name_some(differing.values())}.",
-            remedy="Repeat the first command to resume it, or choose another --out.",
+            remedy=f"{how} to resume it, or choose another --out.",
         )
     if not keeps and (edit or (kind.is_opaque(target) and not new.model_version)):
         raise InputError(

@@ -18,9 +18,10 @@ from earmark.loaders.clips import BytesClip, Clip, audio_sha, map_clips, without
 from earmark.models import Model
 from earmark.runs.batching import batches
 from earmark.runs.folder import lost_audio
+from earmark.runs.outages import CUT_OFF, has_token_limit
 from earmark.runs.spec import RunSpec
 from earmark.runs.transcribe import ReplyTranscriber
-from earmark.support.budget import Budget
+from earmark.scoring.extract.unwrap import unwrap
 from earmark.support.calls import Caller, for_each
 from earmark.support.limits import MAX_REPLY_CHARS
 from earmark.support.storage import Journal, digest, write_bytes
@@ -58,7 +59,8 @@ class Session:
     def __init__(self, spec: RunSpec, model: Model) -> None:
         self.spec, self.model, self.stopped_by = spec, model, ""
         self.system_prompt, self.has_audio = spec.presentation.system_prompt, not spec.presentation.no_audio
-        self._caller, self._budget = Caller(spec.calls.retries, spec.calls.retry_wait), Budget(spec.execution.max_calls)
+        self._caller, self._budget = Caller(spec.calls.retries, spec.calls.retry_wait), spec.calls.budget
+        self._has_limit = has_token_limit(spec.model_settings.generation)
         self._turns = Journal(spec.out / "turns.jsonl")
         self._kept = {entry["key"]: entry for _, entry in self._turns if entry and "fields" in entry}
         self._transcriber = ReplyTranscriber(spec.listening, spec.calls)
@@ -122,10 +124,13 @@ class Session:
 
     def call(self, requests: Sequence[Request]) -> list[Reply]:
         self._current.has_called = True
-        replies = self._caller.call(lambda: self._budget.call(lambda: self.model.answer(requests), len(requests)))
+        replies = self._caller.call(lambda: self._budget.call(lambda: self.model.ask(requests), len(requests)))
         for request, reply in zip(requests, replies, strict=True):
             if reply.text is None and reply.audio and self.spec.benchmark.asking.role == "chat":
                 self._transcriber.transcribe(request, reply)
+            # At once, so that no dialogue goes on from a thought. The folder finds the other replies that end too soon.
+            if reply.is_cut_off and not (self._has_limit or reply.audio or unwrap(reply.text or "")[0]):
+                raise CallError(CUT_OFF)
         if any(len(reply.text or "") > MAX_REPLY_CHARS for reply in replies):
             raise CallError(f"the reply is longer than the limit of {MAX_REPLY_CHARS:,} characters")
         return replies

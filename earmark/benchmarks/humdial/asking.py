@@ -32,7 +32,9 @@ class StreamSettings:
     chunk_seconds: Seconds | None = setting(
         None, "the length of the chunks that a system is fed (default: 0.08, or 0.02 for a live agent)"
     )
-    count_compute_time: bool = setting(False, "delay the system's speech by the time that it took")
+    count_compute_time: bool = setting(
+        True, "delay a Python system's speech by the time that it takes (default: on)", effect="altered"
+    )
 
 
 class Streaming(Asking):
@@ -105,9 +107,16 @@ class Conversation(Asking):
         ]
         return Reply.from_record(record, None, {**outputs, "turns": turns})
 
+    def is_blank(self, reply: Reply) -> bool:
+        return not any(map(_has_reply, (reply.outputs or {}).get("turns", [])))
+
     def usages(self, reply: Reply) -> Sequence[Mapping[str, Any]]:
         turns = (reply.outputs or {}).get("turns", [])
         return [usage if isinstance(usage := turn.get("usage"), dict) else {} for turn in turns]
+
+
+def _has_reply(turn: Row) -> bool:
+    return bool((turn["response_text"] or "").strip() or turn.get("response_audio"))
 
 
 def _converse(row: Row, session: Session) -> Reply:
@@ -118,7 +127,7 @@ def _converse(row: Row, session: Session) -> Reply:
         words = "" if session.has_audio else turn["input_text"] or ""  # the text-only control reads the transcript
         spoken = Example({"uid": name, "prompt": words, "audio": turn["audio"], "language": row["language"]})
         request = session.request(spoken, _STOCK_REPLIES[row["language"]], history)
-        if not (kept := session.kept(name)):
+        if not ((kept := session.kept(name)) and _has_reply(kept)):
             [reply] = session.call([replace(request, wants_speech=row["task"] == "task3")])
             audio = session.save_audio(name, reply.audio) if reply.audio else None
             said = {"turn_id": turn["turn_id"], "response_text": reply.text, "response_audio": audio}

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from earmark.errors import FatalCallError, TransientCallError
+from earmark.errors import FatalCallError
 from earmark.models import Model, ModelSettings, Reply, Request, WordTimer
 from earmark.models.endpoint.completions import is_empty, read_reply
 from earmark.models.endpoint.faults import RefusedError
@@ -15,8 +15,6 @@ from earmark.models.endpoint.habits import Dialect
 from earmark.models.endpoint.messages import Messages
 from earmark.models.endpoint.server import Server
 from earmark.models.settings import GENERATION
-
-_MOST_EMPTY_ROWS_IN_A_ROW = 2
 
 
 class EndpointModel(Model):
@@ -42,7 +40,7 @@ class EndpointModel(Model):
         self.name, self.server = name, Server(settings.base_url, settings.api_key, settings.timeout)
         self.endpoint = self.server.address
         self._dialect = Dialect(settings.generation, settings.audio_format).at(self.server.host)
-        self._lock, self._empty_rows = threading.Lock(), 0
+        self._lock = threading.Lock()
         self._served: dict[str, Any] = {}
         self._sent: dict[str, Any] = {"audio_format": None}
 
@@ -68,9 +66,6 @@ class EndpointModel(Model):
         if is_empty(reply := self._ask(messages)):  # a model that is starting up may say nothing
             reply = self._ask(messages)
         with self._lock:
-            self._empty_rows = self._empty_rows + 1 if is_empty(reply) else 0
-            if self._empty_rows > _MOST_EMPTY_ROWS_IN_A_ROW:
-                raise TransientCallError(f"{self.endpoint} gives one empty reply after another")
             if reply.audio and "speech" not in self._sent:
                 self._dialect = replace(self._dialect, speaks_unasked=True)
         if reply.usage and messages.seconds:

@@ -9,7 +9,6 @@ from typing import Any
 
 from earmark.errors import Blocked, TransientCallError
 from earmark.models import Reply
-from earmark.models.endpoint.faults import is_error_text
 from earmark.models.endpoint.server import Server
 
 _FILTERED = re.compile(r"content_?filter|safety|recitation|prohibited|blocklist|spii|sensitive|guardrail|refusal")
@@ -86,8 +85,6 @@ def read_reply(answers: Sequence[Mapping[str, Any]], server: Server, sent: Mappi
         reply = _reply(answers, server, sent)
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise TransientCallError(f"{server.address} sent no reply: {server.excerpt(answers[-1])}") from None
-    if is_error_text(reply.text or ""):
-        raise TransientCallError(f"{server.address} sent an error as its reply: {server.excerpt(reply.text)}")
     if is_empty(reply) and not (reply.finish_reason and reply.usage.get("completion_tokens") != 0):
         raise TransientCallError(f"{server.address} sent an empty reply, with no sign that the model ran")
     return reply
@@ -115,7 +112,6 @@ def _reply(answers: Sequence[Mapping[str, Any]], server: Server, sent: Mapping[s
         if not ending:
             raise TransientCallError(f"{server.address} sent reasoning with no answer and no finish reason")
         reply.text = reply.reasoning
-        reply.notes.append("came with nothing but reasoning, which was read as the reply")
     elif not choice.text:
         raise LookupError  # not even an empty text
     return reply

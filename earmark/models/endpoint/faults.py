@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from earmark.errors import Blocked, CallError, FatalCallError, InputRejected, TransientCallError
+from earmark.models.screening import TROUBLE
 from earmark.support.calls import LONGEST_NAMED_WAIT, RateLimitedError
 
 # Patterns are matched without regard to case, and compiled only when an error comes.
@@ -27,14 +28,9 @@ _FILTER_WORDS = (
     r"|(?:content|usage)[ -](?:management )?(?:polic|filter)"
     r"|safety (?:system|filter|reason|polic|check)|(?:blocked|rejected).{0,30}safety|敏感|不安全"
 )
-# Trouble at the server, in whatever words about a filter or a clip it comes. DashScope calls any error InternalError.
-_TROUBLE = (
-    r"unavailable|timed out|timeout|deadline|overloaded|is down|internal (?:server )?error"
-    r"|service (?:error|fail)|try again later|quota|rate[ _]?limit|out of memory"
-)
 # Errors that speak of a filter, though it has not judged this row.
 _NO_VERDICT = (
-    rf"{_TROUBLE}|_filter_error|(?:unknown|unrecognized|unsupported) (?:param|field|name|request arg)"
+    rf"{TROUBLE}|_filter_error|(?:unknown|unrecognized|unsupported) (?:param|field|name|request arg)"
     r"|(?:account|organi[sz]ation|key|access) (?:\w+ ){0,3}(?:suspended|terminated|deactivated|banned|flagged|disabled)"
 )
 _CLIP = r"(?:audio|clip|recording|file|duration|waveform|input feature)"
@@ -47,13 +43,6 @@ _TOO_MUCH = (
 # The clip is not what is too long.
 _OWN_LIMIT = r"max_(?:completion_)?tokens|in the completion|[1-9]\d* output tokens|per min"
 _SAMPLES = r"\[[-+.\de\s]{20,}\]"  # vLLM prints a short clip's samples in the middle of its sentence
-# A gateway's error in place of the model's words. A reply may begin with "Error:" too, so it must also name trouble.
-_ERROR_TEXT = (
-    rf"\W*(?:\w+ ){{0,2}}\w*(?:error|exception)(?: code| \d+)? ?[:\]](?=.*(?:{_TROUBLE}|upstream|\b(?:429|5\d\d)\b))"
-    r"|(?:5\d\d\W+)?internal server error\W*$|(?:429|5\d\d)\W+(?:too many|bad gateway|service unav|gateway time)"
-    r"|<(?:!doctype )?html"
-)
-_ERROR_KEYS = {"error", "object", "type", "code", "status", "message", "detail", "param", "request_id"}
 _WAIT = r"(?:try again|retry)(?: in| after)? ((?:[\d.]+ ?(?:ms|milli|[hms])[a-z]* ?)+)"
 _SECONDS_IN = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
@@ -68,21 +57,6 @@ def loads(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
-
-
-def is_error(answer: Any) -> bool:
-    if not isinstance(answer, dict):
-        return False
-    is_bare = answer.get("code") and answer.get("message") and not answer.keys() & {"choices", "text"}
-    return bool(answer.get("error") or "error" in (answer.get("object"), answer.get("type")) or is_bare)
-
-
-def is_error_text(reply: str) -> bool:
-    """Whether what came as the model's words is an error's text or object."""
-    if (text := reply.strip()).startswith("{"):
-        found = loads(text)
-        return is_error(found) and found.keys() <= _ERROR_KEYS
-    return re.match(_ERROR_TEXT, text[:1000], re.I | re.S) is not None
 
 
 @dataclass(frozen=True)
@@ -147,7 +121,7 @@ def fault_of(complaint: Complaint, message: str) -> Exception:
         is_too_long = (status == 413 and complaint.is_json) or (status != 500 and says(_TOO_MUCH, words))
         if says(_TOO_SHORT, words):
             return TooShort(message)
-        if is_too_long and not says(f"{_OWN_LIMIT}|{_TROUBLE}", words):
+        if is_too_long and not says(f"{_OWN_LIMIT}|{TROUBLE}", words):
             return InputRejected(message)
     # llama.cpp answers 500 to a request that it cannot parse, and a stream has no status left to give.
     is_lasting = status in (None, 500) and says(

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from earmark.errors import FatalCallError, InputError, NotTriedError, TransientCallError
-from earmark.models.endpoint.faults import Complaint, RefusedError, fault_of, is_error, loads
+from earmark.models.endpoint.faults import Complaint, RefusedError, fault_of, loads
+from earmark.models.screening import is_error
 from earmark.version import __version__
 
 _OPENAI = "https://api.openai.com/v1"

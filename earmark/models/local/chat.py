@@ -17,7 +17,7 @@ from earmark.models.local.prompts import Prompt, Prompter
 from earmark.models.local.replies import ReplyReader, token_ids
 from earmark.models.local.runtime import DEFAULT_BATCH_SIZE, Halving, inferring, left_as_found, seeded, torch
 
-_DEFAULT_MAX_TOKENS = 256
+_DEFAULT_MAX_TOKENS = 4096  # room for a model that thinks
 _FOR_THE_TALKER = ("speaker", "talker_", "token2wav_")
 
 
@@ -67,6 +67,10 @@ class LocalChat(Model):
         """The part that writes text."""
         return getattr(self.model, "thinker", self.model)
 
+    @property
+    def _context(self) -> int | None:
+        return getattr(self.writer.config.get_text_config(), "max_position_embeddings", None)
+
     def answer(self, requests: Sequence[Request]) -> list[Reply]:
         with inferring():
             prompts = [self._prompt(request) for request in requests]
@@ -102,8 +106,7 @@ class LocalChat(Model):
 
     def _prompt(self, request: Request) -> Prompt:
         prompt = self.prompter.prompt(request)
-        room = getattr(self.writer.config.get_text_config(), "max_position_embeddings", None)
-        if request.clips and room and prompt.length >= room:
+        if request.clips and (room := self._context) and prompt.length >= room:
             raise InputRejected(f"the audio and text need more than the model's context of {room:,} tokens")
         return prompt
 
@@ -121,15 +124,17 @@ class LocalChat(Model):
             if all(prompt.request.fields for prompt in prompts):
                 wanted = [prompt.request.fields or {} for prompt in prompts]
                 options["prefix_allowed_tokens_fn"] = self.reader.only_verdicts(wanted, start)
+            if self._context and start < self._context:
+                options["max_new_tokens"] = min(options["max_new_tokens"], self._context - start)
             generated = self.writer.generate(**inputs, **options)[:, start:].tolist()
-        return [self._reply(prompt, ids) for prompt, ids in zip(prompts, generated, strict=True)]
+        return [self._reply(*pair, options["max_new_tokens"]) for pair in zip(prompts, generated, strict=True)]
 
     def _speak(self, prompt: Prompt) -> Reply:
         options = {f"thinker_{key}": value for key, value in self._writing_options().items()}
         options |= {key: value for key, value in self.generation.items() if key.startswith(_FOR_THE_TALKER)}
         with inferring(), seeded(self.seed):
             ids, waveform = self.model.generate(**self._placed(prompt.tensors), generation_mode="audio", **options)
-        reply = self._reply(prompt, ids[0, prompt.length :].tolist())
+        reply = self._reply(prompt, ids[0, prompt.length :].tolist(), self.generation["max_new_tokens"])
         reply.audio = wav_bytes(waveform.reshape(-1).float().cpu().numpy(), self.family.speech_rate or 0)
         if self.family.speaks_by_system_prompt and prompt.request.turns[0].role != "system":
             reply.notes.append(f"had {self.family.name} speak without the --system-prompt that its model card asks for")
@@ -148,8 +153,8 @@ class LocalChat(Model):
         stops = self.reader.stops
         return {**options, "eos_token_id": stops, "pad_token_id": stops[0]} if stops else options
 
-    def _reply(self, prompt: Prompt, ids: list[int]) -> Reply:
-        reply = self.reader.reply(prompt.tensors["input_ids"][0].tolist(), ids, self.generation["max_new_tokens"])
+    def _reply(self, prompt: Prompt, ids: list[int], most_tokens: int) -> Reply:
+        reply = self.reader.reply(prompt.tensors["input_ids"][0].tolist(), ids, most_tokens)
         reply.notes = [*prompt.notes, *(self.checkpoint.notes if self.checkpoint else ())]
         return reply
 

@@ -139,7 +139,7 @@ def test_mhb_counts_rejected_clips_as_wrong_in_both_scores(tmp_path, endpoint):
     assert rejected == wrong
 
 
-@pytest.mark.parametrize(("second", "score", "empty"), [("B", 100, 0), ("", 0, 1)])
+@pytest.mark.parametrize(("second", "score", "empty"), [("B", 100, 0), ("", None, 0)])
 def test_an_empty_reply_is_tried_once_more(run, endpoint, second, score, empty):
     replies = iter([" ", second, "B"])
     result = run(lambda call: next(replies), rows=1).json

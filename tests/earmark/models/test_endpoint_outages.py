@@ -91,7 +91,7 @@ def test_a_cold_start_is_not_scored(run, nothing):
 
 def test_a_server_that_falls_silent_fails_its_rows(run, endpoint):
     outcome = run(lambda call: "B" if len(endpoint.calls) < 3 else "", "--concurrency", 1, "--retries", 0, rows=10)
-    assert (outcome.status, outcome.json["failed"]) == (3, 6)  # two empty rows raise no doubt
+    assert (outcome.status, outcome.json["failed"]) == (3, 8)
 
 
 def test_rows_that_alone_get_nothing_are_empty(run):
@@ -163,3 +163,11 @@ def test_a_recogniser_that_never_times_its_words_stops_the_work(endpoint, first,
             raised.append(type(fault))
     recogniser.close()
     assert raised[-1] is third
+
+
+@pytest.mark.parametrize("text", ["<think>Let me see", "Let me listen to the", None])
+@pytest.mark.parametrize(("limit", "status", "n"), [((), 3, 4), (("--max-tokens", 5), 0, 6)])
+def test_a_reply_that_is_cut_off_is_wrong_only_under_the_users_own_limit(run, text, limit, status, n):
+    outcome = run(only([0, 3], odd(choice(text, "length"))), *limit)
+    assert (outcome.status, outcome.json["n"]) == (status, n)
+    assert ("max_tokens=5" in outcome.json["signature"]) == bool(limit)

@@ -154,7 +154,7 @@ def test_a_finished_reply_in_the_reasoning_field_is_read(run, content):
 
 
 def test_a_thought_that_is_cut_off_is_not_read(run, tmp_path):
-    result = run(lambda call: answer(choice(None, "length", reasoning="The answer is B. But wait")))
+    result = run(lambda call: answer(choice(None, "length", reasoning="The answer is B. But wait")), max_tokens=9)
     stored = read_jsonl(tmp_path / "run" / "predictions.jsonl")[0]["reasoning"]
     assert (result["score"], result["unread_by_kind"]["cut_off"], stored) == (0, 6, "The answer is B. But wait")
 
