@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
+
+from earmark.support.secrets import redacted, remember
 
 Outcome = TypeVar("Outcome", bound=Mapping[str, Any])
 
@@ -20,8 +23,10 @@ class Message(str):
     remedy: str
 
     def __new__(cls, cause: str, remedy: str = "") -> Message:
+        remember(os.environ)  # a user's module may have set a key since the command began
+        cause, remedy = redacted(str(cause)), redacted(remedy)
         made = super().__new__(cls, f"{cause} {remedy}" if remedy else cause)
-        made.cause, made.remedy = str(cause), remedy
+        made.cause, made.remedy = cause, remedy
         return made
 
     @classmethod
@@ -121,6 +126,13 @@ def missing_extra(extra: str, purpose: str) -> EarmarkError:
     return EarmarkError(f"{purpose} needs the `{extra}` extra.", remedy=how_to_install(extra))
 
 
+def unshared(user: str, variable: str) -> InputError:
+    return InputError(
+        f"OPENAI_API_KEY is for another server in this command, so the {user} has no key.",
+        remedy=f"Set {variable}, or give the {user}'s base URL.",
+    )
+
+
 def how_to_install(extra: str) -> str:
     """Earmark is not on PyPI, so the command names the place that this copy was installed from."""
     import json
@@ -152,7 +164,7 @@ def warn(message: str) -> None:
     ):
         frame = frame.f_back
     warnings.warn_explicit(
-        message, EarmarkWarning, frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
+        redacted(message), EarmarkWarning, frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
     )
 
 

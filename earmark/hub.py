@@ -1,6 +1,7 @@
-"""`earmark.register()`: the one place that touches private parts of `datasets` and `evaluate`.
+"""`earmark.register()`: teaching `datasets` and `evaluate` Earmark's names.
 
-Neither library has a plug-in hook, so their module factories are wrapped. Other names pass through.
+Neither library has a plug-in hook, so their module factories are wrapped. Other names pass through. Two dataset
+scripts also rely on unstable parts: `audio_fallback.py` patches `Audio`, and `mhb/signal.py` registers a feature.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from earmark.benchmarks import registry
@@ -23,24 +25,25 @@ def register(*benchmarks: registry.Named) -> None:
     import_module("earmark.datasets_scripts.mhb.signal")  # so that a saved MHB dataset reloads
     from earmark.datasets_scripts.audio_fallback import install_if_needed
 
-    dataset_module = _private("datasets.load", "DatasetModule")
-    metric_module = _private("evaluate.loading", "ImportableModule")
+    dataset_module = _private("datasets.load", "DatasetModule", "module_path", "hash", "builder_kwargs")
+    metric_module = _private("evaluate.loading", "ImportableModule", "module_path", "hash")
 
     def find_dataset(name: str, settings: dict[str, Any]) -> Any:
         if not registry.is_known(name):
             return None
         arguments = {"dataset_name": name, "benchmark": name, "revision": settings.get("revision")}
-        return dataset_module(registry.load_benchmark(name).data.builder, digest(__version__), arguments)
+        builder = registry.load_benchmark(name).data.builder
+        return dataset_module(module_path=builder, hash=digest(__version__), builder_kwargs=arguments)
 
     def find_metric(name: str, settings: dict[str, Any]) -> Any:
         benchmark = {registry.metric_name(ours): ours for ours in registry.BUILT_IN}.get(name, name)
         if benchmark in registry.BUILT_IN:
             folder = registry.metric_name(benchmark)
-            return metric_module(f"earmark.metrics.{folder}.{folder}", digest(__version__))
+            return metric_module(module_path=f"earmark.metrics.{folder}.{folder}", hash=digest(__version__))
         if registry.is_known(benchmark):
             from earmark.metrics.base import plugin_module
 
-            return metric_module(plugin_module(benchmark), digest(__version__))
+            return metric_module(module_path=plugin_module(benchmark), hash=digest(__version__))
         return None
 
     _wrap("datasets.load", "dataset_module_factory", find_dataset)
@@ -49,10 +52,14 @@ def register(*benchmarks: registry.Named) -> None:
     install_if_needed()
 
 
-def _private(module: str, name: str) -> Any:
+def _private(module: str, name: str, *keywords: str) -> Any:
+    """`keywords` are all that Earmark will call it with."""
     try:
-        return getattr(import_module(module), name)
-    except (ImportError, AttributeError) as error:
+        found = getattr(import_module(module), name)
+        if keywords:
+            signature(found).bind(**dict.fromkeys(keywords))
+        return found
+    except (ImportError, AttributeError, TypeError) as error:
         raise EarmarkError(
             f"Earmark needs {module}.{name}, which this installation lacks ({error}).",
             remedy="Install versions known to work: pip install datasets==5.2.0 evaluate==0.4.6. `earmark run` and "

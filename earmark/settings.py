@@ -14,6 +14,8 @@ import msgspec
 from msgspec import Meta
 
 from earmark.errors import SettingError, name_some
+from earmark.support.budget import Budget
+from earmark.support.secrets import SharedKey, remember, without_secrets
 
 Group = TypeVar("Group")
 # What a benchmark's own setting does to a result: nothing; it is in `setup`; also in the run's name; also a mark.
@@ -57,14 +59,21 @@ class Setting:
         literals = (each for each in (self.type, *get_args(self.type)) if get_origin(each) is Literal)
         return next(map(get_args, literals), ())
 
+    def departs(self, value: Any) -> bool:
+        """Whether a value is worth recording. A switch that is on by default is so when it is off."""
+        return value is False if self.default is True else is_set(value)
+
     def check(self, value: Any) -> Any:
         try:
             listed = [value] if self.is_repeated and isinstance(value, str) else value
-            return convert(self.read(listed) if self.read else listed, self.type)
+            converted = convert(self.read(listed) if self.read else listed, self.type)
         except ValueError as error:
-            shown = "not usable" if self.is_secret else repr(value)[:200]
+            # What could not be read as JSON may hold a key anywhere.
+            shown = "not usable" if self.is_secret or self.read is as_json else repr(without_secrets(value))[:200]
             wanted = f"Give one of: {name_some(self.choices, 20)}." if self.choices else f"{str(error).rstrip('.')}."
             raise SettingError(f"{self.label} is {shown}.", remedy=wanted, setting=self.name) from None
+        remember({self.name: converted})
+        return converted
 
 
 def convert(value: Any, kind: Any) -> Any:
@@ -137,6 +146,7 @@ def parse(kind: type[Group], given: Mapping[str, Any], **fixed: Any) -> Group:
 
 
 def refuse_unknown(given: Mapping[str, Any], taker: str, *kinds: type) -> None:
+    remember({**os.environ, **given})  # every command begins here
     known = {each.name for kind in kinds for _, each in settings_of(kind)}
     if unknown := [name for name, value in given.items() if name not in known and is_set(value)]:
         raise SettingError(f"{taker} does not take {name_some(unknown)}.", remedy="Leave it out.")
@@ -172,3 +182,11 @@ class Calls:
     timeout: Seconds = setting(120.0, "the longest that one call to an endpoint may take", "SECONDS")
     retries: Count = setting(4, "further tries after a timeout, a 429 or a 5xx", "N")
     retry_wait: Amount = setting(0.5, "the wait before the first retry, which then doubles", "SECONDS")
+    max_calls: Positive | None = setting(None, "stop after N calls in all; repeat the command to go on", "N")
+    # All of a command's calls share these two, which `replace` hands on.
+    budget: Budget = field(default_factory=Budget, compare=False, repr=False)
+    shared_key: SharedKey = field(default_factory=SharedKey, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.budget.most != self.max_calls:
+            object.__setattr__(self, "budget", Budget(self.max_calls))

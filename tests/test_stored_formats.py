@@ -26,7 +26,7 @@ JUDGE = f"--judge-model judge --judge-base-url {ADDRESS}"
 OWN_JUDGE = "--judge-model python:systems:judge"
 ASR = f"--asr openai:whisper --asr-base-url {ADDRESS}"
 EMOTION = "humdial --config emotion --sample --model python:systems:speaker --keep-replies"
-DUPLEX = "humdial --sample --model python:systems:Talker --keep-replies"
+DUPLEX = "humdial --sample --model python:systems:Talker --keep-replies --no-count-compute-time"
 SNAPSHOT = "hub/datasets--OpenTSLab--MachineHearing/snapshots/main"
 SETTINGS = (
     "--limit 6 --seed 3 --max-seconds 0.5 --min-seconds 0.25 --sampling-rate 8000 --audio-format data_url "
@@ -35,6 +35,9 @@ SETTINGS = (
 )
 CHANGES = "--perturb other_audio --perturb speed:1.1 --perturb rotate:1"
 TOP_P = """--judge-generation '{"top_p": 0.5}'"""
+
+# Its function rules at random and must be asked again, so a repeat is refused and leaves the folder's score as it was.
+REFUSED_JUDGE = (OLD, "hpsu")
 
 # Releases, folder, and the arguments of `run`. The score is the one in the folder's result.json.
 FINISHED = [
@@ -166,12 +169,14 @@ def test_a_finished_run_has_its_score_in_every_view(release, name, earmark, cli,
 
     if (release, name) in FIGURES_ALONE:
         earmark(f"compare {name} {name}", status=2)
+        if (release, name) == REFUSED_JUDGE:
+            return
         arguments = next(words for releases, own, words in FINISHED if own == name and OLD in releases)
         assert cli("run", *shlex.split(arguments), "--out", name).status == 0
     shutil.copytree(name, "twin")
     found = cli("compare", name, "twin", "--json").json
     assert [found["a"], found["b"], found["difference"]] == pytest.approx([score, score, 0], abs=1e-6)
-    assert provider.paid_calls(Path()).keys() <= ({"judge function"} if (release, name) == (OLD, "hpsu") else set())
+    assert provider.paid_calls(Path()).keys() == set()
 
 
 @pytest.mark.parametrize(("release", "name"), cases(FOLDERS))
@@ -189,6 +194,9 @@ def test_repeating_a_finished_run_costs_nothing(release, name, arguments, provid
     calls = provider.paid_calls(Path())
     if release == OLD:  # a function's rulings are reused only from the folder
         del calls["judge function"]
+    if (release, name) == REFUSED_JUDGE:
+        assert (outcome.status, calls, recorded(name)) == (2, {}, stored)
+        return
     assert (outcome.status, calls) == (0, {}), outcome.err
     assert figures(outcome.json) == figures(stored)
     assert Path(name, "predictions.jsonl").read_bytes() == replies

@@ -18,6 +18,7 @@ from earmark.errors import EarmarkError, EarmarkWarning, how_to_install
 from earmark.loaders.source import SAMPLES
 from earmark.reports.plots import write_plot
 from earmark.studies.suite import run_suite
+from earmark.support.own_files import refuse_foreign
 from earmark.support.storage import write_bytes
 
 SUITE = SAMPLES / "demo.yaml"
@@ -34,6 +35,7 @@ def demo(out: str | Path = "earmark-demo") -> None:
     """Run a suite on the bundled samples, print its table and a finding, and write its report into `out`."""
     out = Path(out).expanduser()
     say(wrapped("Running a suite on Earmark's small samples. They are not the benchmarks, so do not quote the scores."))
+    refuse_foreign(out / FIGURE)
     copy = out / "suite.yaml"
     if not copy.exists():  # one that is there may hold the user's changes
         write_bytes(copy, SUITE.read_bytes())

@@ -13,8 +13,9 @@ from earmark.core.verdict import Verdict
 from earmark.errors import InputError
 from earmark.evaluation.score import score_paths
 from earmark.loaders.hpsu.records import GRADED, MULTIPLE, YES_NO
+from earmark.support.own_files import refuse_foreign, write_output
 from earmark.support.sheets import records_as_csv
-from earmark.support.storage import write_bytes, write_json
+from earmark.support.storage import json_bytes
 
 _CSV_COLUMNS = (
     "id", "metric", "language", "judge_isright", "judge_types", "judge_mc", "judge_jb", "answer",
@@ -32,6 +33,7 @@ PARAMS = [
     flags.flag("retries", "N", "further tries after a failed call (default: 2)"),
     flags.flag("retry_wait", "SECONDS", "the wait before the first retry (default: 1.5)", spelling="--sleep_on_error"),
     flags.flag("concurrency", "N", "the judge's calls in flight (default: 32)"),
+    flags.flag("max_calls", "N", "stop after N calls; repeat the command to go on"),
     flags.flag("config", "NAME", "`positive` or `negative`, for induction prompts"),
     flags.JSON,
 ]
@@ -49,17 +51,18 @@ def main(
     sheet = Path(output_csv).expanduser() if output_csv else None
     if source.resolve() in [path.resolve() for path in (summary, sheet) if path]:
         raise InputError(f"The output would overwrite {source}.", remedy="Choose another file.")
+    refuse_foreign(summary, sheet)
     with output_reserved():
         result = score_paths(benchmark, [source], judge="all", progress=True, **{**_OFFICIAL_DEFAULTS, **given})
     rows = [_official_row(result, verdict) for verdict in result.verdicts]
     incomplete = {"failed": result["failed"], "warnings": result["warnings"]} if result["failed"] else {}
-    write_json(summary, {"summary": result["official"], "results": rows, **incomplete})
+    write_output(summary, json_bytes({"summary": result["official"], "results": rows, **incomplete}, indent=2))
     if sheet:
         flat = [
             {**row, "attributes": row["attributes"] and json.dumps(row["attributes"], ensure_ascii=False)}
             for row in rows
         ]
-        write_bytes(sheet, records_as_csv(flat, _CSV_COLUMNS, for_excel=False))
+        write_output(sheet, records_as_csv(flat, _CSV_COLUMNS, for_excel=False))
     return show_result(result, as_json, details=True)
 
 

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from earmark.core.display import Table, as_text, cell_label
+from earmark.support.secrets import redacted
 
 if TYPE_CHECKING:
     from earmark.core.result import Result
@@ -29,7 +30,7 @@ def _inert(text: str, stream: Any) -> str:
     encoding = getattr(stream, "encoding", None) or "utf-8"
     if not _DASH.encode(encoding, "ignore"):  # as a question mark, "no figure" would read as "unknown"
         text = text.replace(_DASH, "-")
-    return _CONTROL.sub("?", text).encode(encoding, "replace").decode(encoding)
+    return _CONTROL.sub("?", redacted(text)).encode(encoding, "replace").decode(encoding)
 
 
 def say(text: str = "") -> None:

@@ -116,7 +116,7 @@ class Engine:
     def _perform(self, role: str | None, jobs: Iterator[Row], advance: Callable[[], None]) -> None:
         if self._worker is None or self._worker.role != role:  # one model is in memory at a time
             self._close_worker()
-            most = self.spec.execution.max_calls
+            most = self.spec.calls.max_calls
             self._worker = Worker(self.spec, role, most and most - self.calls)
         self.calls += self._worker.run(jobs, advance, partial(self.ledger.note, "failure"))
 

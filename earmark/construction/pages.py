@@ -16,7 +16,8 @@ from earmark.construction.acoustics import within_range
 from earmark.loaders import Row
 from earmark.loaders.audio import load_mono, resample
 from earmark.loaders.clips import Clip
-from earmark.support.storage import digest, replacing
+from earmark.support.own_files import refuse_foreign
+from earmark.support.storage import digest, write_bytes
 from earmark.support.templates import fence
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -62,11 +63,9 @@ def write_pages(path: Path, heading: Row, groups: Iterable[tuple[Row, Sequence[R
         written.append(_page_path(path, number))
         key = digest([heading["mode"], heading["set"]])  # under which the browser keeps a person's work
         data = {**heading, "key": key, "file": written[-1].stem, "items": items, "media": media}
-        with replacing(written[-1]) as scratch:
-            text = page.render(
-                page=heading, part=number, data=fence(data), style=style, script=script, hash=script_hash
-            )
-            scratch.write_bytes(text.encode(errors="replace"))
+        text = page.render(page=heading, part=number, data=fence(data), style=style, script=script, hash=script_hash)
+        refuse_foreign(written[-1])
+        write_bytes(written[-1], text.encode(errors="replace"))
     for number in count(max(len(written), 1) + 1):  # the further pages of an earlier, larger set
         if not _is_part(stale := _page_path(path, number), number):
             break

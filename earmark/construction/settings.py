@@ -154,6 +154,7 @@ class BuildSpec:
         return not self.models.roles and any(changed(self.publication))
 
     def _check(self) -> None:
+        self.execution.refuse_cap(self.calls)
         if self.only_publishes:
             groups = (self.models, self.recipe, self.calls, self.execution)
             if unused := [described.label for settings in groups for described, _ in changed(settings)]:

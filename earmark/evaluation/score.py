@@ -16,7 +16,8 @@ from earmark.evaluation.evaluate import score_folders, score_run
 from earmark.evaluation.importers import import_runs
 from earmark.runs.folder import RunFolder
 from earmark.runs.shards import refuse_gaps_and_overlaps
-from earmark.support.storage import json_bytes, write_bytes
+from earmark.support.own_files import refuse_foreign, write_output
+from earmark.support.storage import json_bytes
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -59,6 +60,7 @@ def score_paths(
     inputs = [file.resolve() for path in paths for file in (path, *(path / name for name in RunFolder.FILES))]
     if sheet and sheet.resolve() in inputs:
         raise SettingError(f"--rows would overwrite {rows}, which is being scored.", remedy="Choose another file.")
+    refuse_foreign(sheet)
     results = results_of(benchmark, paths, given, RunFolder(folder) if folder else None)
     if sheet:
         _write_rows(sheet, results)
@@ -96,9 +98,9 @@ def _write_rows(path: Path, results: Sequence[Result]) -> None:
     if path.suffix.lower() == ".csv":
         from earmark.support.sheets import records_as_csv
 
-        write_bytes(path, records_as_csv(records))
+        write_output(path, records_as_csv(records))
     else:
-        write_bytes(path, b"".join(map(json_bytes, records)))
+        write_output(path, b"".join(map(json_bytes, records)))
 
 
 def as_paths(given: Paths) -> list[Path]:

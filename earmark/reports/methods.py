@@ -12,7 +12,7 @@ from earmark.core.result import Result
 from earmark.reports.escaping import markdown_text, one_line
 from earmark.reports.grid import by_benchmark
 from earmark.runs.folder import RunFolder
-from earmark.support.storage import write_bytes
+from earmark.support.own_files import write_output
 
 
 def _fenced(lines: Iterable[str], language: str) -> str:
@@ -56,4 +56,4 @@ def write_methods(results: Sequence[Result], out: Path) -> None:
         _fenced((line for name, run in named for line in _commands(name, run)), "bash"),
         *(["## BibTeX", _fenced(["\n\n".join(citations)], "bibtex")] if citations else []),
     ]
-    write_bytes(out, ("\n\n".join(filter(None, parts)) + "\n").encode(errors="replace"))
+    write_output(out, ("\n\n".join(filter(None, parts)) + "\n").encode(errors="replace"))

@@ -10,6 +10,7 @@ from earmark.core.result import Result
 from earmark.errors import InputError, Message, SettingError, name_some
 from earmark.evaluation.score import PathLike
 from earmark.runs.folder import RunFolder
+from earmark.support.own_files import refuse_foreign
 
 
 def ending(out: Path, endings: Collection[str]) -> str:
@@ -23,6 +24,7 @@ def destination(out: PathLike, runs: Sequence[Path]) -> Path:
     inputs = [each.resolve() for path in runs for each in (path, *(path / name for name in RunFolder.FILES))]
     if file.resolve() in inputs:
         raise SettingError(f"--out would overwrite {out}, which is being reported on.", remedy="Choose another file.")
+    refuse_foreign(file)
     return file
 
 

@@ -30,7 +30,7 @@ from earmark.reports.tables import FORMATS
 from earmark.reports.trends import trends_of
 from earmark.scoring.statistics import SIGNIFICANCE
 from earmark.settings import Amount, Count, parse, refuse_unknown, setting
-from earmark.support.storage import write_bytes
+from earmark.support.own_files import write_output
 from earmark.support.templates import fence
 from earmark.version import __version__
 
@@ -77,10 +77,10 @@ def write_report(
 ) -> None:
     """The name's ending chooses the format. `source` has the audio, if it is not where the runs found it."""
     if (suffix := ending(out, _ENDINGS)) in FORMATS:
-        write_bytes(out, FORMATS[suffix](list(all_tables(results, pairs))))
+        write_output(out, FORMATS[suffix](list(all_tables(results, pairs))))
     else:
         sounds = Sounds(results, audio_megabytes, restricted_audio, source)
-        write_bytes(out, _page(results, sounds, pairs).encode(errors="replace"))
+        write_output(out, _page(results, sounds, pairs).encode(errors="replace"))
 
 
 def _page(results: Sequence[Result], sounds: Sounds, pairs: int | None) -> str:

@@ -24,8 +24,8 @@ from earmark.reports.signatures import signature_warnings
 from earmark.reports.tables import FORMATS, as_latex, as_markdown
 from earmark.scoring.statistics import SIGNIFICANCE
 from earmark.settings import Text, group, parse, refuse_unknown, setting
+from earmark.support.own_files import refuse_foreign, write_output
 from earmark.support.sheets import csv_bytes
-from earmark.support.storage import write_bytes
 
 _PARTS = {"yardstick": "Published reference points", "published": "Published models", "run": "Our runs"}
 
@@ -49,6 +49,7 @@ class TableSettings:
             )
         if self.methods and ending(self.methods, [".md"]) and self.methods.resolve() == out.resolve():
             raise SettingError("--methods and --out name the same file.", remedy="Give each its own.")
+        refuse_foreign(self.methods)
 
 
 def table(runs: Paths, out: PathLike, **settings: Any) -> Path:
@@ -93,7 +94,7 @@ def _write(results: Sequence[Result], out: Path, settings: TableSettings) -> tup
         content = _as_csv(grids, settings)
     else:
         content = as_latex(tables, settings.label) if suffix == ".tex" else as_markdown(tables)
-    write_bytes(out, content)
+    write_output(out, content)
     shown = runs_in(grids)
     if settings.methods:
         write_methods(shown, settings.methods)

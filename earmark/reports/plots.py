@@ -22,13 +22,17 @@ from earmark.reports.outputs import destination, ending, outcome
 from earmark.reports.signatures import signature_warnings
 from earmark.reports.trends import AXES, Trend, trend_of
 from earmark.settings import group, parse, refuse_unknown, setting
-from earmark.support.storage import write_bytes
+from earmark.support.own_files import FIGURE_MAKER, write_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 # With no date in them, the same runs give the same bytes.
-_METADATA: dict[str, dict[str, None]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
+_METADATA: dict[str, dict[str, str | None]] = {
+    ".pdf": {"CreationDate": None, "Creator": FIGURE_MAKER},
+    ".svg": {"Date": None, "Creator": FIGURE_MAKER},
+    ".png": {"Software": FIGURE_MAKER},
+}
 _CHINESE_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei",
     "PingFang SC", "Hiragino Sans GB", "Microsoft YaHei", "SimHei", "Arial Unicode MS",
@@ -151,7 +155,7 @@ def _write(results: Sequence[Result], out: Path, settings: PlotSettings) -> tupl
         warnings.simplefilter("always")
         canvas, grids = draw(results, settings)
         canvas.savefig(content, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
-    write_bytes(out, content.getvalue())
+    write_output(out, content.getvalue())
     no_font = Message("No installed font has some characters of the names.", "Install Noto Sans CJK, or use --rename.")
     texts = [str(each.message) for each in raised if issubclass(each.category, UserWarning)]
     said = dict.fromkeys(no_font if "Glyph" in text else text for text in texts)  # matplotlib's, one for each letter

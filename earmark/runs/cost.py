@@ -10,7 +10,7 @@ from earmark.core.example import Example
 from earmark.loaders import Row
 from earmark.models import Model, Reply, Request, spec_name
 from earmark.runs.session import Session
-from earmark.runs.spec import Execution, RunSpec
+from earmark.runs.spec import RunSpec
 
 # Audio models spend from about 6 to 32 tokens a second; Qwen's spend 25.
 AUDIO_TOKENS_PER_SECOND = 25
@@ -48,7 +48,7 @@ class _Rehearsal(Session):
 
 def estimate(spec: RunSpec, pending: Sequence[Example], planned: int) -> dict[str, Any]:
     meter = _Meter()
-    session = _Rehearsal(replace(spec, execution=Execution()), meter)
+    session = _Rehearsal(replace(spec, calls=replace(spec.calls, max_calls=None)), meter)
     answered = (pair for example in pending for pair in session.answer([example]))
     errors = [f"{example.id}: {reply.cause}" for example, reply in answered if reply.state == "failed"]
     has_judge = spec.scoring.judging.judge_model is not None

@@ -21,6 +21,7 @@ from earmark.perturbations import Perturbation, open_perturbations
 from earmark.runs.hf_dataset import GivenDataset, is_dataset
 from earmark.scoring.settings import ScoreSettings
 from earmark.settings import Calls, Positive, Seconds, Text, changed, checked, group, parse, refuse_unknown, setting
+from earmark.support.secrets import remember
 
 
 def as_shard(value: Any) -> list[int]:
@@ -46,7 +47,6 @@ class Selection:
 @dataclass(frozen=True)
 class Execution:
     dry_run: bool = setting(False, "count the calls, audio and tokens that are left, and send nothing")
-    max_calls: Positive | None = setting(None, "stop after N calls to the model; repeat the command to go on", "N")
     model_version: Text | None = setting(None, "your label for this model; a function resumes only under it", "LABEL")
     keep_replies: bool = setting(False, "resume although the model may have changed")
     ray: bool = setting(False, "spread the rows over a Ray cluster")
@@ -59,7 +59,9 @@ class Execution:
             raise SettingError(
                 "--workers counts Ray's workers.", remedy="Add --ray, or use --concurrency for calls in flight."
             )
-        if self.max_calls and self.ray:
+
+    def refuse_cap(self, calls: Calls) -> None:
+        if calls.max_calls and self.ray:
             raise SettingError("--max-calls cannot be counted across Ray's workers.", remedy="Use --limit instead.")
 
 
@@ -130,6 +132,7 @@ class RunSpec:
         dataset = None if handed is None else GivenDataset.of(handed, benchmark, config)
         declared = dataset.benchmark if dataset else load_benchmark(benchmark, config)
         own = (declared.data.settings, declared.asking.settings, declared.grader.settings)
+        remember({"model": model})
         refuse_unknown(given, declared.label, cls, Filter, *own)
         source = declared.source(given)
         if dataset and (source.options or not source.is_default):
@@ -153,7 +156,16 @@ class RunSpec:
             perturbations=_perturbations(declared, shown, selection.seed),
         )
         spec._refuse_misfits()
-        return spec
+        return spec.sharing(calls)
+
+    def sharing(self, calls: Calls) -> RunSpec:
+        """This run as part of a command, whose cap and key are those of `calls`."""
+        (kind, target), own = self.back_end, self.model_settings
+        if "api_key" in kind.takes and own.api_key is None:
+            calls.shared_key.give_to(target if "://" in str(target) else own.base_url)
+        shared: Any = {"max_calls": calls.max_calls, "budget": calls.budget, "shared_key": calls.shared_key}
+        scoring = replace(self.scoring, calls=replace(self.scoring.calls, **shared))
+        return replace(self, calls=replace(self.calls, **shared), scoring=scoring)
 
     @property
     def back_end(self) -> tuple[type[Model], Any]:
@@ -173,6 +185,7 @@ class RunSpec:
         if reason := kind.refusal(target, benchmark.asking.role):
             raise UnsuitedError(f"{spec_name(self.model)} cannot take {benchmark.label}: {reason}.")
         refuse_unused(kind, self.model, self.model_settings)
+        self.execution.refuse_cap(self.calls)
         for described, _ in changed(shown):
             if reason := benchmark.asking.refused.get(described.name):
                 raise UnsuitedError(f"{benchmark.label} does not take {described.label}: {reason}.")

@@ -49,7 +49,7 @@ def recorded(kind: type, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that bear on the score. A file stands as a hash of its content, and a function as its name."""
     found = {}
     for _, setting in settings_of(kind):
-        if setting.effect != "none" and is_set(value := options.get(setting.name)):
+        if setting.effect != "none" and setting.departs(value := options.get(setting.name)):
             if setting.is_outside and isinstance(value, (str, os.PathLike)) and os.path.isfile(value):
                 value = "file " + hashlib.sha256(Path(value).read_bytes()).hexdigest()[:8]
             found[setting.name] = json.loads(json.dumps(value, default=lambda odd: getattr(odd, "__qualname__", "")))
@@ -107,7 +107,8 @@ def grade(
             grading.judge.rulings = dict(rulings) if trusts_rulings else {}
         verdicts = benchmark.grader(list(run.examples.values()), run.replies, grading)
         if grading.judge:
-            method.account = grading.judge.account(verdicts)
+            # Only now is it known which model serves the judge's name.
+            method.judge, method.account = grading.judge.setup(), grading.judge.account(verdicts)
             rulings.update(grading.judge.rulings)
         return _finished(run, Graded(method, verdicts, rulings), grading, settings.failed)
 

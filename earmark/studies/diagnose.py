@@ -17,13 +17,14 @@ from earmark.models import ModelSpec
 from earmark.perturbations.order import movable
 from earmark.reports.diagnoses import FORMAT_VERSION
 from earmark.runs.spec import Presentation, RunSpec
-from earmark.settings import checked, is_set
+from earmark.settings import Calls, checked, is_set, parse
 from earmark.studies import findings
 from earmark.studies.findings import Answer
 from earmark.studies.probes import Probe
 from earmark.studies.scheduler import Job, carry_out
 from earmark.studies.suite import costs, shortcomings
-from earmark.support.storage import write_json
+from earmark.support.own_files import refuse_foreign, write_output
+from earmark.support.storage import json_bytes
 
 NOT_TAKEN = ("no_audio", "shard", "failed", "rating_sheet")
 NOISE_LEVELS = (20, 10, 0)
@@ -53,13 +54,16 @@ def run_diagnosis(
         raise SettingError(f"A diagnosis does not take --{name.replace('_', '-')}.", remedy="Leave it out.")
     out, extra = out.expanduser(), checked(Presentation, {"perturb": given.get("perturb")}).get("perturb", ())
 
+    calls = parse(Calls, given)
+
     def job(name: str) -> Job:
         change = {
             "no_audio": name == "no_audio",
             "perturb": None if name in ("baseline", "no_audio") else name,
             "noise_dir": given.get("noise_dir") if name.startswith("noise:") else None,
         }
-        return Job(name, RunSpec.parse(benchmark, model, out / name.replace(":", "-"), **{**given, **change}))
+        spec = RunSpec.parse(benchmark, model, out / name.replace(":", "-"), **{**given, **change})
+        return Job(name, spec.sharing(calls))
 
     jobs = {name: job(name) for name in ("baseline", *extra)}
     for name in _usual_probes(jobs["baseline"].spec):
@@ -67,6 +71,7 @@ def run_diagnosis(
             jobs.setdefault(name, job(name))
     if jobs["baseline"].spec.execution.dry_run:
         return costs(list(jobs.values()))
+    refuse_foreign(out / "diagnosis.json", out / "diagnosis.html")
     carry_out(list(jobs.values()), progress, needs_first=True)
     if (baseline := jobs["baseline"].result) is None:
         raise EarmarkError(jobs["baseline"].error)
@@ -80,7 +85,7 @@ def run_diagnosis(
     from earmark.reports.page import write_report
 
     diagnosis = _diagnosis(baseline, jobs, notes)
-    write_json(out / "diagnosis.json", diagnosis.outcome)
+    write_output(out / "diagnosis.json", json_bytes(diagnosis.outcome, indent=2))
     write_report([each.result for each in jobs.values() if each.result], out / "diagnosis.html")
     return diagnosis
 

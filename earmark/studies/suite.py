@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 from warnings import catch_warnings, simplefilter
 
 from earmark.core.result import Result
-from earmark.errors import EarmarkError, EarmarkWarning, InputError, Message, SettingError, name_some, warn, warned
+from earmark.errors import EarmarkError, EarmarkWarning, InputError, Message, SettingError, name_some, warned
 from earmark.evaluation.score import PathLike
+from earmark.models import spec_name
 from earmark.runs.execute import dry_run
+from earmark.runs.folder import RunFolder
+from earmark.runs.manifest import continues, manifest_of
+from earmark.runs.selection import select
+from earmark.runs.shards import differences
+from earmark.runs.spec import RunSpec
 from earmark.settings import Positive, Text, changed, parse, refuse_unknown, setting
 from earmark.studies.scheduler import Job, carry_out
 from earmark.studies.suite_file import SuiteFile
 from earmark.studies.suite_plan import Plan
+from earmark.support.own_files import is_ours, refuse_foreign
 
 _TOTALLED = ("rows", "reused", "calls", "audio_hours", "estimated_tokens")
+_VIEWS = ("table.tex", "table.csv", "methods.md", "report.html", "bars.pdf", "radar.pdf", "curve.pdf")
 
 
 @dataclass(frozen=True)
 class SuiteSettings:
     dry_run: bool = setting(False, "check the file and total what is left to do, and send nothing")
+    max_calls: Positive | None = setting(None, "stop after N calls in all; repeat the command to go on", "N")
     model_version: Text | None = setting(None, "your label for the Python functions; they resume under it", "LABEL")
     keep_replies: bool = setting(False, "resume although a model may have changed")
     ray: bool = setting(False, "spread each run's rows over a Ray cluster")
@@ -47,11 +58,8 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
         raise InputError(f"{file} has no pair that can run. {plan.skipped[0]['reason']}")
     if settings.model_version and all(job.spec.execution.model_version != settings.model_version for job in plan.jobs):
         raise SettingError("--model-version labels Python functions, and this suite has none.", remedy="Leave it out.")
-    if others := {path.parent for path in out.absolute().glob("*/*/run.json")} - {job.spec.out for job in plan.jobs}:
-        warn(
-            f"{out} also holds runs that are not in this suite: {name_some(sorted(others), 3)}. "
-            "If you have renamed a model, stop and rename its folder too, or its runs are made again."
-        )
+    _refuse_renamed(plan.jobs, out)
+    refuse_foreign(*(out / name for name in _VIEWS))
     warnings = _skipped(plan.skipped)
     skipped = [{**pair, "reason": str(pair["reason"])} for pair in plan.skipped]
     if settings.dry_run:
@@ -60,6 +68,35 @@ def run_suite(file: Path, out: Path, **given: Any) -> tuple[dict[str, Any], list
     results = [job.result for job in plan.jobs if job.result]
     views = _write_views(results, out, warnings)
     return {"runs": results, "skipped": skipped, **views, **shortcomings(plan.jobs, warnings)}, results
+
+
+def _refuse_renamed(jobs: Sequence[Job], out: Path) -> None:
+    """A new name may also stand for new weights at the same address, so only the user can move the replies."""
+    others = {path.parent for path in out.absolute().glob("*/*/run.json")} - {job.spec.out for job in jobs}
+    new = [job for job in jobs if not RunFolder.at(job.spec.out)]
+    for folder, job in product(map(RunFolder, sorted(others)), new):
+        with suppress(EarmarkError):  # a damaged folder holds nothing to reuse, and a broken job is reported later
+            if _holds(folder, job.spec):
+                break
+    else:
+        return
+    raise InputError(
+        f"{folder.path} already holds the run [{job.label}] under another name, so it would be paid for twice.",
+        remedy=f"If you have renamed it, move that folder to {job.spec.out}. If it is another model, give it a "
+        "`model_version`.",
+    )
+
+
+def _holds(folder: RunFolder, spec: RunSpec) -> bool:
+    old = folder.manifest()
+    if (old.model, old.benchmark, old.config) != (spec_name(spec.model), spec.benchmark.name, spec.benchmark.config):
+        return False
+    data, chosen = spec.load(), spec.selection
+    new = manifest_of(spec, data, select(data, chosen.limit, chosen.seed, chosen.shard))
+    # A function without a label may be the same too, though it would resume only with --keep-replies.
+    kept = replace(spec, execution=replace(spec.execution, keep_replies=True))
+    has_replies = any(not record.get("error") for _, record in folder.records())
+    return has_replies and "version" not in differences(old, new) and continues(folder, new, kept, data)
 
 
 def _skipped(pairs: Sequence[dict[str, str]]) -> list[str]:
@@ -136,7 +173,8 @@ def _write_views(results: Sequence[Result], out: Path, warnings: list[str]) -> d
             warnings += [text for text in dict.fromkeys(str(each.message) for each in raised) if text not in warnings]
             views["files"].append(str(out / name))
         except EarmarkError as error:
-            (out / name).unlink(missing_ok=True)  # an earlier one would pass for this suite's
+            if is_ours(out / name):  # an earlier one would pass for this suite's
+                (out / name).unlink(missing_ok=True)
             views["unwritten"].append(str(out / name))
             warnings.append(f"{name} was not written: {error}")
     return views

@@ -63,7 +63,7 @@ class SuiteFile:
             root = yaml.compose(read_text(path), yaml.SafeLoader)
             top = self._keys(root, "the file") if root else {}
             models, benchmarks, conditions = (top.pop(section, None) for section in _SECTIONS)
-            self.top = self._options(top)
+            self.top = self._options(top, is_top=True)
             self.models = [self._model(*entry) for entry in self._entries(models, "models")]
             self.benchmarks = [self._benchmark(*entry) for entry in self._entries(benchmarks, "benchmarks")]
             listed = self._entries(conditions, "conditions") if conditions else ()
@@ -123,7 +123,7 @@ class SuiteFile:
             self.refuse(line, "a condition needs a name, as in `Noisy: {perturb: 'noise:10'}`.")
         return Entry(name, line, self._options(self._keys(node, "a condition")))
 
-    def _options(self, fields: Options) -> Options:
+    def _options(self, fields: Options, is_top: bool = False) -> Options:
         options: Options = {}
         for key, (node, line) in fields.items():
             spelled = key.lstrip("-").replace("-", "_")
@@ -131,6 +131,8 @@ class SuiteFile:
             name = "data_dir" if spelled == "data" else spelled.removesuffix("_env") if from_environment else spelled
             if name in _MISPLACED:
                 self.refuse(line, f"{key} cannot stand here. {_MISPLACED[name]}.")
+            if name == "max_calls" and not is_top:
+                self.refuse(line, f"{key} caps the whole suite. Put it at the top of the file.")
             if name not in self._known:
                 close = get_close_matches(name, [*self._known, *_SECTIONS, "model"], 1)
                 advice = f"Did you mean {close[0]}?" if close else "See `earmark run --help`."
@@ -139,7 +141,7 @@ class SuiteFile:
                 self.refuse(line, f"{key} is also at line {options[name].line}. Keep one.")
             value = self._value(self._known[name], node)
             if from_environment and not (value := os.environ.get(str(value))):
-                self.refuse(line, f"the environment variable {node.value} is not set.")
+                self.refuse(line, f"the variable in {key} is not set. Give its name there, not the key.")
             options[name] = Option(value, line)
         return options
 

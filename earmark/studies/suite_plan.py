@@ -44,6 +44,8 @@ class Plan:
             for benchmark in self._configs(entry, options.pop("config", Option(None, entry.line))):
                 self._add(model, entry, condition, benchmark, options)
         self._refuse_unused()
+        for job in self.jobs:
+            job.spec = job.spec.sharing(self.jobs[0].spec.calls)
 
     def _configs(self, entry: Entry, configs: Option) -> Iterator[Benchmark]:
         for config in as_list(configs.value) or [None]:

@@ -1,4 +1,4 @@
-"""`--max-calls`: a cap on the requests that a model gets, however many of them one answer takes."""
+"""`--max-calls`: a cap on a command's requests, however many of them one answer takes."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ _this_thread = threading.local()
 class Budget:
     """None is no cap."""
 
-    def __init__(self, most: int | None) -> None:
-        self._left, self._lock = most, threading.Lock()
+    def __init__(self, most: int | None = None) -> None:
+        self.most, self._left, self._lock = most, most, threading.Lock()
         self.spent = 0  # without a cap, only the attempts are counted
         self._has_answered, self._alone = False, threading.Lock()
+
+    def __reduce__(self) -> tuple[type[Budget], tuple[int | None]]:
+        return Budget, (self.most,)  # for Ray's workers, which have no cap
 
     def call(self, attempt: Callable[[], Outcome], calls: int) -> Outcome:
         """Pay for `calls` and make the attempt, whose further requests pay through `count_request`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
+from earmark.support.secrets import redacted
 
 
 def cache_home() -> Path:
@@ -26,8 +28,8 @@ def digest(value: Any) -> str:
 
 
 def json_bytes(value: Any, indent: int | None = None) -> bytes:
-    """UTF-8 JSON ending in a newline. Half a surrogate pair, which models do emit, stays escaped."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    """UTF-8 JSON without secrets, ending in a newline. Half a surrogate pair, which models do emit, stays escaped."""
+    text = redacted(json.dumps(value, ensure_ascii=False, indent=indent, default=str))
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 
@@ -168,11 +170,31 @@ class Cache:
         folder = cache_home() / kind / f"v{self.FORMAT_VERSION}"
         folder.mkdir(parents=True, exist_ok=True)
         self._journal = Journal(folder / f"{digest(identity)}.jsonl")
+        self._read()
+
+    def _read(self) -> None:
         self._entries = {
             entry["key"]: entry.get("value")
             for _, entry in self._journal
             if entry and entry.get("check") == digest([entry.get("key"), entry.get("value")])
         }
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait for any other command that is filling this cache, and take in what it paid for."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._journal.path.with_suffix(".lock"))
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            print("Waiting for another command that is asking the same model.", file=sys.stderr, flush=True)
+            lock.acquire()
+        try:
+            self._read()
+            yield
+        finally:
+            lock.release()
 
     def get(self, key: str) -> Any:
         return self._entries.get(key)

@@ -12,15 +12,16 @@ _ROOT = Path(__file__).parents[2]
 _READ = re.compile(r"""(?:environ\.get\(|environ\[|getenv\()["']([A-Z][A-Z_]+)["']|["'](OPENAI_[A-Z_]+)["']""")
 
 _MEANINGS: dict[tuple[str, ...], str] = {
-    ("OPENAI_API_KEY",): "The key for an `openai:` or `realtime:` model. A judge uses it too, unless it has its own.",
+    ("OPENAI_API_KEY",): "The key for an `openai:` or `realtime:` model. A judge at the same server uses it too.",
     ("OPENAI_BASE_URL",): "The endpoint's address, when no option gives one.",
     ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID"): "They are sent to an endpoint as OpenAI's organisation and project.",
     ("GEMINI_API_KEY", "GOOGLE_API_KEY"): "The key for a `gemini-live:` model. The first that is set is used.",
     ("MOSHI_QUERY",): "More of a `moshi:` address's query, for a secret that must not be stored with the run.",
-    ("EARMARK_JUDGE_API_KEY",): "The judge's key.",
+    ("EARMARK_JUDGE_API_KEY",): "The judge's key. It is needed when the model has another server.",
     ("EARMARK_AUDIO_JUDGE_API_KEY",): "The key of the judge that hears, on HumDial's emotion track.",
     tuple(f"EARMARK_{role.upper()}_API_KEY" for role in ROLES): (
-        "In `earmark build`, the key of a model that has an address of its own, such as `--text-base-url`."
+        "In `earmark build`, the key of a model that has an address of its own, such as `--text-base-url`. "
+        "The recogniser's also serves `run` and `score`."
     ),
     ("EARMARK_HPSU_METADATA_URL",): "A mirror of HPSU's question files, which otherwise come from GitHub.",
     ("HF_HOME", "XDG_CACHE_HOME"): (

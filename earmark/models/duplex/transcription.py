@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from earmark.errors import unshared
 from earmark.loaders.audio import Samples
 from earmark.loaders.humdial.words import Word
 from earmark.models import ModelSettings
@@ -14,6 +16,7 @@ from earmark.models.cache_identity import tied_to_weights
 from earmark.models.duplex.speech import RATE, Span
 from earmark.models.registry import back_end
 from earmark.settings import Calls
+from earmark.support.budget import Budget
 from earmark.support.calls import Caller
 from earmark.support.storage import Cache, digest
 
@@ -30,7 +33,11 @@ class Transcriber:
     def __init__(self, spec: str, base_url: str | None = None, calls: Calls | None = None) -> None:
         calls = calls or Calls()
         kind, target = back_end(spec, "asr")
-        self.recogniser = kind.open_recogniser(target, ModelSettings(base_url, timeout=calls.timeout))
+        key = (os.environ.get("EARMARK_ASR_API_KEY") or calls.shared_key.key_for(base_url)) if kind.is_remote else None
+        if key == "" and not base_url:
+            raise unshared("recogniser", "EARMARK_ASR_API_KEY")
+        self.recogniser = kind.open_recogniser(target, ModelSettings(base_url, key, timeout=calls.timeout))
+        self.budget = calls.budget if kind.is_remote else Budget()
         self.threads = (calls.concurrency or _ENDPOINT_CONCURRENCY) if kind.is_remote else None
         identities = tied_to_weights(kind, target, [[spec, self.recogniser.endpoint]])
         self.caches = [Cache("transcripts", identity) for identity in identities]
@@ -43,7 +50,9 @@ class Transcriber:
             stretch = samples[round(start * RATE) : round(end * RATE)]
             key = _key(stretch, language)
             if (heard := self._known(key)) is None:
-                heard = self.caller.call(partial(self.recogniser.words, stretch, language))
+                heard = self.caller.call(
+                    partial(self.budget.call, partial(self.recogniser.words, stretch, language), 1)
+                )
                 self.caches[0].put(key, heard)
             words += [Word(text, min(start + begins, end), min(start + ends, end)) for text, begins, ends in heard]
         return words
