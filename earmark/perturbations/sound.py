@@ -118,12 +118,21 @@ class Speed(SoundPerturbation):
         return retime(super().apply(row), self.value) if retime else super().apply(row)
 
     def change(self, samples: Samples, rate: int, generator: np.random.Generator) -> Any:
-        from librosa.effects import time_stretch
+        """A phase vocoder. That of librosa goes through numba's cache, which shards that start together can spoil."""
+        from scipy.signal import istft, stft
 
+        if self.value == 1:
+            return samples
         window = max(16, 2 ** round(np.log2(0.032 * rate)))
-        padded = np.pad(samples, (0, max(0, window - len(samples))))
-        stretched = padded if self.value == 1 else time_stretch(padded, rate=self.value, n_fft=window)
-        return stretched[: max(1, round(len(samples) / self.value))]
+        framing = {"nperseg": window, "noverlap": window * 3 // 4}
+        spectrum = stft(np.pad(samples, (0, 2 * window)), **framing)[2]
+        places = np.arange(0, spectrum.shape[1] - 1.5, self.value)
+        before, after = spectrum[:, places.astype(int)], spectrum[:, places.astype(int) + 1]
+        level = np.abs(before) + places % 1 * (np.abs(after) - np.abs(before))
+        turns = np.angle(after) - np.angle(before)
+        phase = np.angle(spectrum[:, :1]) + np.cumsum(turns, axis=1, dtype=float) - turns
+        stretched = istft(level * np.exp(1j * phase), **framing)[1]
+        return stretched[: max(1, round(len(samples) / self.value))].astype(samples.dtype)
 
 
 class Telephone(SoundPerturbation):
