@@ -37,6 +37,8 @@ def main(source: str | None = None, as_json: bool = False, details: bool = False
         counts = f"{counted(outcome['questions'], 'question')} and {counted(outcome['hpsc_pairs'], 'HPSC pair')}"
         say(f"{outcome['name']} ({outcome['review_status']}): {counts} in {outcome['out']}")
         say(in_words(outcome["review"]))
+        if outcome["review"]["pending"]:
+            say("Send reviewers review.html from that folder, and apply each of their sheets with --review.")
     elif not outcome["failed"]:
         say(f"Described {counted(outcome['clips'], 'clip')}. When every shard is done, run this without --shard.")
     tables = [stage_table(outcome), *([task_table(outcome)] if "by_task" in outcome else [])]

@@ -6,20 +6,24 @@ import filecmp
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from earmark.construction import questions
 from earmark.construction.describe import FINDINGS, LAYERS
 from earmark.construction.engine import Engine
+from earmark.construction.files import CLIPS, DRAFT, sheet_lines, write_lines
+from earmark.construction.ledger import Ledger
 from earmark.construction.prompting import Prompts
+from earmark.construction.publish import Draft
+from earmark.construction.review import Decisions
+from earmark.construction.tasks import TASKS
+from earmark.errors import InputError
 from earmark.loaders import Row
-from earmark.support.sheets import csv_bytes
+from earmark.loaders.tables import fold_key
 from earmark.support.storage import Journal, json_bytes, replacing
 
-DRAFT = "draft.jsonl"
-SET_ASIDE = "set_aside.csv"
-_CLIPS = "clips.jsonl"
 _ACCOUNT = (
     "id", "side", "source", "start", "end", "language", "speaker", "labels", "quality", "quality_before",
     "is_denoised", "transcript", "prior", "measures", "heard", "seen", "audio_caption", "visual_caption", *LAYERS,
@@ -28,37 +32,31 @@ _ACCOUNT = (
 _ORIGIN = ("source", "start", "end", "speaker", "quality", "is_denoised", "stages", "models")
 
 
-def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(lines)
-
-
-def sheet_lines(columns: Iterable[str], records: Iterable[Row]) -> Iterator[bytes]:
-    columns = list(columns)
-    yield csv_bytes([columns])
-    yield from (csv_bytes([[record[column] for column in columns]], for_excel=False) for record in records)
-
-
-def write_set_aside(engine: Engine, name: str = SET_ASIDE) -> None:
+def write_set_aside(engine: Engine, name: str) -> None:
     columns = ("source", "start", "end", "stage", "outcome", "reason")
     write_lines(engine.spec.out / name, sheet_lines(columns, engine.ledger.records("aside")))
 
 
-def count_moved(engine: Engine) -> int:
-    """How many clips the set in the folder has on the other side of the split."""
-    for _, earlier in Journal(engine.spec.out / _CLIPS):
-        if earlier:
-            engine.ledger.note("earlier side", str(earlier.get("id")), str(earlier.get("side")))
-    return sum(engine.ledger.noted("earlier side", clip["id"]) not in (None, clip["side"]) for clip in engine.ledger)
+def recall(out: Path, ledger: Ledger) -> None:
+    """Note what the folder's set has settled: each clip's side, and each question on which someone has decided."""
+    for _, clip in Journal(out / CLIPS):
+        if clip:
+            ledger.ask("REPLACE INTO earlier VALUES (?)", clip["id"])
+            ledger.note("earlier side", clip["id"], clip["side"])
+    decisions = Decisions(out, ledger)
+    for item in chain.from_iterable(map(Draft(out).items, ("items", "withdrawn"))) if (out / DRAFT).exists() else ():
+        if votes := decisions.on(item["item"]):
+            record = json.dumps({**item, "is_rejected": "reject" in votes.values()})
+            ledger.ask("INSERT INTO reviewed VALUES (?, ?, ?)", item["id"], item["record"]["sub-category"], record)
 
 
 def assemble(engine: Engine, prompts: Prompts) -> None:
     out, ledger = engine.spec.out, engine.ledger
+    write_lines(out / DRAFT, map(_storable, _draft(engine, prompts)))  # first, as it may refuse
     for clip in ledger:
         _place(engine.store.path(clip["audio"]), out / "Audios" / f"{clip['id']}.wav")
-        ledger.note("placed", clip["id"], "yes")
-    write_lines(out / _CLIPS, (json_bytes({key: clip.get(key) for key in _ACCOUNT}) for clip in ledger))
-    write_lines(out / DRAFT, map(_storable, _draft(engine, prompts)))
+        ledger.ask("DELETE FROM earlier WHERE id = ?", clip["id"])
+    write_lines(out / CLIPS, (json_bytes({key: clip.get(key) for key in _ACCOUNT}) for clip in ledger))
 
 
 def _storable(line: Row) -> bytes:
@@ -67,10 +65,8 @@ def _storable(line: Row) -> bytes:
 
 
 def remove_stale_audio(engine: Engine) -> None:
-    with os.scandir(engine.spec.out / "Audios") as files:
-        for file in files:
-            if file.name.startswith("clip_") and not engine.ledger.noted("placed", file.name.removesuffix(".wav")):
-                os.unlink(file.path)
+    for (name,) in engine.ledger.ask("SELECT id FROM earlier"):
+        (engine.spec.out / "Audios" / Path(f"{name}.wav").name).unlink(missing_ok=True)
 
 
 def _place(stored: Path, path: Path) -> None:
@@ -85,7 +81,7 @@ def _place(stored: Path, path: Path) -> None:
 
 
 def _draft(engine: Engine, prompts: Prompts) -> Iterator[Row]:
-    """A line per clip, with either its `pair` or its `items`."""
+    """A line per clip, with its `pair` or its `items`. Rejected questions whose clips have left are `withdrawn`."""
     dealer = questions.Dealer(engine.spec.recipe.seed)
     for clip in engine.ledger:
         line = {"id": clip["id"], "provenance": {key: clip.get(key) for key in _ORIGIN}}
@@ -94,5 +90,34 @@ def _draft(engine: Engine, prompts: Prompts) -> Iterator[Row]:
             facts = {key: clip[key] for key in ("language", *LAYERS, "main_emotion", *FINDINGS)}
             yield {**line, "pair": {"id": clip["id"], "audio": f"Audios/{clip['id']}.wav", **texts, **facts}}
         else:
-            items = list(questions.items(clip, dealer, prompts.wording(clip["language"])))
+            items = _with_reviewed(
+                engine.ledger, clip, questions.items(clip, dealer, prompts.wording(clip["language"]))
+            )
             yield {**line, **texts, "frames": clip.get("frames", []), "items": items}
+    for item in engine.ledger.records("reviewed"):
+        _refuse_loss(item, "its clip is gone, or was set aside")
+        yield {"withdrawn": [item]}
+
+
+def _with_reviewed(ledger: Ledger, clip: Row, made: Iterator[Row]) -> list[Row]:
+    """A question on which someone has decided takes the place of whatever the build now writes for its task."""
+    items = {item["record"]["sub-category"]: item for item in made}
+    for task, text in ledger.ask("SELECT task, record FROM reviewed WHERE id = ?", clip["id"]):
+        reviewed = json.loads(text)
+        new = items.get(task, reviewed)
+        if new["answer_from"] == "label" and fold_key(new["record"]["answer"]) != fold_key(
+            reviewed["record"]["answer"]
+        ):
+            _refuse_loss(reviewed, f"the manifest now gives the answer {new['record']['answer']!r}")
+        items[task] = reviewed
+    ledger.ask("DELETE FROM reviewed WHERE id = ?", clip["id"])
+    return [items[task] for task in TASKS if task in items]
+
+
+def _refuse_loss(item: Row, cause: str) -> None:
+    if not item["is_rejected"]:
+        raise InputError(
+            f"The build would lose the accepted question {item['item']} on {item['provenance']['source']}, as {cause}. "
+            "The set is unchanged.",
+            remedy="Undo that change, try --ask-again, or reject the question in a sheet first.",
+        )

@@ -6,11 +6,13 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 from earmark.construction import assemble, describe
 from earmark.construction.acoustics import require_quality_tools
 from earmark.construction.engine import Engine
+from earmark.construction.files import SET_ASIDE, refuse_foreign
 from earmark.construction.identities import refuse_changed_functions, remember_version
 from earmark.construction.ledger import Ledger
 from earmark.construction.prepare import prepare
@@ -28,7 +30,6 @@ from earmark.runs.cost import AUDIO_TOKENS_PER_SECOND
 from earmark.support.storage import exclusive, write_json
 
 _BYTES_PER_TOKEN = 4
-_SUSPICIOUS_SHARE_GAP = 0.1
 
 
 def build(source: str | os.PathLike[str] | None, out: str | os.PathLike[str], **settings: Any) -> dict[str, Any]:
@@ -57,11 +58,21 @@ def execute(spec: BuildSpec) -> Row:
         if not spec.execution.dry_run:
             lock = out / ".work" / "{}-of-{}.lock".format(*shard or (0, 1))
             resources.enter_context(exclusive(lock, f"Another build is writing to {out}. Wait for it to end."))
-            if not (out / built.MANIFEST).exists():
-                write_json(out / built.MANIFEST, manifest)
+            refuse_foreign(out)
+            if "stages" not in manifest:
+                write_json(out / built.MANIFEST, {**manifest, "settings": spec.recipe.remembered})
         if spec.only_publishes:
-            return {**publish(out, spec.publication, manifest), "out": str(out), "calls": 0, "failed": 0}
+            return {
+                **publish(out, spec.publication, manifest),
+                "out": str(out),
+                "calls": 0,
+                "failed": 0,
+                "warnings": [],
+            }
         refuse_changed_functions(spec, manifest)
+        if spec.publication.review and "stages" in manifest:  # the sheets speak of the questions as they are now
+            manifest = publish(out, spec.publication, manifest)
+            spec = replace(spec, publication=replace(spec.publication, review=()))
         engine = Engine(spec, resources.enter_context(closing(Ledger())), resources)
         return {"out": str(out), **_built(engine, prompts, manifest), "stages": engine.table, "calls": engine.calls}
 
@@ -80,6 +91,7 @@ def _check_ahead(spec: BuildSpec) -> None:
 def _built(engine: Engine, prompts: Prompts, manifest: Row) -> Row:
     spec, ledger = engine.spec, engine.ledger
     assert spec.source
+    assemble.recall(spec.out, ledger)
     prepare(engine, spec.source)
     for stage in describe.stages(prompts, bool(spec.models.vision_model)):
         engine.run(stage)
@@ -91,35 +103,30 @@ def _built(engine: Engine, prompts: Prompts, manifest: Row) -> Row:
         tokens = round(seconds * AUDIO_TOKENS_PER_SECOND + engine.left["text_bytes"] / _BYTES_PER_TOKEN)
         cost = {"clips": ledger.count(), "audio_hours": seconds / 3600, "estimated_tokens": tokens}
         return {"dry_run": True, **cost, "failed": 0, "warnings": list(_losses(engine, None))}
-    aside = "set_aside-{}-of-{}.csv".format(*spec.recipe.shard) if spec.recipe.shard else assemble.SET_ASIDE
+    aside = "set_aside-{}-of-{}.csv".format(*spec.recipe.shard) if spec.recipe.shard else SET_ASIDE
     assemble.write_set_aside(engine, aside)
     outcome: Row = {"clips": ledger.count(), "failed": failed, "warnings": list(_losses(engine, aside))}
     if spec.recipe.shard:
         return {"shard": spec.recipe.shard, **outcome}
-    if failed and ledger.count() < manifest.get("clips", 1):  # an outage must not shrink a finished set
+    if failed and (ledger.count_lost() or not ledger.count()):  # an outage must not shrink a finished set
         return outcome
     if not ledger.count():
         raise InputError(f"No clip came through. {' '.join(outcome['warnings'])}")
-    if moved := assemble.count_moved(engine):
-        outcome["warnings"].append(
-            f"{counted(moved, 'clip')} changed sides of the split since the last build. Do not test a model on these "
-            "questions if it was trained on the earlier pairs."
-        )
     assemble.assemble(engine, prompts)
     found = {
         "clips": ledger.count(),
         "failed": failed,
         "models": {role: identity[0] for role, identity in engine.identities.items()},
-        "settings": {
-            k: getattr(spec.recipe, k) for k in ("clip_seconds", "quality_threshold", "question_share", "seed")
-        },
+        "settings": spec.recipe.remembered,
+        "unnamed_speakers": sum(not clip["speaker"] for clip in ledger),
+        "guessed_languages": sum("is_language_guessed" in clip for clip in ledger),
         "stages": [{key: value for key, value in line.items() if key != "calls"} for line in engine.table],
     }
     for role in spec.models.functions:
         remember_version(spec, role)
     published = publish(spec.out, spec.publication, {**manifest, **found})
     assemble.remove_stale_audio(engine)
-    return {**published, "warnings": [*outcome["warnings"], *_doubts(engine), *published["warnings"]]}
+    return {**published, "warnings": outcome["warnings"]}
 
 
 def _losses(engine: Engine, sheet: str | None) -> Iterator[str]:
@@ -139,42 +146,3 @@ def _losses(engine: Engine, sheet: str | None) -> Iterator[str]:
             more = f" All are in {engine.spec.out / sheet}." if sheet and counts[outcome] > 1 else ""
             cause = f"{first['source']} ({first['stage']}): {first['reason'].rstrip('.')}"
             yield f"{counted(counts[outcome], one, several)} {what}. The first, {cause}.{more}"
-
-
-def _doubts(engine: Engine) -> Iterator[str]:
-    counts: Counter[str] = Counter()
-    for clip in engine.ledger:
-        facts = {
-            "all": True,
-            "questions": clip["side"] == "questions",
-            "video": clip["is_video"],
-            "guessed": clip.get("is_language_guessed"),
-            "unnamed": not clip["speaker"],
-        }
-        counts.update(name for name, holds in facts.items() if holds)
-        counts["unchecked"] += clip.get("unchecked", 0)
-    if counts["unchecked"]:
-        yield (
-            f"The text model's answer to {counted(counts['unchecked'], 'question')} was empty or cut off, so it is not "
-            "known whether text gives the answer away. Raise --max-tokens."
-        )
-    if counts["video"] and not engine.spec.models.vision_model:
-        yield f"The video of {counted(counts['video'], 'clip')} is unused, as there is no --vision-model."
-    if engine.spec.models.vision_model and not counts["video"]:
-        yield "No clip has video, so --vision-model was not used."
-    if counts["guessed"]:
-        yield (
-            f"No language is given for {counted(counts['guessed'], 'clip')}, so Chinese script was taken for zh and "
-            "any other for en. Give --language, or a manifest."
-        )
-    if counts["unnamed"] and 0 < counts["questions"] < counts["all"]:
-        yield (
-            f"No speaker is named for {counted(counts['unnamed'], 'clip')}, so someone who is in two recordings may be "
-            "on both sides of the split. Name the speakers in a manifest."
-        )
-    share = counts["questions"] / counts["all"]
-    if abs(share - engine.spec.recipe.question_share) > _SUSPICIOUS_SHARE_GAP:
-        yield (
-            f"{share:.0%} of the clips became questions, not {engine.spec.recipe.question_share:.0%}, as a speaker or "
-            "recording is never divided and the split comes before the models' stages. More speakers would even it out."
-        )

@@ -33,6 +33,7 @@ def card(manifest: Row) -> str:
         else "This set is model-labelled and unreviewed, except for questions whose `review_status` says otherwise."
     )
     models: list[list[Cell]] = [[role, model] for role, model in manifest["models"].items()]
+    unnamed, guessed = (manifest.get(key, 0) for key in ("unnamed_speakers", "guessed_languages"))
     paragraphs = [
         f"---\n{yaml.safe_dump(header, allow_unicode=True, sort_keys=False)}---",
         f"# {markdown_text(manifest['name'])}",
@@ -43,6 +44,8 @@ def card(manifest: Row) -> str:
         "unmeasured. The recordings keep their owners' terms.".format_map(manifest),
         "Questions: {questions:,}. Pairs of speech and description: {hpsc_pairs:,}. No named speaker and no recording "
         "is in both. Each item's `provenance` has its source, stages and models.".format_map(manifest),
+        f"No speaker is named for {counted(unnamed, 'clip')}, so a person may be in both." * bool(unnamed),
+        f"The language of {counted(guessed, 'clip')} is a guess: zh for Chinese script, else en." * bool(guessed),
         '```python\nimport datasets, earmark\n\nearmark.register()\nfolder = "<this folder>"\n'
         'questions = datasets.load_dataset("hpsu", data_dir=folder, split="test")\n'
         'pairs = datasets.load_dataset("hpsu", "hpsc", data_dir=folder, split="test")\n```',

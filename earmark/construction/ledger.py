@@ -13,6 +13,9 @@ from earmark.loaders import Row
 _PAGE = 64
 _SCHEMA = """
 CREATE TABLE clips (place TEXT PRIMARY KEY, record TEXT);
+CREATE TABLE earlier (id TEXT PRIMARY KEY);
+CREATE TABLE reviewed (id TEXT, task TEXT, record TEXT);
+CREATE INDEX by_clip ON reviewed (id);
 CREATE TABLE aside (record TEXT);
 CREATE TABLE jobs (key TEXT PRIMARY KEY, record TEXT);
 CREATE TABLE notes (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key));
@@ -56,6 +59,11 @@ class Ledger:
     def clip(self, place: str) -> Row:
         found: Row = json.loads(self.ask("SELECT record FROM clips WHERE place = ?", place)[0][0])
         return found
+
+    def count_lost(self) -> int:
+        """How many clips of the folder's finished set are not among these."""
+        held = "SELECT json_extract(record, '$.id') FROM clips"
+        return int(self.ask(f"SELECT COUNT(*) FROM earlier WHERE id NOT IN ({held})")[0][0])
 
     def save(self, clip: Row) -> None:
         self.ask("REPLACE INTO clips VALUES (?, ?)", clip["place"], json.dumps(clip))

@@ -13,6 +13,7 @@ import jinja2
 import soundfile
 
 from earmark.construction.acoustics import within_range
+from earmark.errors import InputError
 from earmark.loaders import Row
 from earmark.loaders.audio import load_mono, resample
 from earmark.loaders.clips import Clip
@@ -61,6 +62,8 @@ def write_pages(path: Path, heading: Row, groups: Iterable[tuple[Row, Sequence[R
     written: list[Path] = []
     for number, (media, items) in enumerate(_parts(groups), 1):
         written.append(_page_path(path, number))
+        if written[-1].exists() and written[-1].stat().st_size and not _is_part(written[-1], number):
+            raise InputError(f"{written[-1]} exists, and the page would replace it.", remedy="Give it another name.")
         key = digest([heading["mode"], heading["set"]])  # under which the browser keeps a person's work
         data = {**heading, "key": key, "file": written[-1].stem, "items": items, "media": media}
         text = page.render(page=heading, part=number, data=fence(data), style=style, script=script, hash=script_hash)

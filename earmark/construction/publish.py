@@ -8,13 +8,13 @@ from contextlib import closing
 from pathlib import Path
 
 from earmark.construction import review
-from earmark.construction.assemble import DRAFT, sheet_lines, write_lines
 from earmark.construction.card import card
+from earmark.construction.files import CARD, DRAFT, is_foreign, sheet_lines, write_lines
 from earmark.construction.ledger import Ledger
 from earmark.construction.pages import data_url, playable, write_pages
 from earmark.construction.settings import Publication
 from earmark.construction.store import Store
-from earmark.errors import InputError, counted
+from earmark.errors import InputError
 from earmark.loaders import Row
 from earmark.loaders.clips import FileClip
 from earmark.loaders.hpsu import built
@@ -22,49 +22,40 @@ from earmark.loaders.hpsu.files import HINTED_QUESTIONS, QUESTIONS
 from earmark.loaders.hpsu.hpsc import PAIRS
 from earmark.loaders.hpsu.records import MULTIPLE, TASKS
 from earmark.loaders.prompts import lettered
-from earmark.support.storage import Journal, json_bytes, write_bytes, write_json
+from earmark.support.storage import Journal, json_bytes, write_json
 from earmark.version import __version__
 
 _USUAL_REVIEWERS = 3
 
 
 class Draft:
-    def __init__(self, out: Path, ledger: Ledger) -> None:
-        self.path, self.ledger = out / DRAFT, ledger
-        if not self.path.exists():
-            raise InputError(f"{self.path} is missing.", remedy="Repeat the command that built the set.")
-        for item in self.items():
-            ledger.note("item", item["item"], item["record"]["answer"])
-
-    def answer_to(self, item: str) -> str | None:
-        return self.ledger.noted("item", item)
+    def __init__(self, out: Path) -> None:
+        self.path = out / DRAFT
 
     def clips(self, key: str) -> Iterator[Row]:
+        if not self.path.exists():
+            raise InputError(f"{self.path} is missing.", remedy="Repeat the command that built the set.")
         for number, line in Journal(self.path):
             if line is None:
                 raise InputError(
-                    f"{self.path}, line {number} is damaged.", remedy="Repeat the command that built the set."
+                    f"{self.path}, line {number} is damaged.", remedy="Restore it, or delete it and repeat the build."
                 )
             if key in line:
                 yield line
 
-    def items(self) -> Iterator[Row]:
-        return ({**clip, **item} for clip in self.clips("items") for item in clip["items"])
+    def items(self, key: str = "items") -> Iterator[Row]:
+        for clip in self.clips(key):
+            yield from ({**_without(clip, key), **item} for item in clip[key])
 
 
 def publish(out: Path, asked: Publication, manifest: Row) -> Row:
-    """`manifest` has the set's name and what the build found. Returns it as written, with `warnings`."""
+    """`manifest` has the set's name and what the build found. Returns it as written."""
     name = asked.name or manifest["name"]
     needed = asked.reviewers or manifest.get("review", {}).get("reviewers_needed") or _USUAL_REVIEWERS
     with closing(Ledger()) as ledger:
-        draft, decisions = Draft(out, ledger), review.Decisions(out, ledger)
-        warnings = decisions.apply(asked.review, draft.answer_to) if asked.review else []
-        lapsed = decisions.count_lapsed(draft.answer_to)
-        if (newly := lapsed - manifest.get("lapsed_decisions", 0)) > 0:
-            warnings.append(
-                f"{counted(newly, 'decision')} by reviewers lapsed, as this build changed or dropped the questions. "
-                "They count again if the same questions come back."
-            )
+        draft, decisions = Draft(out), review.Decisions(out, ledger)
+        if asked.review:
+            decisions.apply(asked.review, map(review.sheet_row, draft.items()))
 
         def kept() -> Iterator[tuple[Row, Row]]:
             for item in draft.items():
@@ -75,6 +66,7 @@ def publish(out: Path, asked: Publication, manifest: Row) -> Row:
                     marks = {"built_set": name, "review_status": status, "provenance": {**item["provenance"], **origin}}
                     yield {**item["record"], **marks}, item["hints"]
 
+        for_reviewers = _write_review(out, name, draft)  # first, as it may refuse
         _write_array(out / QUESTIONS, (record for record, _ in kept()))
         _write_array(out / HINTED_QUESTIONS, ({**_without(r, "question"), **hints} for r, hints in kept() if hints))
         marks = {"built_set": name, "review_status": built.UNREVIEWED}
@@ -95,17 +87,11 @@ def publish(out: Path, asked: Publication, manifest: Row) -> Row:
                 for task in TASKS
             },
             "review": summary,
-            "lapsed_decisions": lapsed,
-            **_write_review(out, name, draft),
+            **for_reviewers,
         }
-    write_bytes(out / "README.md", card(manifest).encode(errors="replace"))
+    write_lines(out / CARD, [card(manifest).encode(errors="replace")])
     write_json(out / built.MANIFEST, manifest)
-    if summary["pending"]:
-        warnings.append(
-            f"{counted(summary['pending'], 'question is', 'questions are')} model-labelled and unreviewed. Have "
-            f"{counted(needed, 'person', 'people')} use {out / 'review.html'}, then apply each sheet with --review."
-        )
-    return {**manifest, "warnings": warnings}
+    return manifest
 
 
 def _without(record: Row, column: str) -> Row:
@@ -124,7 +110,7 @@ def _write_array(path: Path, records: Iterable[Row]) -> None:
 def _write_review(out: Path, name: str, draft: Draft) -> Row:
     # Someone may have filled in the blank sheet where it lies.
     names = ("review.csv" if number == 1 else f"review-blank-{number}.csv" for number in range(1, 10_000))
-    sheet = next(out / each for each in names if not review.is_filled_in(out / each))
+    sheet = next(out / each for each in names if not (is_foreign(out / each) or review.is_filled_in(out / each)))
     write_lines(sheet, sheet_lines(review.COLUMNS, map(review.sheet_row, draft.items())))
     heading = {"mode": "review", "title": f"Review of {name}", "set": None, "columns": review.COLUMNS}
     pages = write_pages(out / "review.html", heading, (_group(out, clip) for clip in draft.clips("items")))

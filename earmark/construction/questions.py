@@ -33,8 +33,20 @@ def write_questions(engine: Engine, prompts: Prompts) -> None:
     accents = tasks.accents_by_language(engine.ledger)
 
     def drafted(clip: Row, outcomes: Sequence[Row]) -> Row:
-        reply = {fold_key(key): value for key, value in json_object(outcomes[0]).items()}
-        return _drafts(clip, reply, prompts.wording(clip["language"]), accents.get(clip["language"], {}))
+        """Options that were usable stay as they are when the call is repeated for the sake of the others."""
+        key = engine.job(writing, asked(clip)[0])["key"]
+        usable, reply = engine.store.get("options", key) or {}, {}
+        try:
+            reply = {fold_key(name): value for name, value in json_object(outcomes[0]).items()}
+        except SetAside:
+            if not usable:
+                raise
+        reply.update(usable)
+        found = _drafts(clip, reply, prompts.wording(clip["language"]), accents.get(clip["language"], {}))
+        if found["faults"] and not engine.spec.execution.dry_run:
+            names = {fold_key(draft["task"]) for draft in found["drafts"]}
+            engine.store.put("options", key, {name: value for name, value in reply.items() if name in names})
+        return found
 
     def asked(clip: Row) -> list[Row]:
         return [{"prompt": prompts.render("questions", clip, tasks=tasks.written_by_model(clip))}]
@@ -42,11 +54,13 @@ def write_questions(engine: Engine, prompts: Prompts) -> None:
     def is_test(clip: Row) -> bool:
         return bool(clip["side"] == "questions")
 
-    engine.run(Stage("questions", "text", asked, drafted, is_test))
-    for clip in engine.ledger:
-        for reason in (*clip.get("faults", ()), *clip.get("unusable_labels", ())):
-            engine.ledger.leave_out(clip, "questions", reason, "one question left out")
-    engine.run(Stage("text_only", "text", _unheard_jobs, _flagged, is_test, usual_jobs=2 * len(TASKS)))
+    writing = Stage("questions", "text", asked, drafted, is_test)
+    for stage in (writing, Stage("text_only", "text", _unheard_jobs, _flagged, is_test, usual_jobs=2 * len(TASKS))):
+        engine.run(stage)
+        for clip in filter(is_test, engine.ledger):
+            for reason in (*clip.pop("faults", ()), *clip.pop("unusable_labels", ())):
+                engine.ledger.leave_out(clip, stage.name, reason, "one question left out")
+            engine.ledger.save(clip)
 
 
 def _drafts(clip: Row, reply: Mapping[str, Any], wording: Mapping[str, Any], accents: Mapping[str, str]) -> Row:
@@ -136,11 +150,14 @@ def _flagged(clip: Row, outcomes: Sequence[Row]) -> Row:
         not is_right and (reply.is_cut_off or not (reply.text or "").strip())
         for reply, is_right in zip(replies.values(), right, strict=True)
     ]
-    turns = [slice(2 * number, 2 * number + 2) for number in range(len(clip["drafts"]))]
-    return {
-        "drafts": [{**draft, "is_flagged": all(right[two])} for draft, two in zip(clip["drafts"], turns, strict=True)],
-        "unchecked": sum(any(is_mute[two]) for two in turns),
-    }
+    drafts, faults = [], []
+    for number, draft in enumerate(clip["drafts"]):
+        both = slice(2 * number, 2 * number + 2)
+        if any(is_mute[both]):  # nobody knows whether its text gives the answer away
+            faults.append(f"{draft['task']}: the answer without audio was empty or cut off; raise --max-tokens")
+        else:
+            drafts.append({**draft, "is_flagged": all(right[both])})
+    return {"drafts": drafts, "faults": faults}
 
 
 class Dealer:
@@ -163,7 +180,7 @@ class Dealer:
 
 
 def items(clip: Row, dealer: Dealer, wording: Mapping[str, Any]) -> Iterator[Row]:
-    """A clip's questions. `item` names a question's content, so a review of it lapses if that changes."""
+    """A clip's questions. `item` names a question's content, to which its reviews belong."""
     for draft in clip["drafts"]:
         task, options, hints = TASKS[draft["task"]], draft["options"], {}
         if task.rule in (SINGLE, GRADED):

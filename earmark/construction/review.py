@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from earmark.construction.ledger import Ledger
@@ -19,6 +21,7 @@ COLUMNS = (
     "item", "reviewer", "decision", "note", "audio", "task", "question", "options", "answer", "transcript",
     "description", "answerable_from_text",
 )  # fmt: skip
+_QUESTION = ("task", "question", "options", "answer")
 _SPELLINGS = {
     "accept": ("accept", "accepted", "yes", "y", "keep", "pass", "ok", "true", "1", "通过", "是"),
     "reject": ("reject", "rejected", "no", "n", "discard", "fail", "false", "0", "不通过", "否"),
@@ -41,6 +44,12 @@ def _cell(record: Record, column: str) -> str:
     return " ".join(id_text(record[column]).split()) if cell_text(record.get(column)) else ""
 
 
+def _person(name: str) -> str:
+    """One for all the ways to type a name: its case, Unicode form, width, spaces and punctuation."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(char for char in folded if unicodedata.category(char)[0] not in "PZC")
+
+
 def is_filled_in(path: Path) -> bool:
     try:
         return any(_cell(r, "decision") or _cell(r, "note") for r in stream_records(path, COLUMNS))
@@ -49,12 +58,13 @@ def is_filled_in(path: Path) -> bool:
 
 
 def _sheet(path: Path) -> Iterator[tuple[Record, Row]]:
-    """Each decision, with its row. A name that the sheet gives once holds for all its rows."""
-    names = {name.casefold(): name for r in stream_records(path, COLUMNS) if (name := _cell(r, "reviewer"))}
+    """Each row, with its decision if it has one. A name that the sheet gives once holds for all its rows."""
+    names = {_person(name): name for r in stream_records(path, COLUMNS) if (name := _cell(r, "reviewer"))}
     for record in stream_records(path, COLUMNS):
         if "item" not in record:
             raise InputError(f"{record.where}: no column `item`. Fill in a copy of review.csv, or use review.html.")
         if not (written := _cell(record, "decision")):
+            yield record, {}
             continue
         decision = next((word for word, known in _SPELLINGS.items() if written.lower().rstrip(".") in known), None)
         if decision is None:
@@ -72,26 +82,25 @@ def _sheet(path: Path) -> Iterator[tuple[Record, Row]]:
         yield record, {"format_version": FORMAT_VERSION, **found, "note": _cell(record, "note")}
 
 
-def _parts(answer: str) -> set[str]:
-    """A later build may list several right options in another order."""
-    return {re.sub(r"\W", "", part).casefold() for part in answer.split(",")}
+def _parts(column: str, text: str, ignored: str) -> list[str]:
+    """A cell without what a spreadsheet changes. A later build may list the options in another order."""
+    tidy = unicodedata.normalize("NFKC", re.sub(ignored, "", text)).casefold().lstrip("'")
+    return sorted(re.split({"options": r"\|", "answer": ","}.get(column, "\0"), tidy))
 
 
-def _refuse_corrected(row: Record, answer: str) -> None:
-    """Whoever corrects an answer and accepts that has not accepted the set's. A spreadsheet's own changes pass."""
-    shown = _cell(row, "answer")
-    is_garbled = not answer.isascii() and re.search("[?\ufffd]", shown)
-    if not shown or is_garbled or not any(map(str.isalpha, answer)):
-        return
-    if _parts(shown) != _parts(answer):
-        raise InputError(
-            f"{row.where}: it accepts the answer {shown!r}, but the question's is {answer!r}. A sheet cannot change a "
-            "question, so reject it, or put its answer back."
+def _edits(row: Record, written: Row) -> Iterator[str]:
+    for column in _QUESTION:
+        shown = _cell(row, column)
+        is_garbled = not written[column].isascii() and shown.count("?") + shown.count("\ufffd") > written[column].count(
+            "?"
         )
+        ignored = r"[^!-~]|\?" if is_garbled else r"\s"
+        if shown and _parts(column, shown, ignored) != _parts(column, written[column], ignored):
+            yield f"{column} is {shown!r}, where the set has {written[column]!r}"
 
 
 class Decisions:
-    """Each reviewer's latest decision on each question. Those on questions that have since changed are kept too."""
+    """Each reviewer's latest decision on each question."""
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self.path, self.ledger = folder / DECISIONS, ledger
@@ -104,41 +113,47 @@ class Decisions:
             self._put(record, None)
 
     def _put(self, record: Row, place: str | None) -> None:
-        key, text = (record["item"], record["reviewer"].casefold()), json_bytes(record).decode()
+        key, text = (record["item"], _person(record["reviewer"])), json_bytes(record).decode()
         self.ledger.ask("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?)", *key, record["decision"], place, text)
 
-    def apply(self, sheets: Sequence[Path], answer_to: Callable[[str], str | None]) -> list[str]:
-        """Store the sheets' decisions, all or none. Returns warnings."""
-        warnings = []
+    def apply(self, sheets: Sequence[Path], blank: Iterable[Row]) -> None:
+        """Store the sheets' decisions, all or none. `blank` has the rows as the set has them."""
+        for row in blank:
+            self.ledger.note("blank", row["item"], json.dumps({column: row[column] for column in _QUESTION}))
         for path in sheets:
-            decided = unknown = 0
-            for row, record in _sheet(path):
-                decided += 1
-                if (answer := answer_to(record["item"])) is None:
-                    unknown += 1
-                    continue
-                if record["decision"] == "accept":
-                    _refuse_corrected(row, answer)
-                place = row.where
-                if others := self.ledger.ask(
-                    "SELECT place FROM decisions WHERE item = ? AND reviewer = ? AND decision != ? AND place NOT NULL",
-                    *(record["item"], record["reviewer"].casefold(), record["decision"]),
-                ):
-                    raise InputError(
-                        f"{place}: {record['reviewer']} decided otherwise at {others[0][0]}.", remedy="Keep one."
-                    )
-                self._put(record, place)
-            if decided == unknown:
-                what = "on this set's questions. It may be for an earlier build" if unknown else "yet"
-                raise InputError(f"{path} has no decision {what}. No sheet was applied.")
-            if unknown:
-                warnings.append(f"{path}: left out {counted(unknown, 'decision')} on questions that this set lacks.")
+            if not sum(self._take(row, record) for row, record in _sheet(path)):
+                raise InputError(f"{path} has no decision yet. No sheet was applied.")
         with replacing(self.path) as scratch, scratch.open("wb") as file:
             file.writelines(map(json_bytes, self.ledger.records("decisions")))
-        return warnings
 
-    def count_lapsed(self, answer_to: Callable[[str], str | None]) -> int:
-        return sum(answer_to(record["item"]) is None for record in self.ledger.records("decisions"))
+    def _take(self, row: Record, record: Row) -> bool:
+        """Whether the row holds a decision."""
+        item = _cell(row, "item").lower()
+        if not (written := self.ledger.noted("blank", item)):
+            is_new = self.on(item).get(_person(record["reviewer"])) != record["decision"] if record else not item
+            if is_new and (record or _cell(row, "question")):
+                raise InputError(
+                    f"{row.where}: the set has no question {item!r}. The row may be for an earlier build.",
+                    remedy="Delete the row. No sheet was applied.",
+                )
+            return bool(record)
+        edits = list(_edits(row, json.loads(written)))
+        if edits and record.get("decision") != "reject":
+            raise InputError(
+                f"{row.where}: {edits[0]}. A sheet cannot change a question.",
+                remedy="Reject the question, or undo the edit. No sheet was applied.",
+            )
+        if not record:
+            return False
+        if others := self.ledger.ask(
+            "SELECT place FROM decisions WHERE item = ? AND reviewer = ? AND decision != ? AND place NOT NULL",
+            *(item, _person(record["reviewer"]), record["decision"]),
+        ):
+            raise InputError(
+                f"{row.where}: {record['reviewer']} decided otherwise at {others[0][0]}.", remedy="Keep one."
+            )
+        self._put({**record, "note": "; ".join(filter(None, [record["note"], *edits]))}, row.where)
+        return True
 
     def on(self, item: str) -> dict[str, str]:
         return dict(self.ledger.ask("SELECT reviewer, decision FROM decisions WHERE item = ?", item))

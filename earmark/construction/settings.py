@@ -11,13 +11,15 @@ from msgspec import Meta
 
 from earmark.construction.recordings import language_code
 from earmark.errors import InputError, SettingError, name_some
+from earmark.loaders import Row
+from earmark.loaders.hpsu.built import read_manifest
 from earmark.loaders.tables import fold_key
 from earmark.models import Model, ModelSettings
 from earmark.models.base import Role
 from earmark.models.registry import back_end, spec_name
 from earmark.models.settings import GENERATION
 from earmark.runs.spec import Execution, as_shard
-from earmark.settings import Calls, Positive, Text, changed, convert, group, parse, refuse_unknown, setting
+from earmark.settings import Calls, Positive, Text, changed, checked, convert, group, parse, refuse_unknown, setting
 
 # Each role's setting, and what its back end must be able to do.
 ROLES: dict[str, tuple[str, Role]] = {
@@ -26,6 +28,8 @@ ROLES: dict[str, tuple[str, Role]] = {
     "audio": ("audio_model", "chat"),
     "vision": ("vision_model", "vision"),
 }
+_FIXED = ("clip_seconds", "quality_threshold", "question_share", "seed")  # they decide the clips and their sides
+_REMEMBERED = (*_FIXED, "language", "frames", "prompts")
 _LOCAL_MAX_TOKENS = 2048  # a local model's usual limit would cut a clip's questions short
 
 
@@ -115,6 +119,24 @@ class Recipe:
     )
     ask_again: bool = setting(False, "repeat the calls whose replies were malformed or declined")
 
+    @property
+    def remembered(self) -> Row:
+        return {**{name: getattr(self, name) for name in _REMEMBERED}, "prompts": self.prompts and str(self.prompts)}
+
+
+def _as_before(out: Path, given: Row) -> Row:
+    """The settings that are left out, as the folder's last build had them."""
+    manifest, asked = read_manifest(out) or {}, checked(Recipe, given)
+    before = manifest.get("settings", {})
+    for name in _FIXED if "stages" in manifest else ():
+        if name in asked and asked[name] != before.get(name, asked[name]):
+            raise SettingError(
+                f"{out} was built with --{name.replace('_', '-')} {before[name]}. Another value would change its "
+                "clips or their split.",
+                remedy=f"Leave it out, or choose another --out. Copy {out / '.work'} there to reuse the calls.",
+            )
+    return {name: before.get(name) for name in _REMEMBERED if name not in asked}
+
 
 @dataclass(frozen=True)
 class Publication:
@@ -140,9 +162,11 @@ class BuildSpec:
     def parse(cls, source: Any, out: Any, progress: bool = False, **given: Any) -> BuildSpec:
         refuse_unknown(given, "earmark build", cls)
         try:
-            places = {"source": convert(source, Path | None), "out": convert(out, Path)}
+            places: Row = {"source": convert(source, Path | None), "out": convert(out, Path)}
         except ValueError:
             raise InputError("Give the recordings and the folder to build in as paths.") from None
+        if any(given.get(name) for name, _ in ROLES.values()):
+            given.update(_as_before(places["out"], given))
         shared = parse(ModelSettings, given, timeout=parse(Calls, given).timeout, seed=parse(Recipe, given).seed)
         spec = parse(cls, given, models=parse(Models, given, shared=shared), progress=progress, **places)
         spec._check()

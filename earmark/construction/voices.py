@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 
 from earmark.construction import tasks
 from earmark.construction.fingerprints import likeness
@@ -70,8 +71,13 @@ def _drop(ledger: Ledger, clip: Row, kept: Row, stage: str) -> None:
     ledger.leave_out(clip, stage, f"a duplicate of {_named(kept)}")
 
 
+def _merit(ledger: Ledger, clip: Row) -> tuple[bool, float]:
+    """A clip that is in the set already may have been reviewed, so it outranks a better copy."""
+    return bool(ledger.noted("earlier side", clip["id"])), clip.get("quality_before") or 0
+
+
 def drop_copies(ledger: Ledger, landmarks: Callable[[Row], list[int]], samples: Callable[[Row], Samples]) -> None:
-    """Of clips that sound the same, keep the one of best quality. Tie those that only share some sound."""
+    """Of clips that sound the same, keep one. Tie those that only share some sound."""
     ledger.ask("CREATE TABLE landmarks (code INTEGER, place TEXT, PRIMARY KEY (code, place)) WITHOUT ROWID")
     for clip in ledger:
         if not (codes := landmarks(clip)):
@@ -87,36 +93,45 @@ def drop_copies(ledger: Ledger, landmarks: Callable[[Row], list[int]], samples: 
             if overlap >= _SAME_SOUND:
                 _tie(ledger, clip["voice"], other["voice"])
             if whole >= _SAME_CLIP:
-                better, worse = sorted((other, clip), key=lambda each: -(each.get("quality_before") or 0))
+                better, worse = sorted((other, clip), key=partial(_merit, ledger), reverse=True)
                 _drop(ledger, worse, better, "copies")
                 break
 
 
 def split(ledger: Ledger, store: Store, recipe: Recipe, is_binding: bool) -> None:
-    """Give each clip its `side`. A voice stays where the same draw put it before, as its pairs may be trained on."""
+    """Give each clip its `side`, for good: its questions may have been reviewed, or its pair trained on."""
 
-    def keys(clip: Row) -> list[str]:
-        return [digest([recipe.seed, recipe.question_share, recipe.limit, name]) for name in _names(clip)]
+    def key(name: str) -> str:
+        return digest([recipe.seed, recipe.question_share, None, name])
+
+    def stored(name: str) -> str | None:
+        return (store.get("split", key(name)) or {}).get("side")
 
     ledger.ask("CREATE TABLE members (lot TEXT, place TEXT, side TEXT)")
     for clip in ledger:
         clip["lot"] = digest([recipe.seed, _root(ledger, clip["voice"])])
-        earlier = ((store.get("split", key) or {}).get("side") for key in keys(clip))
+        clip["side"] = ledger.noted("earlier side", clip["id"]) or stored(f"clip:{clip['original']}")
+        earlier = [clip["side"]] if clip["side"] else map(stored, _names(clip))
         ledger.insert("INSERT INTO members VALUES (?, ?, ?)", ((clip["lot"], clip["place"], side) for side in earlier))
         ledger.save(clip)
-    # A group that joins voices from both sides is drawn afresh.
+    # A group that joins voices from both sides goes to the questions, which sort last.
     ledger.ask(
-        "CREATE TABLE lots AS SELECT lot, json_object('lot', lot, 'size', COUNT(DISTINCT place), 'side', "
-        "CASE WHEN MIN(side) = MAX(side) THEN MIN(side) END) record FROM members GROUP BY 1"
+        "CREATE TABLE lots AS SELECT lot, json_object('lot', lot, 'size', COUNT(DISTINCT place), 'side', MAX(side)) "
+        "record FROM members GROUP BY 1"
     )
     ledger.ask("CREATE INDEX by_lot ON lots (lot)")
     _draw(ledger, recipe.question_share)
     for clip in ledger:
-        side = {"side": ledger.noted("side", clip["lot"]) or "hpsc"}
-        ledger.save({**clip, **side})
-        for key in keys(clip) if is_binding else ():
-            if store.get("split", key) != side:
-                store.put("split", key, side)
+        side, names = ledger.noted("side", clip["lot"]), _names(clip)
+        if clip["side"] in (None, side):
+            ledger.save({**clip, "side": side})
+        else:
+            side, names = clip["side"], [f"clip:{clip['original']}"]
+            ledger.remove(clip)
+            ledger.leave_out(clip, "split", "it was a training pair, but its voice is also in the questions")
+        for name in names if is_binding else ():
+            if stored(name) != side:
+                store.put("split", key(name), {"side": side})
 
 
 def _draw(ledger: Ledger, share: float) -> None:
@@ -128,6 +143,6 @@ def _draw(ledger: Ledger, share: float) -> None:
             taken += group["size"]
             group["side"] = "questions"
         ledger.note("side", group["lot"], group["side"] or "hpsc")
-    if wanted and not taken:
-        smallest = min(ledger.records("lots", "lot"), key=lambda group: (bool(group["side"]), group["size"]))
+    free = (group for group in ledger.records("lots", "lot") if not group["side"])
+    if wanted and not taken and (smallest := min(free, key=lambda group: group["size"], default=None)):
         ledger.note("side", smallest["lot"], "questions")

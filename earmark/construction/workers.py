@@ -138,7 +138,7 @@ class Worker:
         if self.role == "asr":
             return [self._transcribed(**job["inputs"]) for job in jobs]
         requests = [self._request(job["key"], **job["inputs"]) for job in jobs]
-        replies = self._call(partial(self.model.answer, requests), len(requests))
+        replies = self._call(partial(self.model.ask, requests), len(requests))
         if any(len(reply.text or "") > MAX_REPLY_CHARS for reply in replies):
             raise CallError(f"the reply is longer than the limit of {MAX_REPLY_CHARS:,} characters")
         return [{"text": r.text or "", "finish_reason": r.finish_reason, "limits": self.limits} for r in replies]

@@ -1,4 +1,5 @@
 import io
+import shutil
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from earmark.loaders.audio import load_mono, resample, wav_bytes
 from earmark.loaders.clips import FileClip
 from earmark.loaders.source import SAMPLES
 from earmark.models.duplex.speech import by_energy
+from tests.support import commands
 from tests.support.building import RATE, read_sheet, recordings, silence, syllables, transcription
 from tests.support.data import read_jsonl, write
 
@@ -58,6 +60,19 @@ def test_the_voice_is_measured():
     assert found["pitch_by_half_hz"] == pytest.approx([120, 240], rel=0.03)
     assert found["loudness_by_half_dbfs"] == [-40, -20]
     assert (found["pauses"], found["longest_pause_seconds"]) == (1, 0.5)
+
+
+def test_sound_is_measured_and_stretched_without_numba():
+    """Processes that start together spoil numba's cache, and whatever calls librosa then crashes."""
+    code = """
+import sys, types, numpy
+from earmark.construction.acoustics import measure
+from earmark.perturbations.sound import Speed
+sound = numpy.sin(numpy.arange(16000, dtype="float32") / 10)
+measure(sound, [(0, 1)]), Speed.change(types.SimpleNamespace(value=2), sound, 16000, None)
+print("numba" in sys.modules)
+"""
+    assert commands.python(code).out.strip() == "False"
 
 
 def test_a_whisper_has_no_pitch():
@@ -120,6 +135,7 @@ def test_no_speaker_or_recording_is_on_both_sides(build, tmp_path):
     rows = "".join(f"{n:02d}.wav,s{n // 2},{'talk' if n in (1, 2) else ''}\n" for n in range(20))
     write(tmp_path / "clips" / "manifest.csv", "path,speaker,recording\n" + rows)
     for seed in range(4):
+        shutil.rmtree(tmp_path / "set", ignore_errors=True)
         build(seed=seed)
         sides = [clip["side"] for clip in clips_of(tmp_path)]
         assert sides[::2] == sides[1::2]
@@ -136,7 +152,6 @@ def test_one_voice_is_not_divided(build, tmp_path):
     write(tmp_path / "clips" / "metadata.csv", "file_name,speaker\n00.wav,Ann\n01.wav,ann\n")
     outcome = build()
     assert outcome["hpsc_pairs"] == 0
-    assert "100% of the clips became questions" in " ".join(outcome["warnings"])
 
 
 def test_a_manifest_may_name_a_file_that_is_gone(build, tmp_path):

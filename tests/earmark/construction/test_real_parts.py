@@ -59,7 +59,6 @@ def test_the_frames_are_those_of_the_clip(build, videos, endpoint):
 def test_video_without_a_vision_model_is_only_heard(build, videos):
     outcome = build(videos)
     assert outcome["by_task"]["Visual"]["questions"] == 0
-    assert "no --vision-model" in " ".join(outcome["warnings"])
 
 
 def test_a_function_sees_the_frames_or_is_refused(build, videos, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 import earmark
 from earmark.construction.review import summary
 from tests.support.building import filled_sheet, obliging, read_json, read_sheet, stage_of, written_options
-from tests.support.data import write
+from tests.support.data import read_jsonl, write
 
 
 def review(out, *sheets, **settings):
@@ -25,8 +25,16 @@ def test_three_reviewers_must_agree(built):
     assert (found["pass_rate"], found["agreement"]) == pytest.approx((100 * 11 / 12, 100 * 11 / 12))
 
 
-def test_one_person_counts_once(built):
-    assert review(built, *(filled_sheet(built, name) for name in ("Ann", "ann ", "ANN")))["review"]["accepted"] == 0
+@pytest.mark.parametrize(
+    ("names", "people"),
+    [
+        (("Ann", "ann ", "ANN"), 1),
+        (("Jos\u00e9", "Jose\u0301", "Jos\u00e9.", "\uff2a\uff4f\uff53\u00e9", "Jos\u00e9\u200b"), 1),
+        (("\u0930\u093e\u092e", "\u0930\u092e\u093e", "R1", "R2"), 4),
+    ],
+)
+def test_one_person_counts_once(built, names, people):
+    assert review(built, *(filled_sheet(built, name) for name in names))["review"]["reviewers"] == people
 
 
 def test_a_later_sheet_changes_a_decision(built):
@@ -34,12 +42,11 @@ def test_a_later_sheet_changes_a_decision(built):
     assert review(built, filled_sheet(built, "a"))["review"]["accepted"] == 12
 
 
-def test_a_review_lasts_until_its_question_changes(build, built, endpoint):
+def test_reviewed_questions_outlast_another_model(build, built, endpoint):
     review(built, filled_sheet(built, "a"), reviewers=1)
-    changed = {"Intent": {"true": "Ask", "similar": "Beg", "middle": "Tell", "opposite": "Thank"}}
-    endpoint.reply = lambda call: written_options(call) | changed if stage_of(call) == "questions" else obliging(call)
-    found = build(text_model="openai:other")["review"]
-    assert (found["accepted"], found["pending"]) == (11, 1)
+    before = read_json(built / "HPSU_data.json")
+    assert reword_intent(build, endpoint)["warnings"] == []
+    assert read_json(built / "HPSU_data.json") == before
 
 
 def test_sheets_apply_with_the_whole_command_too(build, built, cli, models):
@@ -106,10 +113,12 @@ def reword_intent(build, endpoint):
     return build(text_model="openai:other")
 
 
-def test_decisions_that_lapse_are_reported_once(build, built, endpoint):
-    review(built, filled_sheet(built, "a"), filled_sheet(built, "b"))
-    said = [" ".join(reword_intent(build, endpoint)["warnings"]) for _ in range(2)]
-    assert ["2 decisions by reviewers lapsed" in warnings for warnings in said] == [True, False]
+def test_a_sheet_for_a_question_that_has_changed_is_refused(build, built, endpoint):
+    sheet = filled_sheet(built, "a")
+    reword_intent(build, endpoint)
+    with pytest.raises(earmark.InputError, match=r"a\.csv, line"):
+        review(built, sheet)
+    assert not (built / "reviews.jsonl").exists()
 
 
 def test_a_run_on_an_earlier_question_does_not_borrow_the_later_ones_review(build, built, endpoint, tmp_path):
@@ -121,27 +130,48 @@ def test_a_run_on_an_earlier_question_does_not_borrow_the_later_ones_review(buil
     assert earmark.score("hpsu", tmp_path / "run")["built_set"]["unreviewed"] == 12
 
 
-def sheet_with_answer(built, task, decision, answer):
+def edited_sheet(built, task, decision, column, text):
     [item] = [row["item"] for row in read_sheet(built / "review.csv") if row["task"] == task]
-    return write(built.parent / "a.csv", f'item,reviewer,decision,answer\n{item},Ann,{decision},"{answer}"\n')
+    return write(built.parent / "a.csv", f'item,reviewer,decision,{column}\n{item},Ann,{decision},"{text}"\n')
 
 
-def test_accepting_a_corrected_answer_does_not_accept_the_wrong_one(built):
-    with pytest.raises(earmark.EarmarkError, match=r"a\.csv.*accepts the answer 'Mild'.*is 'Strong'"):
-        review(built, sheet_with_answer(built, "Emotion Intensity", "accept", "Mild"))
+@pytest.mark.parametrize("decision", ["accept", ""])
+@pytest.mark.parametrize(
+    ("column", "text"), [("answer", "Mild"), ("options", "Mild | Medium | Strong"), ("question", "How loud is it?")]
+)
+def test_an_edit_to_a_question_is_refused(built, decision, column, text):
+    with pytest.raises(earmark.InputError, match=f"line 2: {column} is"):
+        review(built, edited_sheet(built, "Emotion Intensity", decision, column, text))
+
+
+def test_an_edit_to_a_rejected_question_is_kept_as_its_note(built):
+    review(built, edited_sheet(built, "Emotion Intensity", "reject", "answer", "Mild"))
+    assert "'Mild'" in read_jsonl(built / "reviews.jsonl")[0]["note"]
+
+
+def test_a_question_that_a_reviewer_adds_is_refused(built, tmp_path):
+    with pytest.raises(earmark.InputError, match="line 2"):
+        review(built, write(tmp_path / "a.csv", "item,reviewer,decision,question\n,Ann,,Who speaks?\n"))
 
 
 @pytest.mark.parametrize(
-    ("task", "decision", "answer"),
+    ("task", "column", "text"),
     [
-        ("Emotion Intensity", "reject", "Mild"),
-        ("Emotion Intensity", "accept", "'STRONG "),
-        ("Emotions", "accept", "anger, scorn"),
-        ("Emotions", "accept", "scorn,anger"),
+        ("Emotion Intensity", "answer", "'STRONG "),
+        ("Emotion Intensity", "options", "Strong | Moderate | Mild"),
+        ("Emotions", "answer", "anger, scorn"),
+        ("Emotions", "answer", "scorn,anger"),
     ],
 )
-def test_other_changes_to_an_answers_cell_pass(built, task, decision, answer):
-    assert review(built, sheet_with_answer(built, task, decision, answer))["review"]["reviewers"] == 1
+def test_other_changes_to_a_cell_pass(built, task, column, text):
+    assert review(built, edited_sheet(built, task, "accept", column, text))["review"]["reviewers"] == 1
+
+
+def test_chinese_that_a_spreadsheet_garbled_is_no_edit(build, tmp_path):
+    build(language="zh")
+    sheet = filled_sheet(tmp_path / "set", "Ann")
+    sheet.write_bytes(sheet.read_text(encoding="utf-8").encode("cp1252", "replace"))
+    assert review(tmp_path / "set", sheet, reviewers=1)["review"]["accepted"] == 12
 
 
 def test_a_name_that_a_spreadsheet_garbled_is_not_one_more_reviewer(built):

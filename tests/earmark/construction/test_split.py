@@ -37,23 +37,26 @@ def test_a_speaker_keeps_their_side_when_all_their_recordings_are_replaced(build
     assert list(sides(tmp_path).values())[:2] == before
 
 
-def test_clips_that_change_sides_are_reported(build, built):
-    assert "4 clips changed sides" in " ".join(build(question_share=1)["warnings"])
+def test_a_speaker_found_on_both_sides_keeps_their_questions_and_loses_their_pairs(build, built, tmp_path):
+    expected = sides(tmp_path)
+    by_side = {side: source for source, side in expected.items()}
+    listing(tmp_path, "path,speaker", *(f"{s},{'ann' if s in by_side.values() else s}" for s in expected))
+    del expected[by_side["hpsc"]]
+    for _ in range(2):
+        build()
+        assert sides(tmp_path) == expected
 
 
-def test_a_speaker_found_on_both_sides_goes_to_one(build, built, tmp_path):
-    by_side = {side: source for source, side in sides(tmp_path).items()}
-    listing(tmp_path, "path,speaker", *(f"{s},{'ann' if s in by_side.values() else s}" for s in sides(tmp_path)))
-    warnings = build()["warnings"]
-    assert len({sides(tmp_path)[source] for source in by_side.values()}) == 1
-    assert "changed sides" in " ".join(warnings)
-
-
-def test_a_trial_does_not_bind_the_whole_build(build, tmp_path):
+def test_the_clips_of_a_trial_keep_their_sides(build, tmp_path):
     build(limit=1)
-    build()
-    build(out=tmp_path / "fresh")
-    assert read_jsonl(tmp_path / "set" / "clips.jsonl") == read_jsonl(tmp_path / "fresh" / "clips.jsonl")
+    assert build()["hpsc_pairs"] == 4
+    assert sides(tmp_path)["00.wav"] == "questions"
+
+
+def test_no_pair_takes_the_place_of_a_test_clip_that_is_removed(build, built, tmp_path):
+    [source] = (source for source, side in sides(tmp_path).items() if side == "questions")
+    (tmp_path / "clips" / source).unlink()
+    assert build()["hpsc_pairs"] == 4
 
 
 def test_spellings_of_a_name_are_one_speaker(build, tmp_path):

@@ -289,6 +289,12 @@ def test_a_call_that_fails_when_asked_again_is_a_failure(build, endpoint):
     assert build(ask_again=True)["failed"] == 1
 
 
-def test_a_check_without_audio_that_got_no_answer_is_reported(build, endpoint):
-    endpoint.reply = lambda call: CUT_OFF if stage_of(call) == "text_only" else obliging(call)
-    assert "answer to 12 questions was empty or cut off" in " ".join(build()["warnings"])
+def test_a_question_whose_check_without_audio_got_no_answer_waits_for_one(build, endpoint):
+    endpoint.reply = once("text_only", CUT_OFF)
+    assert [build(max_tokens=limit)["questions"] for limit in (50, 500)] == [11, 12]
+
+
+def test_a_vision_model_without_video_is_refused_before_any_call(build, endpoint):
+    with pytest.raises(earmark.InputError, match="--vision-model"):
+        build(vision_model="openai:eyes")
+    assert not endpoint.calls
