@@ -47,6 +47,7 @@ class Flag(click.Option):
     def __init__(self, setting: Setting, section: str = "", required: bool = False, can_be_undone: bool = False):
         self.setting, self.section, self.choices = setting, section, [*map(str, setting.choices)]
         is_switch = bool in (setting.type, *get_args(setting.type))
+        can_be_undone = can_be_undone or setting.default is True
         spelling = setting.flag + (f"/--no-{setting.flag[2:]}" if is_switch and can_be_undone else "")
         value = setting.metavar or (
             f"{{{','.join(self.choices)}}}" if self.choices else setting.name.split("_")[-1].upper()

@@ -67,7 +67,9 @@ def command(spec: RunSpec) -> str:
     kinds = (Filter, benchmark.data.settings, benchmark.asking.settings, benchmark.grader.settings)
     own = [(each, options.get(each.name)) for kind in kinds for _, each in settings_of(kind)]
     for setting, value in {each.name: (each, value) for each, value in (*own, *changed(spec))}.values():
-        if setting.has_flag and not setting.is_secret and is_set(value):
+        if setting.has_flag and setting.default is True and value is False:
+            words.append(f"--no-{setting.flag[2:]}")
+        elif setting.has_flag and not setting.is_secret and is_set(value):
             words += _words(setting, value)
     remark = "  # run from Python, on a Dataset" if spec.dataset else ""
     return shlex.join([*words, "--out", _from_here(spec.out)]) + remark

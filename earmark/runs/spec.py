@@ -20,7 +20,19 @@ from earmark.models.registry import back_end, qualified, refuse_unused, spec_nam
 from earmark.perturbations import Perturbation, open_perturbations
 from earmark.runs.hf_dataset import GivenDataset, is_dataset
 from earmark.scoring.settings import ScoreSettings
-from earmark.settings import Calls, Positive, Seconds, Text, changed, checked, group, parse, refuse_unknown, setting
+from earmark.settings import (
+    Calls,
+    Positive,
+    Seconds,
+    Text,
+    changed,
+    checked,
+    group,
+    parse,
+    refuse_unknown,
+    setting,
+    settings_of,
+)
 from earmark.support.secrets import remember
 
 
@@ -140,7 +152,8 @@ class RunSpec:
         if dataset and "sampling_rate" not in declared.asking.refused:
             given = {"sampling_rate": dataset.sampling_rate, **given}
         selection, calls = parse(Selection, given), parse(Calls, given)
-        asked = {name: value for name, value in checked(declared.asking.settings, given).items() if value is not False}
+        told, known = checked(declared.asking.settings, given), settings_of(declared.asking.settings)
+        asked = {each.name: told[each.name] for _, each in known if each.departs(told.get(each.name))}
         shown = parse(Presentation, given, options=asked)
         spec = parse(
             cls,

@@ -78,8 +78,9 @@ def changes(benchmark: Benchmark, setup: Setup) -> Iterator[tuple[str, bool]]:
     for kind in (Filter, benchmark.data.settings, benchmark.asking.settings, benchmark.grader.settings):
         for _, own in settings_of(kind):
             if own.name in options and own.effect in ("labelled", "altered"):
-                value = "" if options[own.name] is True else f" {options[own.name]}"
-                yield own.name.replace("_", " ") + value, own.effect == "altered"
+                value = options[own.name]
+                words = "no " * (value is False) + own.name.replace("_", " ")
+                yield words if isinstance(value, bool) else f"{words} {value}", own.effect == "altered"
     if setup["scoring"].get("failed"):
         yield "failed rows count as wrong", True
     if setup["judge"] and setup["judge"]["templates"]:
