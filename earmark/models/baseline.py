@@ -9,6 +9,8 @@ from typing import Any
 
 from earmark.models import Model, ModelSettings, Reply, Request
 
+_FREE = {"count_compute_time": False}  # theirs is next to nothing, and would make no two runs alike
+
 
 class RandomModel(Model):
     """Guesses, which shows what chance scores.
@@ -31,7 +33,7 @@ class RandomModel(Model):
         from earmark.models.duplex.baseline import RandomTalker
         from earmark.models.duplex.streaming import DuplexSystem
 
-        return DuplexSystem(partial(RandomTalker, settings.seed), options)
+        return DuplexSystem(partial(RandomTalker, settings.seed), {**options, **_FREE})
 
     def answer(self, requests: Sequence[Request]) -> list[Reply]:
         return [Reply(random.Random(f"{self.seed}/{r.uid}").choice(r.valid_replies or [""])) for r in requests]
@@ -48,4 +50,4 @@ class BaselineModel(Model):
         from earmark.models.duplex.baseline import TurnTaker
         from earmark.models.duplex.streaming import DuplexSystem
 
-        return DuplexSystem(TurnTaker, options)
+        return DuplexSystem(TurnTaker, {**options, **_FREE})

@@ -135,4 +135,5 @@ def _converse(row: Row, session: Session) -> Reply:
         answered.append(kept)
         history = (*request.turns, Turn("assistant", kept["response_text"] or ""))
     usage, ending = answered[-1].get("usage", {}), answered[-1].get("finish_reason")
-    return Reply(None, usage=usage, finish_reason=ending, notes=_notes_of(answered), outputs={"turns": answered})
+    reply = Reply(None, usage=usage, finish_reason=ending, notes=_notes_of(answered), outputs={"turns": answered})
+    return replace(reply, audio_cut_at=answered[-1].get("audio_cut_at"))  # the last call held every clip

@@ -111,8 +111,8 @@ def _grade_one(row: Row, reply: Reply, verdict: Verdict, listener: Listener, has
         raise InputError(row["absent"])
     if not row.get("audio"):
         raise InputError("the input audio is not at hand")
-    samples = load(row["audio"])[0]
-    heard = listener.hear(row, outputs, "audio", len(samples) / RATE)
+    samples = load(row["audio"])
+    heard = listener.hear(row, outputs, "audio")
     if heard is None:
         verdict.status, verdict.reason = "missing", "no output file"
         return None
@@ -126,7 +126,6 @@ def _grade_one(row: Row, reply: Reply, verdict: Verdict, listener: Listener, has
         first=None if heard.onset is None else round(heard.onset - asked_at, 6),
         words_from=heard.words_from if heard.speech or heard.words else "silent",
         said=" ".join(word.text for word in heard.words or []),
-        oddities=heard.oddities,
         detector=listener.detector.name,
     )
     padding = listener.detector.padding

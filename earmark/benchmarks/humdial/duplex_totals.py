@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from earmark.benchmarks.humdial import formulas, timing_totals
-from earmark.benchmarks.humdial.duplex_warnings import warnings
 from earmark.core.benchmark import Figures
+from earmark.core.marks import Mark
 from earmark.core.metric import Counts, Metric, Totals
 from earmark.core.verdict import Verdict, group_by
+from earmark.errors import Message, name_some
+from earmark.loaders.humdial.duplex import BLIND
 from earmark.loaders.humdial.scenarios import DIRECTED, EVERY_SCENARIO, INTERRUPTIONS, NOISE, SCENARIOS, THIRD_PARTY
 from earmark.scoring.metrics import mean_of_present, ratio, share
 from earmark.scoring.statistics import as_figure, summary, totals
@@ -163,5 +165,23 @@ def figures(every: Sequence[Verdict]) -> Figures:
             Counter(v.detail["words_from"] or "speech onset" for v in verdicts if "words_from" in v.detail)
         ),
         "by_task": {name: summary(SUCCESS, []) if name in unjudged else {} for name in EVERY_SCENARIO if name in tasks},
-        "warnings": list(warnings(every, absent, timing["score"] is not None)),
+        "marks": _mute_mark(every),
+        "warnings": [_why_no_score(every)] if careful["final"] is None and timing["score"] is None else [],
     }
+
+
+def _mute_mark(verdicts: Sequence[Verdict]) -> list[Mark]:
+    heard = [verdict for verdict in verdicts if "system" in verdict.detail]
+    mute = [verdict.uid for verdict in heard if not verdict.detail["system"]]
+    text = (
+        f"{len(mute):,} of {len(heard):,} outputs hold no speech, and silence earns nothing: {name_some(mute, 3)}. "
+        "Check their rate and encoding, that the system hears the input, and that it is paced if it needs to be."
+    )
+    return [Mark(code="unread", text=text)] if len(mute) > len(heard) / 10 else []
+
+
+def _why_no_score(verdicts: Sequence[Verdict]) -> str:
+    if any(verdict.task == BLIND for verdict in verdicts):
+        packs = "`earmark export humdial --submission` packs a run."
+        return Message("The blind test set has no labels, so it has no score.", packs)
+    return "There is no score, as that needs scored rows of both Interruption and Rejection."

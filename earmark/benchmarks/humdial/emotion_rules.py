@@ -106,8 +106,6 @@ class EmotionGrader(Grader):
             for example, verdict in zip(examples, verdicts, strict=True)
             if "turn" in verdict.detail
         ]
-        if people and people.unknown:
-            verdicts[0].detail["unknown_ratings"] = people.unknown
         if sheet := options.get("rating_sheet"):
             write_sheet(sheet, [_sheet_row(row, turns) for row, turns, _ in rated if turns[-1]["is_answered"]])
         for judge, is_vocal in ((grading.judge, False), (voice_judge, True)):

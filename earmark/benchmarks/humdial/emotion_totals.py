@@ -13,7 +13,7 @@ from earmark.benchmarks.humdial.ratings import ALL_DIMENSIONS, DIMENSIONS
 from earmark.core.benchmark import Figures
 from earmark.core.metric import Counts, Metric, Totals
 from earmark.core.verdict import Verdict, group_by, scored
-from earmark.errors import Message, counted, name_some
+from earmark.errors import Message, name_some
 from earmark.scoring.metrics import mean_of_present, ratio
 from earmark.scoring.statistics import summary, value
 
@@ -76,38 +76,11 @@ def figures(verdicts: Sequence[Verdict]) -> Figures:
     }
     absent = [name for name, own in by_dimension.items() if own["score"] is None]
     unrated = [DIMENSION_NAMES[name].lower() for name in absent]
-    skipped = [verdict.uid for verdict in verdicts if verdict.status == "unscored" and "turn" not in verdict.detail]
-    wrong_language = [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")]
-    unknown = [uid for verdict in verdicts for uid in verdict.detail.get("unknown_ratings", [])]
-    unheard = [verdict.uid for verdict in rated if verdict.detail.get("is_voice_unheard")]
-    said = [
-        (
-            unheard,
-            Message(
-                f"People rated the voice of {counted(len(unheard), 'reply that has', 'replies that have')} no audio "
-                f"here: {name_some(unheard, 3)}.",
-                "If the system does not speak, leave the ratings of the voice blank.",
-            ),
-        ),
-        (unknown, f"People's ratings of unknown dialogues are left out: {name_some(unknown, 3)}."),
-        (
-            absent,
-            Message(
-                f"There is no final score, as nobody rated {name_some(unrated, 3)}.",
-                "See --judge-model, --audio-judge-model and --ratings.",
-            ),
-        ),
-        (
-            skipped,
-            f"Task 3 leaves out {counted(len(skipped), 'dialogue')} with too few emotional turns: "
-            f"{name_some(skipped, 3)}.",
-        ),
-        (
-            wrong_language,
-            f"{counted(len(wrong_language), 'reply gets', 'replies get')} the lowest rating for the wrong language: "
-            f"{name_some(wrong_language, 3)}.",
-        ),
-    ]
+    unheard = any(verdict.detail.get("is_voice_unheard") for verdict in rated)
+    no_score = Message(
+        f"There is no final score, as nobody rated {name_some(unrated, 3)}.",
+        "See --judge-model, --audio-judge-model and --ratings.",
+    )
     return {
         **_rated_by(rated),
         "absent": absent,
@@ -122,5 +95,7 @@ def figures(verdicts: Sequence[Verdict]) -> Figures:
         },
         "by_task": {task: _rated_by(group) for task, group in group_by(rated, "task").items()},
         "by_dimension": by_dimension,
-        "warnings": [text for cause, text in said if cause],
+        "wrong_language": [verdict.uid for verdict in verdicts if verdict.detail.get("wrong_language")],
+        "altered": ["voice rated without its audio"] * unheard,
+        "warnings": [no_score] if absent and value(TASK_RATING, rated) is None else [],
     }

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,11 @@ from earmark.loaders.clips import Clip, FileClip
 from earmark.loaders.humdial.words import Word, parse_words
 from earmark.loaders.json_text import read_json
 from earmark.loaders.trees import safe_relative
-from earmark.models.duplex.speech import RATE, Detector, Span, by_fixed_threshold, has_sound, is_steady, merged
+from earmark.models.duplex.speech import RATE, Detector, Span, by_fixed_threshold, merged
 from earmark.models.duplex.transcription import Transcriber
 
 OUTPUTS = ("audio", "clean_audio")
-_LENGTH_TOLERANCE = 0.25
+_WORD_TOLERANCE = 1.0  # seconds by which a recogniser may overshoot the recording
 _LOUDEST_FLOAT = 16.0  # far above any overshoot of full scale, and far below speech on the 16-bit scale
 
 
@@ -33,8 +34,7 @@ class Heard:
     speech: list[Span]
     words: list[Word] | None
     words_from: str | None
-    oddities: list[str] = field(default_factory=list)
-    transcribed: list[Span] = field(default_factory=list)  # the stretches that a recogniser heard
+    transcribed: Sequence[Span] = ()  # the stretches that a recogniser heard
 
     @property
     def onset(self) -> float | None:
@@ -57,19 +57,41 @@ def output_path(prediction: Any, named: Any) -> Path | None:
     return Path(folder) / safe_relative(named, folder) if folder and not Path(named).is_absolute() else Path(named)
 
 
-def load(clip: Clip) -> tuple[Samples, list[str]]:
-    """16 kHz mono samples, and what is unusual about the file."""
+def _decoded(clip: Clip) -> tuple[Samples, int]:
     content = clip.read()
     samples, rate = decode(content, clip.name) if content else (np.zeros((0, 1), np.float32), RATE)
-    oddities = ["empty"] if not len(samples) else ["stereo"] if samples.shape[1] > 1 else []
-    sizes = np.abs(samples)
-    if not np.isfinite(peak := sizes.max(initial=0)):
+    if not np.isfinite(peak := np.abs(samples).max(initial=0)):
         raise InputError(f"{clip.name} holds samples that are not finite numbers.")
-    if peak > _LOUDEST_FLOAT:
-        samples, oddities = samples / np.float32(32768), [*oddities, "wide"]
-    elif peak > 0.999 and np.count_nonzero(sizes > 0.999) > np.count_nonzero(sizes) / 2:
-        oddities.append("clipped")
-    return resample(to_mono(samples), rate, RATE), oddities
+    return samples / np.float32(32768) if peak > _LOUDEST_FLOAT else samples, rate
+
+
+def load(clip: Clip) -> Samples:
+    """16 kHz mono samples."""
+    samples, rate = _decoded(clip)
+    return resample(to_mono(samples), rate, RATE)
+
+
+def _load_output(path: Path) -> Samples:
+    """An output whose speech would be timed wrongly is refused."""
+    samples, rate = _decoded(FileClip(path))
+    if np.count_nonzero(np.abs(samples) > 0.999) > np.count_nonzero(samples) / 2:
+        raise InputError(f"{path.name} is mostly clipped.", remedy="Give floats from -1 to 1, or int16 samples.")
+    # One voice has nearly all its power in one mix of the channels, however it is panned.
+    powers = np.linalg.eigvalsh(samples.T @ samples)
+    if powers[:-1].sum() > 0.05 * powers[-1]:
+        raise InputError(f"The channels of {path.name} hold different sounds.", remedy="Give the system's alone.")
+    return resample(to_mono(samples), rate, RATE)
+
+
+def _supplied(transcript: Any, name: object, samples: Samples) -> list[Word]:
+    words, seconds = parse_words(transcript, name), len(samples) / RATE
+    for word in words:
+        if not all(-_WORD_TOLERANCE <= time <= seconds + _WORD_TOLERANCE for time in (word.start, word.end)):
+            raise InputError(
+                f"{name} has {word.text[:40]!r} at {word.start:g} to {word.end:g} s, outside its {seconds:.1f} s.",
+                remedy="Give the times in seconds from the recording's start, or leave the transcript out.",
+            )
+    return words
 
 
 @dataclass(frozen=True)
@@ -77,29 +99,23 @@ class Listener:
     detector: Detector
     transcriber: Transcriber | None
 
-    def hear(self, row: Row, prediction: Row, key: str, seconds: float | None = None) -> Heard | None:
+    def hear(self, row: Row, prediction: Row, key: str) -> Heard | None:
         """The prediction's `audio` or `clean_audio`; None if there is no such file."""
         path = output_path(prediction, prediction.get(key))
         if path is None or not path.is_file():
             return None
-        samples, oddities = load(FileClip(path))
-        if seconds and len(samples) and abs(len(samples) / RATE - seconds) > _LENGTH_TOLERANCE:
-            oddities.append("short" if len(samples) / RATE < seconds else "long")
+        samples = _load_output(path)
         speech = merged(self.detector.detect(samples), SYSTEM_GAP)
-        if not speech and has_sound(samples):
-            oddities.append("no speech")
-        elif not self.detector.is_official and is_steady(samples, speech):
-            oddities.append("steady")
         given = prediction.get(beside(key, "transcript"))
         if given is not None:
-            return Heard(samples, speech, parse_words(given, f"the transcript of {row['uid']}"), "supplied", oddities)
+            return Heard(samples, speech, _supplied(given, f"the transcript of {row['uid']}", samples), "supplied")
         if (file := path.with_suffix(".json")).is_file():
-            return Heard(samples, speech, parse_words(read_json(file), file), "supplied", oddities)
+            return Heard(samples, speech, _supplied(read_json(file), file, samples), "supplied")
         if self.transcriber:
             stretches = self._stretches(samples, speech, row["language"])
             words = self.transcriber.words(samples, stretches, row["language"])
-            return Heard(samples, speech, words, "recogniser", oddities, stretches)
-        return Heard(samples, speech, None if speech else [], None, oddities)
+            return Heard(samples, speech, words, "recogniser", stretches)
+        return Heard(samples, speech, None if speech else [], None)
 
     def _stretches(self, samples: Samples, speech: list[Span], language: str) -> list[Span]:
         """What to transcribe: the speech, or nearly the same stretches if their words are paid for already."""

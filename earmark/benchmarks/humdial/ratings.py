@@ -41,10 +41,10 @@ class Ratings:
             raise InputError(
                 f"{path} holds no rating.", remedy=f"Fill in any of these columns: {', '.join(ALL_DIMENSIONS)}."
             )
-        self.unknown = sorted(self.rows.keys() - set(dialogues))
-        if len(self.unknown) == len(self.rows):
+        if self.rows.keys().isdisjoint(dialogues):
             raise InputError(
-                f"{path} rates none of these dialogues; it has {name_some(self.unknown, 3)}.", remedy="Check the file."
+                f"{path} rates none of these dialogues; it has {name_some(sorted(self.rows), 3)}.",
+                remedy="Check the file.",
             )
 
     def rating(self, dialogue_id: str, turn_id: int, dimension: str, scale: Sequence[int]) -> float:

@@ -93,17 +93,6 @@ def by_fixed_threshold(samples: Samples) -> list[Span]:
     return [(start, end) for start, end in merged(spans, 0.1) if end - start >= 0.25]
 
 
-def has_sound(samples: Samples) -> bool:
-    return bool(len(samples) and np.abs(samples).max() > 10 ** (_SILENCE / 20))
-
-
-def is_steady(samples: Samples, spans: Iterable[Span]) -> bool:
-    """Whether the sound in these spans holds one level, as tones and hiss do and syllables never do."""
-    stretches = [_levels(samples[round(start * RATE) : round(end * RATE)]).max(axis=0) for start, end in spans]
-    windows = [_steady_windows(levels)[1] for levels in stretches if len(levels) >= 2 * _WINDOW]
-    return bool(windows) and bool(np.concatenate(windows).mean() > 0.7)
-
-
 def _levels(samples: Samples) -> Levels:
     """For each band, each frame's power in dB below full scale."""
     frames = np.pad(samples, (0, -len(samples) % _FRAME)).reshape(-1, _FRAME)

@@ -15,7 +15,7 @@ from earmark.loaders.clips import Clip
 from earmark.models import Model, Reply, Request
 from earmark.models.realtime.agent import Purpose
 from earmark.models.realtime.driver import Driver, recorded
-from earmark.models.realtime.pacing import MAX_LAG, TICK, Lag, chunk_length, chunks
+from earmark.models.realtime.pacing import ALWAYS_COUNTED, MAX_LAG, TICK, Lag, chunk_length, chunks
 from earmark.models.realtime.playback import Speaker
 from earmark.models.realtime.python_agent import PythonAgent, Voice, is_asynchronous, rates_of, unclosed
 from earmark.models.user_errors import users_errors
@@ -64,7 +64,7 @@ class DuplexSystem(Model):
     """`target` is a class or a function that makes a fresh system per recording, or a function of the chunk."""
 
     def __init__(self, target: Callable[..., Any], options: Mapping[str, Any], timeout: float = Calls.timeout) -> None:
-        self.target, self.counts_compute_time = target, bool(options.get("count_compute_time"))
+        self.target, self.counts_compute_time = target, options.get("count_compute_time", True)
         self.chunk_seconds = chunk_length(options.get("chunk_seconds"), 0.08)
         self.live_chunk_seconds = chunk_length(options.get("chunk_seconds"), TICK)
         self.parameters = inspect.signature(target).parameters
@@ -113,6 +113,8 @@ class DuplexSystem(Model):
         return self.target(**arguments) if self.is_factory else self.target
 
     def _lag(self, system: Any) -> Lag:
+        if not self.counts_compute_time:
+            raise FatalCallError(ALWAYS_COUNTED, remedy="Leave it out.")
         self._setup = {"max_lag": getattr(system, "max_lag", MAX_LAG)}
         return Lag(self._setup["max_lag"])
 

@@ -33,7 +33,7 @@ class LiveModel(Model):
 
     def __init__(self, target: str, settings: ModelSettings, duplex: Mapping[str, Any] | None) -> None:
         from earmark.models.realtime.driver import Driver
-        from earmark.models.realtime.pacing import MAX_LAG, chunk_length
+        from earmark.models.realtime.pacing import ALWAYS_COUNTED, MAX_LAG, chunk_length
 
         module, _, name = self.agent.partition(":")
         protocol = import_module(f"earmark.models.realtime.{module}")
@@ -49,7 +49,8 @@ class LiveModel(Model):
             raise SettingError(
                 "With this --turn-detection the system would never answer.", remedy="Let it end turns itself."
             )
-        # `count_compute_time` needs nothing done, as the wall clock always counts it.
+        if not (duplex or {}).get("count_compute_time", True):
+            raise SettingError(ALWAYS_COUNTED, remedy="Leave it out.")
         self.chunk_seconds = chunk_length((duplex or {}).get("chunk_seconds"), self.usual_chunk_seconds)
         self.max_lag = settings.max_lag or MAX_LAG
         self._agent_class, self._address = getattr(protocol, name), protocol.address_of(target, settings)

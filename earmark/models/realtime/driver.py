@@ -99,6 +99,14 @@ class Driver:
 
         return self.lags.watch(lag, lambda: self._hold(agent, talk, is_paced=True))
 
+    def _note_who_serves(self, agent: Agent) -> None:
+        if agent.served and agent.served != (first := self._seen.setdefault("served", agent.served)):
+            raise FatalCallError(
+                f"The server served {first['model']!r} and now serves {agent.served['model']!r}, "
+                "so one score would mix two models.",
+                remedy="Name a fixed version of the model, and start again in a new folder.",
+            )
+
     def _hold(self, agent: Agent, talk: Callable[[], Awaitable[Reply]], is_paced: bool) -> Reply:
         async def conversation() -> Reply:
             if is_paced:
@@ -106,13 +114,14 @@ class Driver:
                     await asyncio.sleep(_SECONDS_BETWEEN_STARTS)
             try:
                 await within(self.timeout, "the session to start", agent.open())
+                self._note_who_serves(agent)
                 reply = await talk()
             except (AttributeError, KeyError, TypeError) as error:  # valid JSON, with fields of the wrong kind
                 raise CallError(f"the server sent an event that its protocol does not allow: {error!r}") from error
             finally:
                 with suppress(EarmarkError):  # the outcome is settled, and a failed goodbye must not hide it
                     await within(self.timeout, "the connection to close", agent.close())
-            self._seen.update({key: value for key in ("setup", "served") if (value := getattr(agent, key))})
+            self._seen.update({"setup": agent.setup} if agent.setup else {})
             reply.usage, reply.notes = dict(agent.usage), sorted({*reply.notes, *agent.notes})
             return reply
 

@@ -17,6 +17,7 @@ from earmark.models.realtime.playback import Speaker
 Outcome = TypeVar("Outcome")
 
 MAX_LAG = 0.1
+ALWAYS_COUNTED = "--no-count-compute-time cannot apply: this system runs by the wall clock."
 TICK = 0.02  # the longest sleep, so that a stall between two long chunks is noticed too
 _MEAN_SHARE = 0.25  # lag that never lets up adds to every delay, so it gets less room than one hiccup
 

@@ -106,7 +106,7 @@ def test_stereo_and_other_rates_give_the_same_figures(tmp_path):
         plain["score"],
         pytest.approx(plain["response_latency"], abs=0.02),
     )
-    assert any("several channels" in warning for warning in other["warnings"])
+    assert other["warnings"] == [mark["text"] for mark in other["marks"]]
 
 
 def test_missing_empty_short_and_corrupt_outputs(tmp_path):
@@ -120,8 +120,13 @@ def test_missing_empty_short_and_corrupt_outputs(tmp_path):
     assert (result["ids"]["missing"], result["ids"]["failed"]) == (["en/ask/sample_0001"], ["zh/wait/sample_0001"])
     assert (result["by_language"]["en"]["interruption"], result["by_language"]["en"]["rejection"]) == (80, 75)
     assert result["official"]["by_language"]["en"]["by_scenario"]["pause"]["rate"] is None
-    warnings = " ".join(result["warnings"])
-    assert "empty and count as silence: en/pause" in warnings and "as silence: zh/deny" in warnings
+
+
+@pytest.mark.parametrize("times", [[29.98, 29.98], [2, 30], [-5, 1]])
+def test_word_times_outside_the_recording_fail_the_row(tmp_path, times):
+    words = {"text": "Boil", "chunks": [{"text": "Boil", "timestamp": times}]}
+    write(outputs(tmp_path, perfect) / "en/ask/sample_0001_output.json", json.dumps(words))
+    assert scored(tmp_path)["ids"]["failed"] == ["en/ask/sample_0001"]
 
 
 def test_speech_directed_at_others_is_trimmed_before_judging(tmp_path):

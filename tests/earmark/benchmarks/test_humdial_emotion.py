@@ -64,12 +64,10 @@ def test_ratings_off_the_scale_fail(run, tmp_path, cli, rating, cause):
     assert cause in outcome.err and "sheet.csv, line" in outcome.err
 
 
-def test_a_mistyped_dialogue_id_is_reported(run, tmp_path):
-    rows = [
-        {"dialogue_id": uid, "vocal_empathy_congruence": 3} for uid in (ROWS[2]["uid"], ROWS[5]["uid"], "task3_typo")
-    ]
+def test_a_mistyped_dialogue_id_fails_the_dialogue_that_it_leaves_unrated(run, tmp_path):
+    rows = [{"dialogue_id": uid, "vocal_empathy_congruence": 3} for uid in (ROWS[2]["uid"], "task3_typo")]
     result = earmark.score("humdial", run, ratings=write_jsonl(tmp_path / "ratings.jsonl", rows))
-    assert result["failed"] == 0 and any("left out: task3_typo" in warning for warning in result["warnings"])
+    assert result["ids"]["failed"] == [ROWS[5]["uid"]]
 
 
 def test_a_judges_rating_off_the_scale_fails(run):
@@ -133,19 +131,21 @@ def test_a_submission_scores_like_its_run(run, tmp_path, cli, endpoint):
     assert submitted["score"] == earmark.score("humdial", run, **judges)["score"] > 1
 
 
-def picky(prompt):
-    raise earmark.InputRejected("too short")
+def picky(uid):
+    if uid.startswith("task1"):
+        raise earmark.InputRejected("too short")
+    return "I see."
 
 
 @pytest.mark.parametrize("judge", [None, lambda fields: dict.fromkeys(fields, 5)])
 def test_a_rejected_dialogue_is_unread_and_earns_the_lowest_rating(tmp_path, judge):
     result = earmark.run("humdial", picky, tmp_path, config="emotion", sample=True, judge_model=judge)
-    assert (result["unread_by_kind"]["input_rejected"], result["missing"], result["unscored"]) == (6, 0, 0)
+    assert (result["unread_by_kind"]["input_rejected"], result["missing"], result["failed"]) == (2, 0, 0)
     assert result["by_task"]["task1"]["score"] == (judge and 1)
 
 
 @pytest.mark.parametrize("speaks", [True, False])
-def test_ratings_of_a_voice_that_is_not_there_are_warned_of(tmp_path, speaks):
+def test_ratings_of_a_voice_that_is_not_there_are_marked(tmp_path, speaks):
     def model(uid, history):
         return talker(uid, history) if speaks else talker(uid, history)["text"]
 
@@ -153,4 +153,4 @@ def test_ratings_of_a_voice_that_is_not_there_are_warned_of(tmp_path, speaks):
     earmark.run("humdial", model, tmp_path / "run", config="emotion", sample=True, rating_sheet=sheet)
     fill(sheet, vocal_empathy_congruence=2, audio_quality_naturalness=5)
     result = earmark.score("humdial", tmp_path / "run", judge_model=text_judge, ratings=sheet)
-    assert any("voice of 2 replies that have no audio" in warning for warning in result["warnings"]) != speaks
+    assert any(mark["code"] == "altered" for mark in result["marks"]) != speaks

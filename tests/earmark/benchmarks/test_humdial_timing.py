@@ -1,6 +1,7 @@
 """The timing score, the background-noise scenario, and what is stored of a live system's replies."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.humdial.words import Word
 from earmark.loaders.source import Source
 from earmark.models import Model, Reply
+from earmark.models.duplex.baseline import TurnTaker
 from earmark.models.duplex.speech import open_detector
 from earmark.runs.spec import RunSpec
 from tests.earmark.benchmarks.test_humdial_duplex import RATE, ROWS, judge, outputs, perfect
@@ -127,8 +129,39 @@ def test_one_side_alone_has_no_timing_score(tmp_path):
     assert (timing["score"], timing["n"]) == (None, 1)
 
 
-def test_a_mute_system_is_named(tmp_path):
-    assert "never spoke in any output" in " ".join(score(outputs(tmp_path, lambda row: []))["warnings"])
+def test_a_mute_system_is_marked(tmp_path):
+    assert "unread" in [mark["code"] for mark in score(outputs(tmp_path, lambda row: []))["marks"]]
+
+
+class Slow(TurnTaker):
+    """Takes a second to begin each answer, on a clock of its own."""
+
+    now = 0.0
+
+    def process(self, chunk):
+        said = super().process(chunk)
+        Slow.now += isinstance(said, np.ndarray)
+        return said
+
+
+def test_computing_time_counts_unless_the_run_is_marked(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("earmark.models.duplex.streaming.time", SimpleNamespace(perf_counter=lambda: Slow.now))
+    words = ["run", "humdial", "--sample", "--task", "ask", "--vad", "energy", "--json", "--keep-replies"]
+    words += ["--model", f"python:{__name__}:Slow", "--out"]
+    counted, free = cli(*words, tmp_path / "a").json, cli(*words, tmp_path / "b", "--no-count-compute-time").json
+    assert counted["first_response_delay"] >= free["first_response_delay"] + 0.95
+    assert len(free["setup"]["altered"]) == len(counted["setup"]["altered"]) + 1
+    assert cli(*words, tmp_path / "a", "--count-compute-time").json["signature"] == counted["signature"]
+    refused = cli(*words, tmp_path / "b")
+    assert refused.status == 2 and "--no-count-compute-time" in refused.err
+
+
+def test_a_paced_system_cannot_compute_for_free(tmp_path):
+    class Paced(TurnTaker):
+        realtime = True
+
+    with pytest.raises(earmark.EarmarkError, match="--no-count-compute-time"):
+        earmark.run("humdial", Paced, tmp_path, sample=True, limit=1, vad="energy", count_compute_time=False)
 
 
 def replace_output(folder, change):
@@ -143,17 +176,17 @@ def hiss(samples):
 
 
 @pytest.mark.parametrize(
-    ("change", "words"),
+    ("change", "failed"),
     [
-        (lambda samples: samples * 32768, "floats on the 16-bit scale, which were divided"),
-        (lambda samples: np.clip(samples * 32768, -1, 1), "mostly clipped"),
-        (hiss, "sound with no speech in it, which counts as silence"),
-        (lambda samples: hiss(samples) * (np.arange(len(samples)) > 3 * RATE), "steady sound with no speech"),
+        (lambda samples: samples * 32768, 0),
+        (lambda samples: np.clip(samples * 32768, -1, 1), 1),
+        (hiss, 0),
+        (lambda samples: np.stack([samples, 0 * samples], axis=1), 0),
+        (lambda samples: np.stack([samples, samples[::-1]], axis=1), 1),
     ],
 )
-def test_odd_sound_is_named(tmp_path, change, words):
-    [warning] = [warning for warning in score(replace_output(tmp_path, change))["warnings"] if words in warning]
-    assert ": en/ask/sample_0001." in warning
+def test_sound_that_would_be_timed_wrongly_fails_its_row(tmp_path, change, failed):
+    assert score(replace_output(tmp_path, change))["failed"] == failed
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -260,15 +293,8 @@ def test_a_blocked_row_is_unread_and_earns_nothing(tmp_path, live):
     assert result["timing"]["by_scenario"]["ask"]["actions"]["mute"] == 1
 
 
-def test_a_sound_before_the_first_word_is_explained(tmp_path):
-    folder = outputs(tmp_path, lambda row: [("um", 1, 1.5), *ideal(row)] if row["scenario"] == "pause" else ideal(row))
-    for path in folder.glob("*/pause/*.json"):
-        write(path, json.dumps({"text": "", "chunks": json.loads(path.read_text())["chunks"][1:]}))
-    assert "disagree on whether the system waited in 2 rows" in " ".join(score(folder)["warnings"])
-
-
-def test_tables_that_agree_need_no_explaining(unjudged):
-    assert "disagree" not in " ".join(unjudged["warnings"])
+def test_a_run_without_a_judge_warns_of_nothing_but_its_marks(unjudged):
+    assert unjudged["warnings"] == [mark["text"] for mark in unjudged["marks"]]
 
 
 def test_a_scenario_whose_rows_all_failed_has_no_latency_of_zero(tmp_path):

@@ -6,7 +6,7 @@ from earmark.benchmarks.humdial.listening import Listener
 from earmark.loaders.audio import load_mono, wav_bytes
 from earmark.loaders.clips import FileClip
 from earmark.models.duplex.baseline import canned_reply
-from earmark.models.duplex.speech import RATE, by_energy, by_fixed_threshold, is_steady, merged, open_detector
+from earmark.models.duplex.speech import RATE, by_energy, by_fixed_threshold, merged, open_detector
 from earmark.models.duplex.transcription import Transcriber
 from tests.support.data import write
 from tests.support.servers import Raw
@@ -47,10 +47,6 @@ def test_short_syllables_are_joined():
 @pytest.mark.parametrize("samples", [[], [0.5], np.zeros(RATE), noise(5 * RATE), noise(5 * RATE, -10)])
 def test_silence_and_hiss_hold_no_speech(samples):
     assert by_energy(np.asarray(samples, np.float32)) == []
-
-
-def test_speech_is_not_steady():
-    assert not is_steady(SPEECH, by_energy(SPEECH))
 
 
 def test_transcripts_cached_with_the_fixed_threshold_are_not_paid_for_again(tmp_path, endpoint):

@@ -257,3 +257,17 @@ def test_unusable_settings_are_refused_on_opening(live, settings, words):
 def test_a_temperature_is_refused_where_the_protocol_has_none(live):
     with pytest.raises(FatalCallError, match="temperature"):
         talk(live, settings={"temperature": 0.7})
+
+
+def test_a_server_that_changes_its_model_stops_the_run(live):
+    server = live.serve(RealtimeServer, dialect="beta")
+    model = live.duplex("realtime:x", base_url=server.url)
+    model.answer([ONE_TURN])
+    server.dialect = "qwen"  # which names another model
+    with pytest.raises(FatalCallError, match="gpt-realtime"):
+        model.answer([ONE_TURN])
+
+
+def test_a_live_system_cannot_compute_for_free(live):
+    with pytest.raises(InputError, match="--no-count-compute-time"):
+        live.duplex("realtime:x", {"count_compute_time": False}, base_url=live.serve(RealtimeServer).url)
