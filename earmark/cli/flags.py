@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from earmark.cli.completion import offers
+    from earmark.cli.tab_values import offers
 
     return offers(ctx, param, typed)
 
