@@ -5,14 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, TypedDict
 
-Code = Literal["sample", "partial", "incomplete", "altered", "unchecked_answers", "unread", "unread_by_authors"]
+Code = Literal[
+    "sample",
+    "partial",
+    "incomplete",
+    "altered",
+    "audio_cut",
+    "unchecked_answers",
+    "doubtful_judge",
+    "unread",
+    "unread_by_authors",
+]
 
 MEANINGS: dict[Code, str] = {
     "sample": "Earmark's bundled sample, not the benchmark",
     "partial": "only part of the benchmark",
     "incomplete": "some rows failed or were never reached, and are left out",
     "altered": "not the standard setup",
+    "audio_cut": "the model heard only the start of the longer clips",
     "unchecked_answers": "the true answers have not been checked",
+    "doubtful_judge": "the judge often overruled clear replies, or its rulings barely vary",
     "unread": "over a tenth of the replies gave no answer that could be read",
     "unread_by_authors": "the authors' rule drops or rejects over a tenth of the replies for their form",
 }

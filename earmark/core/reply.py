@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,8 +18,9 @@ State = Literal["answered", "blocked", "input_rejected", "failed", "not_reached"
 # A stored record has these beside the example's own columns and the reply's.
 RECORD_KEYS = frozenset(
     {"error", "is_outage", "missing", "unread_kind", "unread_cause", "audio_sha"}
-    | {"usage", "finish_reason", "transcript", "reasoning", "reply_notes"}
+    | {"usage", "finish_reason", "transcript", "reasoning", "reply_notes", "audio_cut_at"}
 )
+_OLD_CUT_NOTE = re.compile(r"had audio cut to its first (\d+(?:\.\d+)?) s")  # how format 1 stored `audio_cut_at`
 _NO_ERROR = ("", "0", "0.0", "false", "no", "nan", "null", "none", "na", "n/a", "<na>", "-", "ok", "{}", "[]")
 
 
@@ -33,13 +35,15 @@ class Reply:
     transcript: str | None = None  # what a cascade heard
     reasoning: str | None = None  # stored, and never read for the answer
     words: list[Word] | None = None  # a duplex system's own transcript, on the timeline of `audio`
-    # What the result must warn of, each worded to follow a count of rows: "had audio cut to its first 30 s".
+    # What the result must warn of, each worded to follow a count of rows: "reached the system late".
     notes: list[str] = field(default_factory=list)
     outputs: dict[str, Any] | None = None  # in place of the text: a dialogue's turns, or a duplex system's files
     state: State = "answered"
     cause: str = ""  # of any other state
     is_outage: bool = False  # it failed in a way that passes, such as a timeout or a 503
     audio_sha: str | None = None  # of the data's audio, before any change to it
+    audio_cut_at: float | None = None  # the second at which the model's processor cut a clip short
+    served: str | None = None  # the server's name for the model; a run keeps it once, in its history
 
     @property
     def is_cut_off(self) -> bool:
@@ -72,6 +76,7 @@ class Reply:
             "unread_kind": self.is_declined and self.state,
             "unread_cause": self.is_declined and self.cause,
             "audio_sha": self.audio_sha,
+            "audio_cut_at": self.audio_cut_at,
         }
         return {key: value for key, value in known.items() if value}
 
@@ -90,6 +95,11 @@ class Reply:
         usage, notes = record.get("usage"), record.get("reply_notes")
         reply.usage = usage if isinstance(usage, dict) else {}
         reply.notes = list(map(str, notes)) if isinstance(notes, list) else []
+        if isinstance(cut_at := record.get("audio_cut_at"), (int, float)) and cut_at > 0:
+            reply.audio_cut_at = cut_at
+        for note in filter(None, map(_OLD_CUT_NOTE.fullmatch, list(reply.notes))):
+            reply.audio_cut_at = float(note[1])
+            reply.notes.remove(note[0])
         reply.finish_reason, reply.audio_sha = record.get("finish_reason") or None, record.get("audio_sha") or None
         reply.transcript, reply.reasoning = record.get("transcript"), record.get("reasoning")
         return reply

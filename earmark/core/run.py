@@ -62,6 +62,7 @@ class Manifest(Struct, kw_only=True):
     model: str | None
     model_stamp: str | None = None  # of what the model's name leaves unsaid, such as its weights
     model_version: str | None = None  # the user's word for it
+    address: str | None = None  # of the server that was called last
     is_edited: bool = False  # one of the two changed in the course of the run, and the earlier replies were kept
     prompt: dict[str, str | None] | None = None  # None if the replies were imported, as a file does not tell
     # A new key here must be absent or None by default, or no stored run would resume.
@@ -80,6 +81,12 @@ class Manifest(Struct, kw_only=True):
     @property
     def is_imported(self) -> bool:
         return self.prompt is None
+
+    @property
+    def served(self) -> list[str]:
+        """The names that the server gave its model. Only a folder of an earlier release can have several."""
+        names = ((entry.get("served") or {}).get("model") for entry in self.history)
+        return list(dict.fromkeys(str(name) for name in names if name))
 
 
 @dataclass

@@ -90,6 +90,11 @@ class Model(ABC):
         return None
 
     @classmethod
+    def address(cls, target: Any, settings: ModelSettings) -> str | None:
+        """The server that it would call. Another one may serve another model under the same name."""
+        return settings.base_url
+
+    @classmethod
     def is_opaque(cls, target: Any) -> bool:
         """Whether it can change unseen, as a function can. Its answers are then reused only under a version."""
         return False

@@ -51,6 +51,11 @@ class Cascade(Model):
         return digest(stamps) if any(stamps) else None
 
     @classmethod
+    def address(cls, target: Any, settings: ModelSettings) -> str | None:
+        kind, its_target = back_end(cls._parts(target, settings)[1])
+        return kind.address(its_target, settings)
+
+    @classmethod
     def is_opaque(cls, target: Any) -> bool:
         kind, its_target = back_end(cls._parts(target, ModelSettings())[1])
         return kind.is_opaque(its_target)

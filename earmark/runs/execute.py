@@ -118,8 +118,10 @@ def _ask(spec: RunSpec, resources: Resources, folder: RunFolder, manifest: Manif
     try:
         bar = resources.progress(spec.benchmark.label, total, spec.scoring.progress, done)
         with bar as advance, folder.predictions.held_open():
-            _answer(spec, resources, pending, _storing(spec, folder, advance), facts)
+            _answer(spec, resources, pending, _storing(spec, folder, manifest, advance), facts)
     finally:
+        if facts.get("served", {}).get("model") and "served" not in entry:  # none of its replies was stored
+            del facts["served"]
         entry.update(without_secrets(facts), ended=history.now(), libraries=history.libraries())
         folder.write_manifest(manifest)
 
@@ -148,11 +150,14 @@ def _answer(spec: RunSpec, resources: Resources, pending: list[Example], store: 
         warn(f"The run stopped early, with the other rows {session.stopped_by}.")
 
 
-def _storing(spec: RunSpec, folder: RunFolder, advance: Callable[[], None]) -> Store:
+def _storing(spec: RunSpec, folder: RunFolder, manifest: Manifest, advance: Callable[[], None]) -> Store:
     first: list[Reply] = []
     lock = threading.Lock()
 
     def store(example: Example, reply: Reply) -> None:
+        if reply.served:
+            with lock:
+                _note_who_served(folder, manifest, reply.served)
         folder.append(spec.benchmark, example, reply)
         advance()
         with lock:
@@ -162,6 +167,17 @@ def _storing(spec: RunSpec, folder: RunFolder, advance: Callable[[], None]) -> S
                     _refuse_deaf_server(first)
 
     return store
+
+
+def _note_who_served(folder: RunFolder, manifest: Manifest, name: str) -> None:
+    if (earlier := manifest.served) and name != earlier[-1]:
+        raise FatalCallError(
+            f"{folder.path} holds replies of {earlier[-1]!r}, and the server now serves {name!r}.",
+            remedy="Name a fixed version of the model, or choose another --out.",
+        )
+    if "served" not in manifest.history[-1]:
+        manifest.history[-1]["served"] = {"model": name}
+        folder.write_manifest(manifest)  # now, in case the command is killed
 
 
 def _refuse_deaf_server(replies: Sequence[Reply]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -20,7 +21,7 @@ from earmark.runs.shards import differences
 from earmark.runs.spec import RunSpec
 from earmark.scoring.grading import storable
 from earmark.settings import changed
-from earmark.support.secrets import without_secrets
+from earmark.support.secrets import server_of, without_secrets
 
 
 def manifest_of(spec: RunSpec, data: Sequence[Example], planned: Sequence[Example]) -> Manifest:
@@ -44,6 +45,7 @@ def manifest_of(spec: RunSpec, data: Sequence[Example], planned: Sequence[Exampl
         model=spec_name(spec.model),
         model_stamp=kind.run_stamp(target, spec.model_settings),
         model_version=spec.execution.model_version,
+        address=_plain(kind.address(target, spec.model_settings)),
         prompt=prompt,
         settings=json.loads(json.dumps(settings, default=str)),
         data=DataRecord.of(
@@ -62,6 +64,22 @@ def manifest_of(spec: RunSpec, data: Sequence[Example], planned: Sequence[Exampl
         benchmark_file=dict(benchmark.card.file) if benchmark.card.file else None,
         uids=[example.id for example in planned],
     )
+
+
+def _plain(address: str | None) -> str | None:
+    """The server and the path, with no password or query."""
+    if not address:
+        return None
+    path = re.split(r"[?#]", address.strip().split("://", 1)[-1])[0].partition("/")[2]
+    return f"{server_of(address)}/{path}".rstrip("/")
+
+
+def _last_address(manifest: Manifest) -> str | None:
+    """Earmark 0.2 has it only in its commands."""
+    named = (
+        re.search(r" --base-url '?([^\s']+)", str(manifest.history[-1].get("command"))) if manifest.history else None
+    )
+    return manifest.address or _plain(named and named[1])
 
 
 def _refuse_unstorable(spec: RunSpec, data: Sequence[Example]) -> None:
@@ -91,6 +109,8 @@ def continues(folder: RunFolder, new: Manifest, spec: RunSpec, data: Sequence[Ex
     if not (any(reply.was_given for reply in folder.read().replies.values()) or (folder.path / "turns.jsonl").exists()):
         return not differing  # failures are nothing to lose, but they say which rows to try last
     edit = differing.pop("version", None)
+    if new.address and (before := _last_address(old)) not in (None, new.address):
+        edit = edit or f"its address was {before} and is now {new.address}"
     if differing:
         off = [name for name in differing if old.settings.get(name) is False and name not in new.settings]
         how = f"Add --no-{off[0].replace('_', '-')}" if off else "Repeat the first command"
@@ -102,8 +122,8 @@ def continues(folder: RunFolder, new: Manifest, spec: RunSpec, data: Sequence[Ex
         raise InputError(
             f"{folder.path} holds replies of {new.model}, "
             + (f"but {edit}." if edit else "and Earmark cannot see whether a function has changed since."),
-            remedy="If it would reply the same, add --keep-replies; if not, choose another --out. "
-            "A run that is started with --model-version LABEL resumes under that label.",
+            remedy="If it would reply the same, add --keep-replies; if not, choose another --out."
+            + " A run that is started with --model-version LABEL resumes under that label." * kind.is_opaque(target),
         )
     new.history, new.name = old.history, new.name or old.name
     pairs = ({old.model_stamp, new.model_stamp}, {old.model_version, new.model_version})

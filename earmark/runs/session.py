@@ -14,7 +14,7 @@ from earmark.core.reply import Reply
 from earmark.core.request import Request, Turn
 from earmark.errors import CallError, DeclinedError, InputError, NotTriedError, TransientCallError
 from earmark.loaders import Row
-from earmark.loaders.clips import BytesClip, Clip, audio_sha, map_clips, without_clips
+from earmark.loaders.clips import BytesClip, audio_sha, map_clips, without_clips
 from earmark.models import Model
 from earmark.runs.batching import batches
 from earmark.runs.folder import lost_audio
@@ -40,16 +40,11 @@ def _loaded(row: Row) -> Row:
     return loaded
 
 
-def _fit(row: Row, notes: list[str]) -> Row:
+def _fit(row: Row) -> Row:
     """The row with its audio checked for damage, and fit for a model."""
     from earmark.loaders.audio import fit_to_send
 
-    def fit(clip: Clip) -> Clip:
-        content, was_scaled = fit_to_send(clip.read(), clip.name)
-        notes.extend(["had float audio beyond full scale, which was scaled down to fit"] * was_scaled)
-        return BytesClip(content, clip.name)
-
-    fitted: Row = map_clips(row, fit)
+    fitted: Row = map_clips(row, lambda clip: BytesClip(fit_to_send(clip.read(), clip.name)[0], clip.name))
     return fitted
 
 
@@ -78,10 +73,10 @@ class Session:
 
     def answer(self, examples: Sequence[Example]) -> Iterator[tuple[Example, Reply]]:
         """Each example as it was shown, with its reply."""
-        current, notes = self._current, [list[str]() for _ in examples]
+        current = self._current
         current.heard, current.has_called, current.prompts = [], False, {}
         try:
-            shown = [self._perturbed(example, own) for example, own in zip(examples, notes, strict=True)]
+            shown = [self._perturbed(example) for example in examples]
             replies = self.spec.benchmark.asking.ask(shown, self)
         except TemplateMisfitError:
             raise
@@ -96,19 +91,20 @@ class Session:
                 cause, is_outage = str(error) or type(error).__name__, isinstance(error, TransientCallError)
                 yield examples[0], Reply(None, state="failed", cause=cause, is_outage=is_outage)
             return
-        for example, reply, heard, own in zip(shown, replies, current.heard, notes, strict=True):
+        served = self.model.facts().get("served", {}).get("model")
+        for example, reply, heard in zip(shown, replies, current.heard, strict=True):
             sent = {"prompt": current.prompts[example.id]} if example.id in current.prompts else {}
-            noted = replace(reply, audio=None, audio_sha=heard, notes=[*reply.notes, *own])
+            noted = replace(reply, audio=None, audio_sha=heard, served=served and str(served))
             yield replace(example, row={**example.row, **sent}), noted
 
-    def _perturbed(self, example: Example, notes: list[str]) -> Example:
+    def _perturbed(self, example: Example) -> Example:
         if example.row.get("absent") and self.has_audio:
             raise InputError(example.row["absent"])
         row = _loaded(example.row) if self.has_audio else without_clips(example.row)
         self._current.heard.append(audio_sha(row))
-        row = _fit(row, notes)
+        row = _fit(row)
         for step in self.spec.perturbations:
-            row = _fit(step.apply(row), notes)
+            row = _fit(step.apply(row))
         return self.spec.benchmark.example(row)
 
     def request(self, example: Example, valid_replies: Sequence[str] = (), history: Sequence[Turn] = ()) -> Request:

@@ -32,6 +32,8 @@ def differences(first: Manifest, second: Manifest) -> dict[str, str]:
         differing["version"] = "its weights have changed"
     if first.model_version != second.model_version:
         differing["version"] = f"its version was {first.model_version!r} and is now {second.model_version!r}"
+    if first.served and second.served and first.served != second.served:
+        differing["served"] = f"the served model ({name_some(first.served)}, then {name_some(second.served)})"
     return differing
 
 

@@ -38,7 +38,6 @@ class ReplyTranscriber:
         samples = load_mono(BytesClip(reply.audio or b"", "the reply's speech"), RATE)[0]
         words = self.transcriber.words(samples, [(0, len(samples) / RATE)] if samples.any() else [], None)
         reply.text = _SPACE_IN_CHINESE.sub("", " ".join(word.text.strip() for word in words))
-        reply.notes.append(f"had a spoken reply, transcribed by {self.listening.asr}")
 
     def close(self) -> None:
         if self.transcriber:

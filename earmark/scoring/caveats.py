@@ -11,6 +11,7 @@ from earmark.core.run import Run
 from earmark.core.verdict import Verdict, scored
 from earmark.errors import counted, name_some
 from earmark.scoring.grading import Graded
+from earmark.scoring.usage import audio_cut
 from earmark.settings import checked
 
 _SUSPICIOUS = 0.1  # as a share of the rows
@@ -29,8 +30,8 @@ _UNREAD = {
 }
 
 
-def marks(run: Run, verdicts: Sequence[Verdict], alterations: Sequence[str]) -> Iterator[Mark]:
-    manifest = run.manifest
+def marks(run: Run, graded: Graded, alterations: Sequence[str]) -> Iterator[Mark]:
+    manifest, verdicts = run.manifest, graded.verdicts
     if manifest.data.sample:
         yield Mark(
             code="sample", text="This is Earmark's bundled sample, not the benchmark. Do not publish this score."
@@ -53,13 +54,21 @@ def marks(run: Run, verdicts: Sequence[Verdict], alterations: Sequence[str]) -> 
     if alterations:
         text = f"The setup is altered ({', '.join(alterations)}), so this is not comparable with published scores."
         yield Mark(code="altered", text=text)
+    if cut := audio_cut(run.replies.values()):
+        text = f"In {counted(cut[1], 'row')}, the model heard only the first {cut[0]:g} s of the audio."
+        yield Mark(code="audio_cut", text=text)
     has_own_answers = manifest.imported_from and manifest.data.is_given
     if has_own_answers and manifest.data.fingerprint not in run.benchmark.data.digests:
         text = "The true answers are the file's own, and are not those of a known revision. To check them, give --data."
         yield Mark(code="unchecked_answers", text=text)
+    if account := graded.method.account:
+        doubts = _doubts_on_judge(verdicts, account["disagreement_rate"] or 0, account["mode"] == "all")
+        yield from (Mark(code="doubtful_judge", text=text) for text in doubts)
     unread = Counter(verdict.detail["unread_kind"] for verdict in verdicts if verdict.status == "unread")
     if unread.total() > _SUSPICIOUS * (total := len(scored(verdicts))):
-        cause, remedy = _UNREAD[unread.most_common(1)[0][0]]
+        cause, remedy = _UNREAD[kind := unread.most_common(1)[0][0]]
+        if said := next((reply.cause for reply in run.replies.values() if reply.state == kind), None):
+            cause += f" ({said.rstrip('.')})"
         text = f"{unread.total() / total:.0%} of the rows are unread and earn nothing. Most {cause}. {remedy}"
         yield Mark(code="unread", text=text)
 
@@ -75,24 +84,10 @@ def _shortfall(run: Run) -> str | None:
     return run.benchmark.data.size.shortfall(list(run.examples.values()))
 
 
-def warnings(run: Run, graded: Graded) -> Iterator[str]:
-    """What a reader should know besides the marks."""
-    replies, verdicts = run.replies.values(), graded.verdicts
-    for note, count in sorted(Counter(note for reply in replies for note in set(reply.notes)).items()):
+def warnings(run: Run) -> Iterator[str]:
+    """What a back end noted of its calls, and that no mark stands for."""
+    for note, count in sorted(Counter(note for reply in run.replies.values() for note in set(reply.notes)).items()):
         yield f"{counted(count, 'row')} {note}."
-    if cut := sum(reply.is_cut_off for reply in replies):
-        yield f"{counted(cut, 'reply was', 'replies were')} cut off at the token limit. Consider a higher --max-tokens."
-    for state in ("blocked", "input_rejected"):
-        if uids := [uid for uid, reply in run.replies.items() if reply.state == state]:
-            cause = f"The first, {uids[0]}: {run.replies[uids[0]].cause.rstrip('.')}."
-            yield f"Of the rows, {len(uids):,} {_UNREAD[state][0]}, which earns nothing. {cause} {_UNREAD[state][1]}"
-    served = dict.fromkeys((entry.get("served") or {}).get("model") for entry in run.manifest.history)
-    if len(names := [name for name in served if name]) > 1:
-        yield f"The server named different models in the course of this run: {name_some(names)}."
-    if run.manifest.is_edited:
-        yield "The model changed in the course of this run, and the earlier replies were kept."
-    if account := graded.method.account:
-        yield from _doubts_on_judge(verdicts, account["disagreement_rate"] or 0, account["mode"] == "all")
 
 
 def _doubts_on_judge(verdicts: Sequence[Verdict], disagreement: float, judged_all: bool) -> Iterator[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from earmark.core.benchmark import Benchmark, Filter
 from earmark.core.run import Run
 from earmark.scoring.grading import Graded, recorded
+from earmark.scoring.usage import audio_cut
 from earmark.settings import settings_of
 from earmark.support.secrets import without_secrets
 from earmark.support.storage import digest
@@ -22,6 +23,7 @@ _AUDIO_CHANGES = {
     "min_seconds": "audio padded to {:g} s",
     "max_seconds": "audio cut to {:g} s",
 }
+_MODELS_OWN_RATE = 16_000  # audio models resample to this themselves, so nothing that they hear is lost
 _NOT_THE_MODEL = ("audio_format", "generation", "perturb", *_AUDIO_CHANGES)
 _NAMED = ("model_version", "model_revision", "adapter", "seed")  # the model settings that a derived name tells
 
@@ -35,6 +37,9 @@ def describe(run: Run, graded: Graded, found_in_grading: Mapping[str, Any]) -> S
     chosen = {**recorded(Filter, manifest.data.options), **recorded(benchmark.data.settings, manifest.data.options)}
     own_prompts = {"dataset": manifest.data.own_prompts} if manifest.data.own_prompts else {}
     model = {**settings, "model_version": manifest.model_version}
+    audio = {key: settings[key] for key in _AUDIO_CHANGES if settings.get(key)}
+    if cut := audio_cut(run.replies.values()):
+        audio["cut_at"] = cut[0]
     return {
         "data": {
             "sample": manifest.data.sample,
@@ -44,7 +49,7 @@ def describe(run: Run, graded: Graded, found_in_grading: Mapping[str, Any]) -> S
             "options": {**{k: ",".join(v) if isinstance(v, list) else v for k, v in chosen.items()}, **asked},
         },
         "prompt": None if manifest.prompt is None else {**manifest.prompt, **own_prompts},
-        "audio": None if manifest.is_imported else {key: settings[key] for key in _AUDIO_CHANGES if settings.get(key)},
+        "audio": None if manifest.is_imported else audio,
         "perturbations": list(settings.get("perturb") or []),
         "model": {
             "generation": without_secrets(settings.get("generation") or {}),
@@ -66,7 +71,13 @@ def _hash(texts: Iterable[str]) -> str:
 def changes(benchmark: Benchmark, setup: Setup) -> Iterator[tuple[str, bool]]:
     """Each departure from the standard setup, and whether it makes this another test."""
     prompt = setup["prompt"] or {}
-    yield from ((_AUDIO_CHANGES[name].format(value), True) for name, value in (setup["audio"] or {}).items())
+    for name, value in (setup["audio"] or {}).items():
+        if name == "cut_at":  # it has a mark of its own
+            yield f"heard only the first {value:g} s", False
+        else:
+            yield _AUDIO_CHANGES[name].format(value), not (name == "sampling_rate" and value >= _MODELS_OWN_RATE)
+    if lacking := setup["model"].get("lacks"):
+        yield f"no {lacking}", True
     yield from ((spec, True) for spec in setup["perturbations"])
     if prompt.get("template") or prompt.get("dataset"):
         yield "own prompt", False
@@ -79,7 +90,7 @@ def changes(benchmark: Benchmark, setup: Setup) -> Iterator[tuple[str, bool]]:
         for _, own in settings_of(kind):
             if own.name in options and own.effect in ("labelled", "altered"):
                 value = options[own.name]
-                words = "no " * (value is False) + own.name.replace("_", " ")
+                words = ("no " if value is False else "") + own.name.replace("_", " ")
                 yield words if isinstance(value, bool) else f"{words} {value}", own.effect == "altered"
     if setup["scoring"].get("failed"):
         yield "failed rows count as wrong", True
@@ -93,7 +104,7 @@ def signature(benchmark: Benchmark, setup: Setup, version: str) -> str:
     usual = "standard" if benchmark.prompt is None else digest(benchmark.prompt)[:8]
     parts = {
         "config": benchmark.config,
-        "data": "-".join(filter(None, ("sample" * data["sample"], data["questions"], data["clips"]))),
+        "data": "-".join(filter(None, ("sample" if data["sample"] else None, data["questions"], data["clips"]))),
         "rows": data["rows"],
         **data["options"],
         "prompt": "unknown" if prompt is None else digest(prompt)[:8] if any(prompt.values()) else usual,

@@ -40,9 +40,11 @@ def summarise(run: Run, graded: Graded) -> Result:
     found = list(manifest.differences)
     if is_discarding_audio(run.replies.values()):
         found.append("audio discarded by the server")
+    if manifest.is_edited or len(manifest.served) > 1:
+        found.append("the model changed during the run")
     departures = [*changes(benchmark, setup), *((words, True) for words in [*found, *own.pop("altered", ())])]
     alterations = [words for words, is_other_test in departures if is_other_test]
-    marked = [*caveats.marks(run, verdicts, alterations), *own.pop("marks", ())]
+    marked = [*caveats.marks(run, graded, alterations), *own.pop("marks", ())]
     setup.update(altered=[words for words, _ in departures], is_rankable=marks.is_rankable(marked))
     if of_official := own.pop("official_marks", []):
         metrics["official"]["marks"] = of_official
@@ -62,7 +64,7 @@ def summarise(run: Run, graded: Graded) -> Result:
         **_accounts(run, verdicts),
         "sample": manifest.data.sample,
         "partial": any(mark["code"] in ("sample", "partial", "incomplete") for mark in marked),
-        "warnings": list(map(str, [*said, *own.pop("warnings", ()), *caveats.warnings(run, graded), *run.warnings])),
+        "warnings": list(map(str, [*said, *own.pop("warnings", ()), *caveats.warnings(run), *run.warnings])),
         "signature": signature(benchmark, setup, graded.method.earmark_version),
         "setup": setup,
         "official": None,

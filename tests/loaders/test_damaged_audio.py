@@ -72,12 +72,12 @@ def test_a_wav_that_was_never_finalised_is_sent_whole(holding, tmp_path, endpoin
 
 
 @pytest.mark.parametrize("settings", [{}, {"max_seconds": 1}])
-def test_loud_floats_are_scaled_and_the_result_says_so(holding, tmp_path, endpoint, settings):
+def test_loud_floats_are_scaled_down_to_fit(holding, tmp_path, endpoint, settings):
     result = earmark.run(
         "mmsu", "openai:m", tmp_path / "run", base_url=endpoint.url, **holding(floats(-8, 2, 4)), **settings
     )
     assert decode(endpoint.calls[0].audio)[0][:3, 0].tolist() == [-1, 0.25, 0.5]
-    assert "1 row had float audio beyond full scale, which was scaled down to fit." in result["warnings"]
+    assert result["failed"] == 0
 
 
 @pytest.mark.parametrize(("listed", "stored"), [("NFC", "NFD"), ("NFD", "NFC")])

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from earmark.errors import FatalCallError
+from earmark.errors import FatalCallError, TransientCallError
 from earmark.models import Model, ModelSettings, Reply, Request, WordTimer
 from earmark.models.endpoint.completions import is_empty, read_reply
-from earmark.models.endpoint.faults import RefusedError
+from earmark.models.endpoint.faults import RefusedError, says
 from earmark.models.endpoint.habits import Dialect
 from earmark.models.endpoint.messages import Messages
-from earmark.models.endpoint.server import Server
+from earmark.models.endpoint.server import OPENAI, Server
 from earmark.models.settings import GENERATION
+
+_UNREADABLE = (
+    r"mp3|mpeg|format|decod|riff|\bwav\b|(?:load|read|open)\w* (?:the )?audio"  # some servers answer it with 500
+)
 
 
 class EndpointModel(Model):
@@ -36,11 +41,15 @@ class EndpointModel(Model):
 
         return EndpointRecogniser(target, settings)
 
+    @classmethod
+    def address(cls, target: Any, settings: ModelSettings) -> str | None:
+        return settings.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI
+
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self.name, self.server = name, Server(settings.base_url, settings.api_key, settings.timeout)
         self.endpoint = self.server.address
         self._dialect = Dialect(settings.generation, settings.audio_format).at(self.server.host)
-        self._lock = threading.Lock()
+        self._lock, self._takes_mp3 = threading.Lock(), True
         self._served: dict[str, Any] = {}
         self._sent: dict[str, Any] = {"audio_format": None}
 
@@ -59,10 +68,25 @@ class EndpointModel(Model):
         self.server.close()
 
     def answer(self, requests: Sequence[Request]) -> list[Reply]:
-        return [self._answer(request) for request in requests]
+        try:
+            return [self._answer_as_wav_if_need_be(request) for request in requests]
+        except RefusedError as refusal:
+            self.server.count_refusal(refusal)
+            raise
 
-    def _answer(self, request: Request) -> Reply:
-        messages = Messages(request)
+    def _answer_as_wav_if_need_be(self, request: Request) -> Reply:
+        messages = Messages(request, self._takes_mp3)
+        try:
+            return self._answer(messages)
+        except (RefusedError, TransientCallError) as error:
+            if not (messages.has_mp3 and (isinstance(error, RefusedError) or says(_UNREADABLE, str(error)))):
+                raise
+        reply = self._answer(Messages(request, takes_mp3=False))
+        self._takes_mp3 = False
+        return reply
+
+    def _answer(self, messages: Messages) -> Reply:
+        request = messages.request
         if is_empty(reply := self._ask(messages)):  # a model that is starting up may say nothing
             reply = self._ask(messages)
         with self._lock:
@@ -71,8 +95,6 @@ class EndpointModel(Model):
         if reply.usage and messages.seconds:
             text_bytes = sum(len(turn.text.encode(errors="replace")) for turn in request.turns)
             reply.usage.update(audio_seconds=round(messages.seconds, 3), text_bytes=text_bytes)
-        if request.wants_speech and not reply.audio and "modalities" in self._dialect.dropped:
-            reply.notes.append("got no speech, as the server refuses to give any")
         return reply
 
     def _ask(self, messages: Messages) -> Reply:
@@ -83,11 +105,7 @@ class EndpointModel(Model):
             except RefusedError as refusal:
                 with self._lock:
                     if dialect is self._dialect:  # else another thread has just met the same refusal
-                        try:
-                            self._dialect = dialect.after(refusal, messages.request)
-                        except RefusedError:
-                            self.server.count_refusal(refusal)
-                            raise
+                        self._dialect = dialect.after(refusal, messages.request)
 
     def _send(self, messages: Messages, dialect: Dialect) -> Reply:
         settings = dialect.settings(messages.request)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from earmark.errors import CallError
-from earmark.loaders.clips import Clip
+from earmark.loaders.clips import BytesClip, Clip
 from earmark.models import Request
 
 # Stands for a clip while the rest is encoded. Base64 needs no escaping, and scanning it would be most of a row's work.
@@ -19,22 +19,27 @@ _GAP = os.urandom(16).hex()
 class Messages:
     """Each clip is encoded once, however often the request is sent."""
 
-    def __init__(self, request: Request) -> None:
-        self.request, self.seconds = request, 0.0
+    def __init__(self, request: Request, takes_mp3: bool = True) -> None:
+        self.request, self.seconds, self._takes_mp3 = request, 0.0, takes_mp3
         self._clips = [self._encoded(clip) for clip in request.clips]
+        self.has_mp3 = any(container == "mp3" for container, _ in self._clips)
 
     def _encoded(self, clip: Clip) -> tuple[str, bytes]:
         from pybase64 import b64encode
 
-        from earmark.loaders.audio import audio_info, decode, fit_to_send, wav_bytes
+        from earmark.loaders.audio import audio_info, decode, fit_to_send, load_mono, wav_bytes
 
         content = fit_to_send(clip.read(), clip.name)[0] if self.request.fields else clip.read()  # a run's are fit
         info = audio_info(content, clip.name)
         self.seconds += info.seconds
+        if info.channels > 2:  # a server may refuse them, or keep only the first
+            return "wav", b64encode(wav_bytes(*load_mono(BytesClip(content, clip.name))))
+        if info.container == "mp3" and self._takes_mp3:
+            return "mp3", b64encode(content)
         # The protocol knows only WAV and MP3, and not every server takes float samples.
-        if info.container != "mp3" and (info.container, info.subtype) != ("wav", "PCM_16"):
+        if (info.container, info.subtype) != ("wav", "PCM_16"):
             content = wav_bytes(*decode(content, clip.name))
-        return "mp3" if info.container == "mp3" else "wav", b64encode(content)
+        return "wav", b64encode(content)
 
     def body(self, model: str, audio_format: str, settings: Mapping[str, Any]) -> bytes:
         messages, clips = [], iter(self._clips)

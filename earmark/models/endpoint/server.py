@@ -12,7 +12,7 @@ from earmark.models.endpoint.faults import Complaint, RefusedError, fault_of, lo
 from earmark.models.screening import is_error
 from earmark.version import __version__
 
-_OPENAI = "https://api.openai.com/v1"
+OPENAI = "https://api.openai.com/v1"
 _HEADERS_FROM_ENVIRONMENT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
 _MOST_REFUSALS = 20
@@ -34,7 +34,7 @@ class Server:
                 "The key holds a character that no key has, such as a line break.", remedy="Copy it again."
             )
         try:
-            url = parse_url((base_url or _OPENAI).strip())
+            url = parse_url((base_url or OPENAI).strip())
         except ValueError:
             raise InputError(_BAD_URL) from None
         if url.scheme not in ("http", "https") or not url.host:

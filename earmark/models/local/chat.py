@@ -89,7 +89,8 @@ class LocalChat(Model):
         return [replies[id(prompt)] for prompt in prompts]
 
     def facts(self) -> dict[str, Any]:
-        return {"decoding": self.generation, "loaded": self._loaded}
+        setup = {"lacks": "speech adapter"} if self.checkpoint and self.checkpoint.lacks_own_adapter else None
+        return {"decoding": self.generation, "loaded": self._loaded, **({"setup": setup} if setup else {})}
 
     def close(self) -> None:
         self.model = None
@@ -136,8 +137,6 @@ class LocalChat(Model):
             ids, waveform = self.model.generate(**self._placed(prompt.tensors), generation_mode="audio", **options)
         reply = self._reply(prompt, ids[0, prompt.length :].tolist(), self.generation["max_new_tokens"])
         reply.audio = wav_bytes(waveform.reshape(-1).float().cpu().numpy(), self.family.speech_rate or 0)
-        if self.family.speaks_by_system_prompt and prompt.request.turns[0].role != "system":
-            reply.notes.append(f"had {self.family.name} speak without the --system-prompt that its model card asks for")
         return reply
 
     def _writing_options(self) -> dict[str, Any]:
@@ -155,7 +154,7 @@ class LocalChat(Model):
 
     def _reply(self, prompt: Prompt, ids: list[int], most_tokens: int) -> Reply:
         reply = self.reader.reply(prompt.tensors["input_ids"][0].tolist(), ids, most_tokens)
-        reply.notes = [*prompt.notes, *(self.checkpoint.notes if self.checkpoint else ())]
+        reply.audio_cut_at = prompt.audio_cut_at
         return reply
 
     def _placed(self, tensors: dict[str, Any]) -> dict[str, Any]:

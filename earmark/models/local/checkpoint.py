@@ -19,7 +19,7 @@ class Checkpoint:
         self.repo, self.settings = repo, settings
         # Unless `trust_remote_code` is False, transformers asks on the terminal.
         self._source = {"revision": settings.model_revision, "trust_remote_code": settings.trust_remote_code}
-        self.notes: list[str] = []  # what every reply of the loaded model must carry
+        self.lacks_own_adapter = False
         if (Path(repo) / "adapter_config.json").is_file() and not (Path(repo) / "config.json").is_file():
             raise InputError(
                 f"{repo} holds only an adapter.", remedy=f"Name its base model after hf:, and add `--adapter {repo}`."
@@ -42,7 +42,6 @@ class Checkpoint:
             )
 
     def model(self, with_talker: bool = False) -> Any:
-        self.notes = []
         with loading(self.repo):
             options = {**self._source, **placement(self.settings)}
             if self.family.speech_rate:
@@ -52,11 +51,7 @@ class Checkpoint:
             # The model's own `from_pretrained` would insist on the voices, which `save_pretrained` leaves out.
             plain: Any = super(kind, kind) if self.family.voices else kind
             model, report = plain.from_pretrained(self.repo, output_loading_info=True, **options)
-            if missing := sorted(report["missing_keys"]):
-                self.notes.append(
-                    f"came from a model whose checkpoint lacks {counted(len(missing), 'weight')}, left random "
-                    f"({name_some(missing, 2)})"
-                )
+            refuse_missing_weights(self.repo, report)
             if with_talker and self.family.voices:
                 revision = self.settings.model_revision
                 model.load_speakers(transformers.utils.cached_file(self.repo, self.family.voices, revision=revision))
@@ -83,11 +78,17 @@ class Checkpoint:
         where = {"subfolder": subfolder, "revision": self.settings.model_revision}
         if transformers.utils.find_adapter_config_file(self.repo, **where):
             _add_adapter(model, self.repo, _OWN, where)
-        elif not self.settings.adapter:
-            self.notes.append(
-                f"came from {self.family.name} without its speech adapter, which the checkpoint lacks; "
-                "unless it was merged in, add --adapter"
-            )
+        else:  # it may have been merged in, so the result is marked and not refused
+            self.lacks_own_adapter = not self.settings.adapter
+
+
+def refuse_missing_weights(repo: str, report: dict[str, Any]) -> None:
+    # Wav2Vec2's published checkpoints leave out a vector that only training uses.
+    if missing := sorted(name for name in report["missing_keys"] if not name.endswith("masked_spec_embed")):
+        raise FatalCallError(
+            f"{repo} lacks {counted(len(missing), 'weight')} ({name_some(missing, 2)}), which would be left random.",
+            remedy="Save or download the whole model again.",
+        )
 
 
 def _without_eyes(kind: Any) -> Any:

@@ -38,18 +38,20 @@ class Family:
     own_adapter_flag: str | None = None  # the entry of its config that says whether it has one
     speech_rate: int | None = None  # of its talker; the text comes from its `thinker`
     voices: str | None = None  # the file of its speakers, if they are not among its weights
-    speaks_by_system_prompt: bool = False
+    speech_prompt: str | None = None  # the system prompt that its model card asks for when it speaks
 
 
 _QWEN25_OMNI = Family(
     "Qwen2.5-Omni",
+    least_seconds=0.025,
     sees=True,
     most_seconds="feature_extractor.chunk_length",
     stop_tokens=("<|im_end|>",),
     pads_audio=True,
     speech_rate=24_000,
     voices="spk_dict.pt",
-    speaks_by_system_prompt=True,
+    speech_prompt="You are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of perceiving "
+    "auditory and visual inputs, as well as generating text and speech.",
 )
 _QWEN3_OMNI = Family("Qwen3-Omni", sees=True, stop_tokens=("<|im_end|>",), pads_audio=True, speech_rate=24_000)
 
@@ -63,12 +65,13 @@ FAMILIES = {
         pads_audio=True,
     ),
     "qwen2_5_omni": _QWEN25_OMNI,
-    "qwen2_5_omni_thinker": replace(_QWEN25_OMNI, speech_rate=None, voices=None),
+    "qwen2_5_omni_thinker": replace(_QWEN25_OMNI, speech_rate=None, voices=None, speech_prompt=None),
     "qwen3_omni_moe": _QWEN3_OMNI,
     "qwen3_omni_moe_thinker": replace(_QWEN3_OMNI, speech_rate=None),
     "audioflamingo3": Family(
         "Audio Flamingo 3",
         takes_several_clips=False,
+        least_seconds=0.025,
         most_seconds="max_audio_len",
         stop_tokens=("<|im_end|>",),
         pads_audio=True,

@@ -27,7 +27,7 @@ _USUAL_CUT_SECONDS = 30
 class Prompt:
     request: Request
     tensors: dict[str, Any]
-    notes: list[str]
+    audio_cut_at: float | None
 
     @property
     def length(self) -> int:
@@ -56,11 +56,12 @@ class Prompter:
         turns, clips = request.turns, [self._heard(clip) for clip in request.clips]
         if len(clips) > 1 and not self.family.takes_several_clips:
             raise InputRejected(f"{self.family.name} takes only one clip in a conversation")
+        if request.wants_speech and self.family.speech_prompt and turns[0].role != "system":
+            turns = (Turn("system", self.family.speech_prompt), *turns)
         if clips and turns[0].role == "system" and not self.family.takes_system_turn:
             turns = (replace(turns[1], text=f"{turns[0].text}\n\n{turns[1].text}".strip()), *turns[2:])
         longest = max(map(len, clips), default=0) / (self.decoded.rate if self.decoded else 1)
-        cut = self._cut(longest) if clips else None
-        return Prompt(request, self._tensors(turns, clips), [f"had audio cut to its first {cut:g} s"] if cut else [])
+        return Prompt(request, self._tensors(turns, clips), self._cut(longest) if clips else None)
 
     def kind(self, prompt: Prompt) -> Hashable:
         """Prompts of one kind can share a call."""

@@ -10,6 +10,7 @@ from typing import Any
 from earmark.errors import FatalCallError, SettingError, name_some
 from earmark.loaders.audio import Samples
 from earmark.models import Model, ModelSettings, Reply, Request
+from earmark.models.local.checkpoint import refuse_missing_weights
 from earmark.models.local.decoded import DecodedClips
 from earmark.models.local.runtime import DEFAULT_BATCH_SIZE, Halving, inferring, loading, placement, transformers
 from earmark.models.settings import GENERATION
@@ -38,6 +39,9 @@ class Recogniser:
                 trust_remote_code=settings.trust_remote_code,
                 **placement(settings),
             )
+            # The pipeline keeps its report to itself. A second load only maps the file into memory.
+            again = {"revision": revision, "dtype": "auto", "output_loading_info": True}
+            refuse_missing_weights(repo, type(self._pipeline.model).from_pretrained(repo, **again)[1])
         self._is_whisper = self._pipeline.model.config.model_type == "whisper"
         generation = self._pipeline.model.generation_config if self._is_whisper else None
         self._languages = generation.lang_to_id if generation and getattr(generation, "is_multilingual", False) else {}

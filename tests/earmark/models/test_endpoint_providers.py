@@ -225,7 +225,7 @@ def test_speech_can_be_turned_off(ask, endpoint):
 
 def test_a_model_that_cannot_speak_answers_in_text_and_says_so(ask):
     reply = ask(providers.gemini(says_b), wants_speech=True)
-    assert (reply.text, reply.notes) == ("B", ["got no speech, as the server refuses to give any"])
+    assert (reply.text, reply.audio) == ("B", None)
 
 
 def test_the_emotion_track_gets_speech_for_the_task_that_rates_it(endpoint, tmp_path):

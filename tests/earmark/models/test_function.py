@@ -42,7 +42,7 @@ def test_replies_can_be_kept_after_a_fix_and_the_result_says_so(run):
     assert run(model=lambda uid: "B" if uid < "q0004" else 1 / 0, model_version="1")["failed"] == 2
     result = run(model=lambda uid: "A", model_version="2", keep_replies=True)
     assert (result["n"], round(result["score"])) == (6, 67)
-    assert any("changed in the course of this run" in warning for warning in result["warnings"])
+    assert "altered" in [mark["code"] for mark in result.marks]
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,12 @@ def test_a_recogniser_needs_audio(whisper):
 def test_a_chat_models_setting_is_refused():
     with pytest.raises(SettingError, match="--max-tokens"):
         open_model(WHISPER, ModelSettings(max_tokens=5))
+
+
+def test_a_recogniser_that_lacks_weights_is_refused(whisper, tmp_path):
+    pipeline = whisper.recogniser._pipeline
+    pipeline.save_pretrained(tmp_path)
+    kept = {name: weight for name, weight in pipeline.model.state_dict().items() if "conv1" not in name}
+    pipeline.model.save_pretrained(tmp_path, state_dict=kept)
+    with pytest.raises(FatalCallError, match="conv1"):
+        open_model(f"hf:{tmp_path}", ModelSettings())

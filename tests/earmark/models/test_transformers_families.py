@@ -73,15 +73,15 @@ def test_a_thinker_saved_alone_answers_as_the_whole_model_does(family, tmp_path)
 
 @every_family
 def test_a_clip_is_noted_as_cut_only_by_the_families_that_cut_it(family):
-    short, long = (reply.notes for reply in opened(tiny(family), max_tokens=1).answer([asked(30), asked(31)]))
+    short, long = (reply.audio_cut_at for reply in opened(tiny(family), max_tokens=1).answer([asked(30), asked(31)]))
     cuts = family in ("qwen2_audio", "qwen2_5_omni", "gemma3n")
-    assert [note for note in long if note not in short] == ["had audio cut to its first 30 s"] * cuts
+    assert (short, long) == (None, 30 if cuts else None)
 
 
-def test_the_result_counts_the_clips_that_were_cut(tmp_path):
+def test_a_result_is_marked_if_clips_were_cut(tmp_path):
     data = mmsu_folder(tmp_path / "data", 2, seconds=31)
     result = earmark.run("mmsu", f"hf:{tiny('qwen2_audio')}", tmp_path / "run", data_dir=data, max_tokens=1)
-    assert "2 rows had audio cut to its first 30 s." in result["warnings"]
+    assert "audio_cut" in [mark["code"] for mark in result.marks] and "audio:cut_at=30|" in result["signature"]
 
 
 @every_family

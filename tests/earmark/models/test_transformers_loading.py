@@ -72,28 +72,29 @@ def test_a_folder_with_only_an_adapter_is_explained(tmp_path):
 def test_a_familys_own_adapter_is_switched_on(family, subfolder, tmp_path):
     model, _ = tiny_models().build(family, tmp_path)
     edit_config(tmp_path, has_lora_adapter=True)
-    bare, [warned] = logits(tmp_path), opened(tmp_path).answer([asked()])
+    bare, facts = logits(tmp_path), opened(tmp_path).facts()
     save_adapter(model, tmp_path / subfolder)
     assert np.abs(logits(tmp_path) - bare).max() > 1e-2
-    assert "without its speech adapter" in warned.notes[0]
-    assert opened(tmp_path).answer([asked()])[0].notes == []
+    assert (facts["setup"], opened(tmp_path).facts().get("setup")) == ({"lacks": "speech adapter"}, None)
 
 
-def test_weights_that_the_checkpoint_lacks_are_noted(tmp_path):
+def test_a_checkpoint_that_lacks_weights_is_refused(tmp_path):
     model, _ = tiny_models().build("qwen2_audio", tmp_path)
     kept = {name: weight for name, weight in model.state_dict().items() if "lm_head" not in name}
     model.save_pretrained(tmp_path, state_dict=kept)
-    assert "lacks 1 weight, left random (lm_head.weight)" in opened(tmp_path).answer([asked()])[0].notes[0]
+    with pytest.raises(FatalCallError, match=r"lm_head\.weight"):
+        opened(tmp_path)
 
 
 @pytest.mark.parametrize("family", ["qwen2_5_omni", "qwen3_omni_moe"])
-def test_speech_from_a_talker_that_the_checkpoint_lacks_is_noted(family, tmp_path):
+def test_speech_from_a_talker_that_the_checkpoint_lacks_is_refused(family, tmp_path):
     model, _ = tiny_models().build(family, tmp_path)
     kept = {name: weight for name, weight in model.state_dict().items() if "talker.codec_head" not in name}
     model.save_pretrained(tmp_path, state_dict=kept)
     speaker = opened(tmp_path, generation={"talker_max_new_tokens": 4})
-    assert speaker.answer([asked()])[0].notes == []
-    assert "left random (talker.codec_head.weight)" in speaker.answer([asked(wants_speech=True)])[0].notes[0]
+    speaker.answer([asked()])
+    with pytest.raises(FatalCallError, match=r"talker\.codec_head"):
+        speaker.answer([asked(wants_speech=True)])
 
 
 def test_a_processor_saved_with_its_image_parts_gives_the_same_replies(tmp_path):

@@ -180,7 +180,7 @@ def test_a_merged_run_remembers_that_a_later_shard_changed_its_model(data, tmp_p
     manifest = json.loads((tmp_path / "1" / "run.json").read_text())
     write(tmp_path / "1" / "run.json", json.dumps({**manifest, "is_edited": True}))
     merged = earmark.merge([tmp_path / "0", tmp_path / "1"], tmp_path / "merged")
-    assert merged.run.manifest.is_edited and any("model changed" in warning for warning in merged["warnings"])
+    assert merged.run.manifest.is_edited and "altered" in [mark["code"] for mark in merged.marks]
 
 
 @pytest.mark.parametrize(

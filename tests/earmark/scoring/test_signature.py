@@ -124,7 +124,6 @@ def test_run_json_keeps_its_history_and_no_secret(run, endpoint, tmp_path, cli):
     resume = partial(run, "a", "openai:m", base_url=address, api_key="sk-hunter2", max_tokens=9)
     served("m-2026-01")
     resume(limit=2)
-    served("m-2026-02")
     result = resume()
     text = (tmp_path / "a" / "run.json").read_text()
     first, second = json.loads(text)["history"]
@@ -133,7 +132,6 @@ def test_run_json_keeps_its_history_and_no_secret(run, endpoint, tmp_path, cli):
     assert (first["decoding"]["max_tokens"], first["decoding"]["temperature"]) == (9, 0)
     assert first["served"] == {"model": "m-2026-01", "system_fingerprint": "fp_1"}
     assert first["libraries"].keys() >= {"earmark", "python", "numpy"}
-    assert any("m-2026-01, m-2026-02" in warning for warning in result["warnings"])
     assert cli(*shlex.split(second["command"])[1:], "--json").json == result
 
 
