@@ -5,11 +5,16 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import numpy as np
 import pytest
 
 import earmark
-from earmark.errors import InputError
+from earmark.errors import InputError, NotTriedError
+from earmark.models.duplex.speech import RATE
+from earmark.models.duplex.transcription import Transcriber
+from earmark.runs.spec import RunSpec
 from earmark.support.secrets import without_secrets
 from tests.support.data import write, write_jsonl
 from tests.support.servers import Endpoint, Raw, completion
@@ -145,6 +150,16 @@ def test_the_cap_covers_the_model_and_the_judge(cli, endpoint, other):
     assert len(other.calls) == 5
     assert cli(*run, *judged_by(other), "--max-calls", 8).status == 0
     assert (len(endpoint.calls), len(other.calls)) == (6, 6)
+
+
+def test_a_recogniser_shares_the_cap_and_not_the_key(endpoint, other, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    other.reply = lambda call: Raw(body={"text": "hi", "words": [{"word": "hi", "start": 0.1, "end": 0.3}]})
+    spec = RunSpec.parse("mmsu", "openai:m", "r", base_url=endpoint.url, max_calls=2)
+    recogniser = Transcriber("openai:whisper", other.url, spec.scoring.calls)
+    with closing(recogniser), pytest.raises(NotTriedError):
+        recogniser.words(np.linspace(0, 0.5, 3 * RATE, dtype="float32"), [(0, 1), (1, 2), (2, 3)], "en")
+    assert (len(other.calls), spec.calls.budget.spent, keys(other)) == (2, 2, {"Bearer none"})
 
 
 def suite_of(tmp_path, endpoint, models, top=""):
