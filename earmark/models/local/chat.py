@@ -50,6 +50,7 @@ class LocalChat(Model):
         self.seed = settings.seed
         self.reader = ReplyReader(self.prompter.tokenizer, self._stops(settings.generation.get("eos_token_id")))
         self.generation = {key: value for key, value in settings.generation.items() if value is not None}
+        self._is_default_limit = self.generation.keys().isdisjoint({"max_tokens", "max_new_tokens"})
         self.generation.setdefault("max_new_tokens", self.generation.pop("max_tokens", _DEFAULT_MAX_TOKENS))
         self.generation.setdefault("do_sample", bool(self.generation.get("temperature")))
         if not self.generation["do_sample"]:
@@ -125,7 +126,7 @@ class LocalChat(Model):
             if all(prompt.request.fields for prompt in prompts):
                 wanted = [prompt.request.fields or {} for prompt in prompts]
                 options["prefix_allowed_tokens_fn"] = self.reader.only_verdicts(wanted, start)
-            if self._context and start < self._context:
+            if self._is_default_limit and self._context and start < self._context:
                 options["max_new_tokens"] = min(options["max_new_tokens"], self._context - start)
             generated = self.writer.generate(**inputs, **options)[:, start:].tolist()
         return [self._reply(*pair, options["max_new_tokens"]) for pair in zip(prompts, generated, strict=True)]

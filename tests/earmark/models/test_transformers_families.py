@@ -148,7 +148,8 @@ def test_the_talker_is_not_loaded_for_text(family):
 @pytest.mark.parametrize("family", OMNI)
 def test_an_omni_model_speaks_the_reply_that_it_would_write(family):
     model = opened(tiny(family), generation=BRIEFLY)
-    written, spoken = model.answer([asked(), asked(wants_speech=True)])
+    system = [Turn("system", prompt)] if (prompt := FAMILIES[family].speech_prompt) else []
+    written, spoken = model.answer([asked(before=system), asked(wants_speech=True)])
     info = audio_info(spoken.audio)
     assert (written.audio, spoken.text, info.rate, info.frames > 0) == (None, written.text, 24_000, True)
 
@@ -169,3 +170,10 @@ def test_the_voice_reaches_the_talker():
 def test_a_model_that_cannot_speak_refuses_a_voice():
     with pytest.raises(earmark.InputError, match="cannot speak"):
         opened(tiny("qwen2_audio"), voice="Ethan")
+
+
+def test_the_default_limit_leaves_room_to_think_but_ends_with_the_context():
+    model = opened(tiny("qwen2_audio"), max_tokens=None, generation={"min_new_tokens": 300})
+    model.writer.config.get_text_config().max_position_embeddings = room = model.prompter.prompt(asked()).length + 300
+    [reply] = model.answer([asked()])
+    assert (reply.is_cut_off, sum(reply.usage.values())) == (True, room)
