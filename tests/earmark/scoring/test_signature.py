@@ -38,7 +38,7 @@ def test_whatever_can_change_the_number_changes_the_signature(run, data, endpoin
         {"no_audio": True},
         {"prompt_template": "{{ question }}"}, {"system_prompt": "Be brief."}, {"limit": 3}, {"limit": 3, "seed": 1},
         {"perturb": "noise:5"}, {"perturb": "noise:5", "seed": 1}, {"perturb": "shuffle"},
-        {"judge_model": lambda: "none"}, {"judge_model": lambda: "none", "judge": "all"},
+        {"judge_model": lambda: "A"}, {"judge_model": lambda: "A", "judge": "all"},
     ]  # fmt: skip
     signatures = [run(str(number), **change)["signature"] for number, change in enumerate(changes)]
     signatures.append(run("warm", "openai:m", base_url=endpoint.url, temperature=1)["signature"])
