@@ -57,10 +57,8 @@ def score_paths(
     """One system's result. Several paths are the parts of one config, or of several that pair."""
     paths = [each for path in paths for each in runs_below(path)]
     sheet, folder = (Path(each).expanduser() if each else None for each in (rows, out))
-    inputs = [file.resolve() for path in paths for file in (path, *(path / name for name in RunFolder.FILES))]
-    if sheet and sheet.resolve() in inputs:
-        raise SettingError(f"--rows would overwrite {rows}, which is being scored.", remedy="Choose another file.")
-    refuse_foreign(sheet)
+    if sheet:
+        refuse_overwriting("--rows", sheet, paths)
     results = results_of(benchmark, paths, given, RunFolder(folder) if folder else None)
     if sheet:
         _write_rows(sheet, results)
@@ -85,6 +83,14 @@ def results_of(
     return [score_run(run, given, out) for run in imported] or [
         score_folders(named, folders, given, out) for folders in by_config.values()
     ]
+
+
+def refuse_overwriting(flag: str, file: Path, inputs: Sequence[Path]) -> None:
+    """An output may replace only an earlier output, and never what the command reads."""
+    read = [each.resolve() for path in inputs for each in (path, *(path / name for name in RunFolder.FILES))]
+    if file.resolve() in read:
+        raise SettingError(f"{flag} would overwrite {file}, which is an input.", remedy="Choose another file.")
+    refuse_foreign(file)
 
 
 def _refuse_other_result(out: RunFolder, paths: Sequence[Path]) -> None:

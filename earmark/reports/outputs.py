@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from earmark.core.result import Result
-from earmark.errors import InputError, Message, SettingError, name_some
-from earmark.evaluation.score import PathLike
-from earmark.runs.folder import RunFolder
-from earmark.support.own_files import refuse_foreign
+from earmark.errors import InputError, name_some
+from earmark.evaluation.score import PathLike, refuse_overwriting
 
 
 def ending(out: Path, endings: Collection[str]) -> str:
@@ -21,10 +19,7 @@ def ending(out: Path, endings: Collection[str]) -> str:
 
 def destination(out: PathLike, runs: Sequence[Path]) -> Path:
     file = Path(out).expanduser()
-    inputs = [each.resolve() for path in runs for each in (path, *(path / name for name in RunFolder.FILES))]
-    if file.resolve() in inputs:
-        raise SettingError(f"--out would overwrite {out}, which is being reported on.", remedy="Choose another file.")
-    refuse_foreign(file)
+    refuse_overwriting("--out", file, runs)
     return file
 
 
@@ -34,5 +29,5 @@ def outcome(results: Sequence[Result], warnings: Iterable[str] = ()) -> dict[str
     for run in results:
         for text in run["warnings"]:
             about.setdefault(text, []).append(f"{run.name} on {run.benchmark.label}")
-    theirs = [Message.of(text).after(f"{name_some(runs, 3)}: ") for text, runs in about.items()]
+    theirs = [f"{name_some(runs, 3)}: {text}" for text, runs in about.items()]
     return {"warnings": [*theirs, *warnings], "failed": sum(run["failed"] for run in results)}

@@ -18,7 +18,6 @@ from earmark.loaders.source import Source
 from earmark.reports import grid
 from earmark.reports.contents import all_tables, sections
 from earmark.reports.diagnoses import diagnoses_among
-from earmark.reports.layout import environment, page_script, page_style
 from earmark.reports.links import Links
 from earmark.reports.outputs import destination, ending, outcome
 from earmark.reports.paper import rank_note
@@ -27,6 +26,7 @@ from earmark.reports.rows import RowData
 from earmark.reports.signatures import signature_warnings
 from earmark.reports.sounds import Sounds
 from earmark.reports.tables import FORMATS
+from earmark.reports.templating import environment, page_script, page_style
 from earmark.reports.trends import trends_of
 from earmark.scoring.statistics import SIGNIFICANCE
 from earmark.settings import Amount, Count, parse, refuse_unknown, setting
@@ -58,7 +58,8 @@ def report_on(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
     """`earmark report`. Returns the runs' `warnings` and their count of `failed` rows."""
     refuse_unknown(given, "report", PageSettings, Inputs)
     paths, page, source = as_paths(runs), parse(PageSettings, given), parse(Source, given)
-    suffix = ending(file := destination(out, paths), _ENDINGS)
+    file = destination(out, paths)
+    suffix = ending(file, _ENDINGS)
     if suffix in FORMATS and (page.restricted_audio or page.audio_budget not in (0, DEFAULT_AUDIO_MEGABYTES)):
         raise SettingError(f"A {suffix} file has no audio.", remedy="Leave out --audio-budget and --restricted-audio.")
     results = open_results(paths, given, wants_audio=True)

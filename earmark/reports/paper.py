@@ -12,11 +12,11 @@ from msgspec import Meta
 from earmark.core import marks
 from earmark.core.display import Cell, Score, Table
 from earmark.core.result import Result
-from earmark.errors import InputError, Message, SettingError, warn, warned
+from earmark.errors import InputError, SettingError, warn, warned
 from earmark.evaluation.results import Inputs, open_results
 from earmark.evaluation.score import PathLike, Paths, as_paths
-from earmark.reports.choice import Choice, grids_of, runs_in
 from earmark.reports.escaping import WIDE_TEXT, one_line
+from earmark.reports.figure_choice import Choice, grids_of, runs_in
 from earmark.reports.grid import Figure, Grid, marks_of, measures_note, own_marks, rank, shared_marks
 from earmark.reports.methods import write_methods
 from earmark.reports.outputs import destination, ending, outcome
@@ -62,7 +62,8 @@ def table_of(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
     """`earmark table`. Returns the `warnings` and the count of `failed` rows."""
     refuse_unknown(given, "table", TableSettings, Inputs)
     paths, settings = as_paths(runs), parse(TableSettings, given)
-    settings.check(file := destination(out, paths))
+    file = destination(out, paths)
+    settings.check(file)
     return outcome(*_write(open_results(paths, given), file, settings))
 
 
@@ -83,26 +84,31 @@ def summary_table(results: Sequence[Result]) -> Table:
 def _write(results: Sequence[Result], out: Path, settings: TableSettings) -> tuple[list[Result], list[str]]:
     """Returns the runs that the table shows, and its warnings."""
     suffix, grids = out.suffix.lower(), grids_of(results, settings.choice)
-    for series in (series for grid in grids for series in grid.series if suffix != ".csv"):
-        if settings.decimals is not None:
-            series.column = replace(series.column, decimals=settings.decimals)
-        rank(series)
-    tables = [_as_table(grid, settings, suffix == ".tex") for grid in grids]
-    for each in tables if settings.caption else ():
-        each.title = f"{each.title}: " * (len(tables) > 1) + str(settings.caption)
-    if suffix == ".csv":
-        content = _as_csv(grids, settings)
-    else:
-        content = as_latex(tables, settings.label) if suffix == ".tex" else as_markdown(tables)
+    content = _as_csv(grids, settings) if suffix == ".csv" else _ranked(grids, settings, is_latex=suffix == ".tex")
     write_output(out, content)
     shown = runs_in(grids)
     if settings.methods:
         write_methods(shown, settings.methods)
     warnings = signature_warnings(shown)
     if suffix == ".tex" and WIDE_TEXT.encode() in content:
-        cause = f"{out.name} has letters that pdfLaTeX prints as code points."
-        warnings.append(Message(cause, "Use LuaLaTeX, XeLaTeX or --rename."))
+        warnings.append(
+            f"{out.name} has letters that pdfLaTeX prints as code points. Use LuaLaTeX, XeLaTeX or --rename."
+        )
     return shown, warnings
+
+
+def _ranked(grids: Sequence[Grid], settings: TableSettings, is_latex: bool) -> bytes:
+    """As LaTeX or Markdown, with the best figures set off."""
+    tables = []
+    for grid in grids:
+        for series in grid.series:
+            if settings.decimals is not None:
+                series.column = replace(series.column, decimals=settings.decimals)
+            rank(series)
+        tables.append(_as_table(grid, settings, is_latex))
+        if settings.caption:
+            tables[-1].title = f"{grid.title}: {settings.caption}" if len(grids) > 1 else settings.caption
+    return as_latex(tables, settings.label) if is_latex else as_markdown(tables)
 
 
 def _as_table(grid: Grid, settings: TableSettings, is_latex: bool = False) -> Table:
@@ -121,8 +127,8 @@ def _as_table(grid: Grid, settings: TableSettings, is_latex: bool = False) -> Ta
     notes = [
         measures_note(grid),
         *grid.notes,
-        "Runs are scored by the authors' rules." * settings.choice.is_official,
-        "Two numbers in brackets are a 95% interval." * settings.intervals,
+        "Runs are scored by the authors' rules." if settings.choice.is_official else "",
+        "Two numbers in brackets are a 95% interval." if settings.intervals else "",
         rank_note(grid, "underlined" if is_latex else "in italics"),
         marks.legend(marks_of(grid.figures)),
         *signature_warnings(runs_in([grid])),
@@ -138,7 +144,7 @@ def _as_table(grid: Grid, settings: TableSettings, is_latex: bool = False) -> Ta
 
 
 def _score(figure: Figure, decimals: int, has_interval: bool, shared: Sequence[marks.Mark]) -> Score:
-    remark = "(untested)" * (figure.rank == "untested") + " " + marks.label(own_marks(figure, shared))
+    remark = marks.beside("(untested)" if figure.rank == "untested" else "", own_marks(figure, shared))
     return Score(figure.value, decimals, figure.summary["ci95"] if has_interval else None, remark.strip(), figure.rank)
 
 
@@ -148,11 +154,14 @@ def rank_note(grid: Grid, level: str) -> str:
     notes = [
         f"The best figure is bold, and a run that is not significantly behind it is {level} "
         f"(paired test, p of {SIGNIFICANCE} or more).",
-        "A figure whose mark spoils comparison is not ranked." * (not marks.is_rankable(marks_of(grid.figures))),
-        "An untested run cannot be paired with the best, row by row." * ("untested" in ranks),
-        "Nothing is tested against a published figure." * any(not figure.run for figure in grid.figures),
     ]
-    return " ".join(filter(None, notes)) if "best" in ranks else ""
+    if not marks.is_rankable(marks_of(grid.figures)):
+        notes.append("A figure whose mark spoils comparison is not ranked.")
+    if "untested" in ranks:
+        notes.append("An untested run cannot be paired with the best, row by row.")
+    if any(not figure.run for figure in grid.figures):
+        notes.append("Nothing is tested against a published figure.")
+    return " ".join(notes) if "best" in ranks else ""
 
 
 def _as_csv(grids: Sequence[Grid], settings: TableSettings) -> bytes:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta
 
 from earmark.core.result import Result
-from earmark.errors import InputError, Message, SettingError, missing_extra, warn, warned
+from earmark.errors import InputError, SettingError, missing_extra, warn, warned
 from earmark.evaluation.results import Inputs, open_results
 from earmark.evaluation.score import PathLike, Paths, as_paths
-from earmark.reports.choice import Choice, grids_of, runs_in
+from earmark.reports.figure_choice import Choice, grids_of, runs_in
 from earmark.reports.grid import Grid, Series
 from earmark.reports.outputs import destination, ending, outcome
 from earmark.reports.signatures import signature_warnings
@@ -67,7 +67,8 @@ def plot_of(runs: Paths, out: PathLike, **given: Any) -> dict[str, Any]:
     """`earmark plot`. Returns the `warnings` and the count of `failed` rows."""
     refuse_unknown(given, "plot", PlotSettings, Inputs)
     paths, settings = as_paths(runs), parse(PlotSettings, given)
-    settings.check(file := destination(out, paths))
+    file = destination(out, paths)
+    settings.check(file)
     return outcome(*_write(open_results(paths, given), file, settings))
 
 
@@ -156,7 +157,7 @@ def _write(results: Sequence[Result], out: Path, settings: PlotSettings) -> tupl
         canvas, grids = draw(results, settings)
         canvas.savefig(content, format=suffix[1:], dpi=300, metadata=_METADATA[suffix])
     write_output(out, content.getvalue())
-    no_font = Message("No installed font has some characters of the names.", "Install Noto Sans CJK, or use --rename.")
+    no_font = "No installed font has some characters of the names. Install Noto Sans CJK, or use --rename."
     texts = [str(each.message) for each in raised if issubclass(each.category, UserWarning)]
     said = dict.fromkeys(no_font if "Glyph" in text else text for text in texts)  # matplotlib's, one for each letter
     shown = runs_in(grids) if settings.choice.only else list(results)
