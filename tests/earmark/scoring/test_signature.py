@@ -40,7 +40,7 @@ def test_whatever_can_change_the_number_changes_the_signature(run, data, endpoin
         {"perturb": "noise:5"}, {"perturb": "noise:5", "seed": 1}, {"perturb": "shuffle"},
         {"judge_model": lambda: "A"}, {"judge_model": lambda: "A", "judge": "all"},
     ]  # fmt: skip
-    signatures = [run(str(number), **change)["signature"] for number, change in enumerate(changes)]
+    signatures = [run(str(number), lambda: "A", **change)["signature"] for number, change in enumerate(changes)]
     signatures.append(run("warm", "openai:m", base_url=endpoint.url, temperature=1)["signature"])
     mmsu_folder(data, 6, seconds=0.3)
     signatures.append(run("other audio")["signature"])
