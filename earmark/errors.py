@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
-from earmark.support.secrets import redacted, remember
+from earmark.redaction import redacted, remember
 
 Outcome = TypeVar("Outcome", bound=Mapping[str, Any])
 

@@ -14,8 +14,8 @@ import msgspec
 from msgspec import Meta
 
 from earmark.errors import SettingError, name_some
+from earmark.redaction import SharedKey, remember, without_secrets
 from earmark.support.budget import Budget
-from earmark.support.secrets import SharedKey, remember, without_secrets
 
 Group = TypeVar("Group")
 # What a benchmark's own setting does to a result: nothing; it is in `setup`; also in the run's name; also a mark.

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from earmark.core.display import Table, as_text, cell_label
-from earmark.support.secrets import redacted
+from earmark.redaction import redacted
 
 if TYPE_CHECKING:
     from earmark.core.result import Result

@@ -11,7 +11,7 @@ from earmark.construction import voices
 from earmark.construction.engine import Engine, SetAside, Stage
 from earmark.construction.recordings import MEDIA_SUFFIXES, recordings
 from earmark.construction.workers import LocalWork
-from earmark.errors import InputError, counted, name_some
+from earmark.errors import InputError, SettingError, counted, name_some
 from earmark.loaders import Row
 from earmark.loaders.clips import file_stamp
 
@@ -43,12 +43,12 @@ def prepare(engine: Engine, source: Path) -> None:
         for _, reason in sorted(clip.get("disputed", {}).items()):
             ledger.leave_out(clip, "duplicates", reason, "one label left out")
     if recipe.limit and not recipe.shard and (lost := ledger.count_lost()):
-        raise InputError(
+        raise SettingError(
             f"--limit {recipe.limit} would drop {counted(lost, 'clip')} from the set in {engine.spec.out}.",
             remedy="Leave it out, or choose another --out for a trial.",
         )
     if engine.spec.models.vision_model and not (recipe.shard or any(clip["is_video"] for clip in ledger)):
-        raise InputError("No clip has video, so --vision-model would change nothing.", remedy="Leave it out.")
+        raise SettingError("No clip has video, so --vision-model would change nothing.", remedy="Leave it out.")
     # Before any call, so that a model's failures cannot move a voice from one side to the other.
     voices.split(ledger, engine.store, recipe, is_binding=not (recipe.shard or engine.spec.execution.dry_run))
     engine.run(Stage("transcribe", "asr", lambda c: [{k: c[k] for k in ("audio", "speech", "language")}], _transcript))

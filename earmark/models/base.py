@@ -11,7 +11,7 @@ from earmark.core.request import Request
 from earmark.errors import CallError, InputError, TransientCallError
 from earmark.models.screening import is_error_text, without_echo
 from earmark.models.settings import ModelSettings
-from earmark.support.secrets import redacted
+from earmark.redaction import redacted
 
 if TYPE_CHECKING:
     from earmark.loaders.audio import Samples

@@ -17,6 +17,7 @@ from earmark.core.result import Result
 from earmark.core.run import Manifest, Run
 from earmark.errors import FatalCallError, counted, warn, warned
 from earmark.models import Model, ModelSpec
+from earmark.redaction import without_secrets
 from earmark.runs import history, rescoring
 from earmark.runs.folder import RunFolder, lost_audio
 from earmark.runs.manifest import continues, manifest_of
@@ -27,7 +28,6 @@ from earmark.scoring.grading import grade, opened
 from earmark.scoring.summary import columns_named, summarise
 from earmark.scoring.usage import is_discarding_audio
 from earmark.support.calls import progress_bar
-from earmark.support.secrets import without_secrets
 
 _REPLIES_BEFORE_USAGE_CHECK = 32
 

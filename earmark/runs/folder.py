@@ -25,9 +25,9 @@ from earmark.loaders import Row
 from earmark.loaders.clips import Clip, without_clips
 from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
+from earmark.redaction import redacted
 from earmark.runs.outages import screen
 from earmark.scoring.grading import Graded, Method
-from earmark.support.secrets import redacted
 from earmark.support.storage import Journal, exclusive, json_bytes, replacing, write_bytes, write_json
 
 _VERDICTS = msgspec.json.Decoder(Verdict)

@@ -16,9 +16,9 @@ from typing import Any
 from earmark.benchmarks.registry import is_first_config
 from earmark.core.benchmark import Filter
 from earmark.models import spec_name
+from earmark.redaction import without_secrets
 from earmark.runs.spec import RunSpec
 from earmark.settings import Setting, changed, is_set, settings_of
-from earmark.support.secrets import without_secrets
 from earmark.version import __version__
 
 _ALWAYS = ("numpy", "soundfile", "soxr", "datasets")

@@ -15,13 +15,13 @@ from earmark.core.run import DataRecord, Manifest, Selected
 from earmark.errors import InputError, name_some
 from earmark.loaders.clips import audio_sha
 from earmark.models.registry import spec_name
+from earmark.redaction import server_of, without_secrets
 from earmark.runs.folder import RunFolder
 from earmark.runs.selection import audio_stamp, fingerprint
 from earmark.runs.shards import differences
 from earmark.runs.spec import RunSpec
 from earmark.scoring.grading import storable
 from earmark.settings import changed
-from earmark.support.secrets import server_of, without_secrets
 
 
 def manifest_of(spec: RunSpec, data: Sequence[Example], planned: Sequence[Example]) -> Manifest:

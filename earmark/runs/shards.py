@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from earmark.core.run import Manifest, Run
 from earmark.errors import InputError, name_some
-from earmark.support.secrets import without_secrets
+from earmark.redaction import without_secrets
 
 
 def differences(first: Manifest, second: Manifest) -> dict[str, str]:

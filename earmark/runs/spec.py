@@ -18,6 +18,7 @@ from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec
 from earmark.models.registry import back_end, qualified, refuse_unused, spec_name
 from earmark.perturbations import Perturbation, open_perturbations
+from earmark.redaction import remember
 from earmark.runs.hf_dataset import GivenDataset, is_dataset
 from earmark.scoring.settings import ScoreSettings
 from earmark.settings import (
@@ -33,7 +34,6 @@ from earmark.settings import (
     setting,
     settings_of,
 )
-from earmark.support.secrets import remember
 
 
 def as_shard(value: Any) -> list[int]:

@@ -9,10 +9,10 @@ from typing import Any
 
 from earmark.core.benchmark import Benchmark, Filter
 from earmark.core.run import Run
+from earmark.redaction import without_secrets
 from earmark.scoring.grading import Graded, recorded
 from earmark.scoring.usage import audio_cut
 from earmark.settings import settings_of
-from earmark.support.secrets import without_secrets
 from earmark.support.storage import digest
 
 Setup = dict[str, Any]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from earmark.errors import InputError
-from earmark.support.secrets import redacted
+from earmark.redaction import redacted
 from earmark.support.storage import Cache, write_bytes
 
 FIGURE_MAKER = "Earmark, with Matplotlib"

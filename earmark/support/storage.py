@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.errors import InputError
-from earmark.support.secrets import redacted
+from earmark.redaction import redacted
 
 
 def cache_home() -> Path:

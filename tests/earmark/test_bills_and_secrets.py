@@ -14,8 +14,8 @@ import earmark
 from earmark.errors import InputError, NotTriedError
 from earmark.models.duplex.speech import RATE
 from earmark.models.duplex.transcription import Transcriber
+from earmark.redaction import without_secrets
 from earmark.runs.spec import RunSpec
-from earmark.support.secrets import without_secrets
 from tests.support.data import write, write_jsonl
 from tests.support.servers import Endpoint, Raw, completion
 

@@ -153,7 +153,7 @@ def _stands_as_option(text: str, mention: Mention, phrase: tuple[str, ...], opti
     if is_quoted_by_its_capital and written[1:].isalpha():
         return True
     word = written.lower().removesuffix("'s")
-    if _EVERYDAY.fullmatch(word) or _EVERYDAY.fullmatch(phrase[0]):
+    if _EVERYDAY.fullmatch(word) or _EVERYDAY.fullmatch(word.removesuffix("s")):
         return _is_set_apart(text, start, end)
     # Another form of the word must end its clause: `full of sadness.` names `Sad`, but `a musical box` no `Music`.
     is_own_form = any(word.removesuffix("s") in spelling(option).lower() for option in options)

@@ -21,6 +21,7 @@ from earmark.loaders.text import read_text
 from earmark.models import Model, ModelSettings, ModelSpec, Reply, Request, Turn, spec_name
 from earmark.models.cache_identity import tied_to_weights
 from earmark.models.registry import back_end, qualified
+from earmark.redaction import server_of, without_secrets
 from earmark.scoring.judge.circuit_breaker import CircuitBreaker
 from earmark.scoring.judge.memory import Memory
 from earmark.scoring.judge.rulings import describe_fields, parse_ruling
@@ -28,7 +29,6 @@ from earmark.scoring.judge.templates import read_templates
 from earmark.scoring.settings import JudgeSettings
 from earmark.settings import Calls
 from earmark.support.calls import Caller, for_each, progress_bar
-from earmark.support.secrets import server_of, without_secrets
 from earmark.support.storage import digest
 
 _CLEAR_REPLIES_FIRST = 20

@@ -24,14 +24,14 @@ def mmsu(folder, said, **settings):
 def test_zero_counts_are_left_out_and_the_official_figure_is_on_the_scores_scale(tmp_path):
     result = mmsu(tmp_path, replies.REPLIES)
     assert lines(result)["Rows"] == "8 rows were scored."
-    assert lines(result)["Official"] == "75.00 over 8 rows, which the authors' script prints as 0.7500"
+    assert lines(result)["Official"] == "75.00 [partial] over 8 rows, which the authors' script prints as 0.7500"
     assert (result["score"], result["official"]["accuracy"]) == (75, 0.75)
 
 
 def test_every_row_is_counted_once(tmp_path):
     found = lines(mmsu(tmp_path, ["B", "A", "cow", "hm", "hm", {"error": "HTTP 503"}]))
     assert found["Rows"] == "7 rows were scored, of which 2 were unread and 2 had no prediction. Another 1 failed."
-    assert "[unread by authors]" in found["Official"]
+    assert "unread by authors]" in found["Official"]
     assert "; it drops 3 replies that it cannot read; Earmark treats 3 rows differently" in found["Official"]
 
 
