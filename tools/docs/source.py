@@ -20,7 +20,7 @@ def _parameters(function: Any) -> Iterator[str]:
 
 
 def signature(name: str, function: Any) -> str:
-    parameters = list(_parameters(function))
+    parameters = [each.replace("'", '"') for each in _parameters(function)]  # as ruff would format them
     line = f"{name}({', '.join(parameters)})"
     return line if len(line) <= _WIDTH else f"{name}(\n" + "".join(f"    {each},\n" for each in parameters) + ")"
 
