@@ -27,6 +27,12 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hf")))
 
 
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """A `python:` model adds its folder, where a later test would find its modules."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
 @pytest.fixture(scope="session")
 def conformance():
     folder = os.environ.get("EARMARK_CONFORMANCE_DATA")

@@ -63,14 +63,20 @@ class TestEveryBenchmark:
         assert benchmark.label in earmark.report(tmp_path / "run", tmp_path / "report.html").read_text()
 
     def test_a_failure_is_left_out_and_a_rejection_is_not(self, name, config, data, tmp_path):
-        def outcome(error):
-            def model(_):
-                raise error
+        def outcome(*errors):
+            waiting = list(errors)
 
-            result = earmark.run(name, model, tmp_path / type(error).__name__, config=config, limit=2, **data)
+            def model(given):
+                if waiting:
+                    raise waiting.pop()
+                return None if config == "duplex" else "A"
+
+            out = tmp_path / f"{type(errors[0]).__name__}-{len(errors)}"
+            result = earmark.run(name, model, out, config=config, limit=2, concurrency=1, **data)
             return result["failed"], result["unread_by_kind"]["input_rejected"]
 
-        assert (outcome(ValueError("down")), outcome(earmark.InputRejected("too short"))) == ((2, 0), (0, 2))
+        down, rejected = ValueError("down"), earmark.InputRejected("too short")
+        assert [outcome(down), outcome(rejected), outcome(rejected, rejected)] == [(1, 0), (0, 1), (2, 0)]
 
 
 @pytest.mark.parametrize("prefix", BACK_ENDS.names)

@@ -111,12 +111,12 @@ def test_the_finding_follows_the_results(first, tmp_path):
     def right(uid):
         return gold[uid]
 
-    def silent():
-        return ""
+    def unsure():
+        return "I cannot tell."
 
-    said = finding([run(SYSTEM, right), run(CONTROL, silent)])
+    said = finding([run(SYSTEM, right), run(CONTROL, unsure)])
     assert "The audio lifts Cascade from 0.00 to 100.00 on MMSU. That is more than luck, though on only 18 rows" in said
-    assert "lowers Cascade from 100.00 to 0.00" in finding([run(SYSTEM, silent), run(CONTROL, right)])
+    assert "lowers Cascade from 100.00 to 0.00" in finding([run(SYSTEM, unsure), run(CONTROL, right)])
     assert "do not show that Cascade gains" in finding([run(SYSTEM, right), run(CONTROL, right)])
 
 
