@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ from earmark.loaders import Row
 from earmark.loaders.clips import Clip, without_clips
 from earmark.loaders.json_text import read_json
 from earmark.loaders.tables import Record
-from earmark.redaction import redacted
+from earmark.redaction import redacted, without_secrets
 from earmark.runs.outages import screen
 from earmark.scoring.grading import Graded, Method
 from earmark.support.storage import Journal, exclusive, json_bytes, replacing, write_bytes, write_json
@@ -33,9 +34,23 @@ from earmark.support.storage import Journal, exclusive, json_bytes, replacing, w
 _VERDICTS = msgspec.json.Decoder(Verdict)
 
 
+_JSON_WORD = re.compile(r"(?<=generation )'\{.*?\}'(?= --)")
+
+
+def _json_without_secrets(word: re.Match[str]) -> str:
+    """Format 1 kept the values of headers in a run's command."""
+    return shlex.quote(json.dumps(without_secrets(json.loads(shlex.split(word[0])[0])), ensure_ascii=False))
+
+
 def _upgraded(manifest: Manifest) -> Manifest:
-    """Under format 1, a Python duplex system computed for free, unless it was paced or the run said otherwise."""
-    if manifest.format_version == 1 and not manifest.settings.pop("count_compute_time", False):
+    if manifest.format_version != 1:
+        return manifest
+    manifest.settings, manifest.history = without_secrets([manifest.settings, manifest.history])
+    for entry in manifest.history:
+        if "command" in entry:
+            entry["command"] = _JSON_WORD.sub(_json_without_secrets, str(entry["command"]))
+    # A Python duplex system computed for free, unless it was paced or the run said otherwise.
+    if not manifest.settings.pop("count_compute_time", False):
         is_paced = any("max_lag" in (entry.get("setup") or {}) for entry in manifest.history)
         if manifest.config == "duplex" and (manifest.model or "").startswith("python:") and not is_paced:
             manifest.settings["count_compute_time"] = False

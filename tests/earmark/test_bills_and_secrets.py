@@ -81,6 +81,20 @@ def test_a_secret_among_the_generation_settings_is_hidden(cli, tmp_path, endpoin
     assert "S3cr" not in shared(cli, tmp_path, *run)
 
 
+def test_a_header_that_an_earlier_release_stored_goes_no_further(cli, tmp_path, endpoint):
+    generation = {"extra_headers": {"X-Team": "S3cr"}}
+    earmark.run("mmsu", "openai:m", "r", sample=True, limit=4, base_url=endpoint.url, generation=generation)
+    stored = json.loads((tmp_path / "r" / "run.json").read_text().replace("[secret]", "S3cr"))
+    write(tmp_path / "r" / "run.json", json.dumps({**stored, "format_version": 1}))
+    assert "S3cr" in stored["history"][0]["command"]
+    outcomes = [
+        cli("score", "mmsu", "r", "--out", "new/r"),
+        cli("table", "r", "--out", "new/t.md", "--methods", "new/m.md"),
+    ]
+    written = everything(tmp_path / "new", *outcomes)
+    assert ("S3cr" in written, "X-Team" in (tmp_path / "new" / "m.md").read_text()) == (False, True)
+
+
 @pytest.mark.parametrize("form", ["http://me:{key}@{at} ", "HTTP://me:{key}@{at}", "http://{at}?auth={key}"])
 def test_a_password_in_an_address_is_hidden_though_the_server_echoes_it(cli, tmp_path, endpoint, form):
     key = f"pw-{len(form)}-{form[:4]}-made-up"
