@@ -79,6 +79,12 @@ def unwrap(reply: str) -> Unwrapped:
     return Unwrapped(_without_markup(text), wrapper)
 
 
+def without_thoughts(reply: str) -> str:
+    """A reply whose every word counts, as in a transcript: only reasoning and colour codes go."""
+    text, wrapper = _without_reasoning(_COLOUR.sub("", reply))
+    return "" if wrapper else text
+
+
 def _without_markup(text: str) -> str:
     """A word in angle brackets, such as `<six>`, is no tag unless it is closed or is a usual one."""
     if "<" in text:

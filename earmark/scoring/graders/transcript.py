@@ -11,6 +11,7 @@ from earmark.core.example import Example
 from earmark.core.grader import Grader, Grading
 from earmark.core.reply import Reply
 from earmark.core.verdict import Verdict
+from earmark.scoring.extract.unwrap import without_thoughts
 
 Normaliser = Literal["english", "basic", "none"]
 # The default outside English. Whisper's `basic` deletes vowel signs, so a wrong Hindi or Thai word would pass.
@@ -43,7 +44,8 @@ class Edits(Grader):
 
         if verdict.status == "failed":
             return
-        wanted, said = (_normaliser(self.normaliser)(text or "").split() for text in (example.reference, reply.text))
+        normalise = _normaliser(self.normaliser)
+        wanted, said = normalise(example.reference or "").split(), normalise(without_thoughts(reply.text or "")).split()
         verdict.gold = " ".join(wanted)
         if verdict.status == "unread" and (said or not wanted):
             verdict.status, verdict.read, verdict.reason = "read", " ".join(said), "edit distance"

@@ -84,6 +84,7 @@ def test_scoring_needs_no_audio(declare, tmp_path):
         ("language: th", "ดีมาก", "ดูมาก", "cer", 20),
         ("language: no", "Ja, takk!", "ja takk", "wer", 0),
         ("language: en\nnormaliser: none", "Yes please", "yes please", "wer", 50),
+        ("language: en", "yes please", "<think>Two words.</think>\x1b[32myes please\x1b[0m", "wer", 0),
         ("language: en", "yes", "no no no", "wer", 300),
         ("language: en", "yes please", "...", "wer", 100),
     ],
