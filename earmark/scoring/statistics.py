@@ -75,9 +75,9 @@ def difference(metric: Metric, first: Sequence[Verdict], second: Sequence[Verdic
     n = sum(bool(one or other) for one, other in zip(before, after, strict=True))
     if a is None or b is None:
         return {"a": a, "b": b, "difference": None, "ci95": None, "p_value": None, "n": n}
-    if a < b or (a == b and repr(before) < repr(after)):  # resampled one way round, so that either order agrees
-        turned = difference(metric, second, first)
-        return {**turned, "a": a, "b": b, "difference": b - a, "ci95": [0 - end for end in reversed(turned["ci95"])]}
+    # It is resampled one way round, so that either order agrees.
+    if is_turned := a < b or (a == b and repr(before) < repr(after)):
+        first, before, after = second, after, before
 
     def change(both: Totals) -> Any:
         old, new = (defaultdict(float, {key: both[side, key] for own, key in both if own == side}) for side in (0, 1))
@@ -89,7 +89,9 @@ def difference(metric: Metric, first: Sequence[Verdict], second: Sequence[Verdic
     ]
     reach = metric.bounds[1] - metric.bounds[0]
     as_one = Metric(metric.name, metric.counts, change, span=metric.span)
-    bounds = _interval(as_one, b - a, _by_cluster(first, paired), (-reach, reach))
+    bounds = _interval(as_one, min(a, b) - max(a, b), _by_cluster(first, paired), (-reach, reach))
+    if is_turned:
+        bounds = [0 - end for end in reversed(bounds)]
     found = p_value(metric, first, before, after)
     return {"a": a, "b": b, "difference": b - a, "ci95": bounds, "p_value": found, "n": n}
 
