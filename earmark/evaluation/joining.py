@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,10 +21,9 @@ from earmark.evaluation.stored import SHOWN, Stored, answers_at, as_known, optio
 from earmark.loaders.prompts import right_options
 from earmark.loaders.source import Source
 from earmark.loaders.tables import Record, cell_text, is_true
+from earmark.models.screening import is_error_text
 from earmark.scoring.graders.choice import Choice
 from earmark.settings import checked
-
-_MAY_BE_AN_ERROR = re.compile(r'error|exception|html|"code"|429|5\d\d')  # spares most files a slow import
 
 
 def is_self_contained(predictions: Predictions) -> bool:
@@ -209,9 +207,6 @@ def _as_shown(benchmark: Benchmark, record: Record, example: Example, stored: St
 def _reply(benchmark: Benchmark, record: Record, example: Example) -> Reply:
     """An error's text in the place of a reply is an outage, not an answer."""
     reply = benchmark.asking.read_reply(record, record.get("prediction"), record.where)
-    if (text := reply.text) and _MAY_BE_AN_ERROR.search(text[:1000].lower()) and text not in example.options:
-        from earmark.models.screening import is_error_text
-
-        if text != example.reference and (text.strip("[]<> \n") == "ERROR" or is_error_text(text)):
-            return Reply(None, state="failed", cause=text[:300])
+    if (text := reply.text) and is_error_text(text) and text not in (*example.options, example.reference):
+        return Reply(None, state="failed", cause=text[:300])
     return reply
