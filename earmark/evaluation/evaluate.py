@@ -69,14 +69,15 @@ def score_folders(
 
 
 def _is_edited(benchmark: Benchmark, folder: RunFolder) -> bool:
-    """Whether a benchmark file now grades otherwise than the folder's copy, or its table has other answers."""
+    """Whether a benchmark file now grades otherwise than the folder's copy, or its table has changed."""
     run = folder.read()
     if (run.benchmark.grader.setup(), type(run.benchmark.grader)) != (benchmark.grader.setup(), type(benchmark.grader)):
         return True
     with suppress(InputError):  # the table may have been left behind
         if source := run.manifest.data.source():
             now = {each.id: each.reference for each in benchmark.load(replace(source, purpose="score"))}
-            return any(now.get(uid) != example.reference for uid, example in run.examples.items())
+            has_grown = len(now) > run.manifest.data.rows
+            return has_grown or any(now.get(uid) != example.reference for uid, example in run.examples.items())
     return False
 
 
@@ -121,8 +122,10 @@ def _with_data(run: Run, settings: ScoreSettings, named: Source, is_edited: bool
         raise InputError(f"{run.paths[0]} holds no place of its data.", remedy="Name it with --data or --sample.")
     data = run.benchmark.load(replace(source, options={**stored.options, **named.options}, purpose="score"))
     found = rescoring.with_data(run, data, settings)
+    if len(data) > stored.rows:  # the run is only a part of this data
+        found.manifest = msgspec.structs.replace(found.manifest, data=msgspec.structs.replace(stored, rows=len(data)))
     if named.data_dir and rescoring.has_other_audio(run, data):
-        found.manifest = msgspec.structs.replace(run.manifest, differences=["other audio than the data's"])
+        found.manifest = msgspec.structs.replace(found.manifest, differences=["other audio than the data's"])
     return found
 
 

@@ -161,6 +161,23 @@ def test_a_result_is_not_shown_for_a_table_that_has_changed(declare, tmp_path):
     assert [earmark.score(file, "run", out="new")["score"], earmark.score("pets", "run")["score"]] == [6.25, 0]
 
 
+def test_a_run_is_a_part_of_a_table_that_has_grown(declare, tmp_path):
+    file, table = declare(FILES["transcribe"]), tmp_path / "set" / "table.csv"
+    earmark.run(file, knows(8), "run")
+    write(table, table.read_text() + "8,0.wav,What is 8?,shy elk,silence,a\n")
+    with pytest.raises(earmark.InputError, match="--out"):
+        earmark.score(file, "run")
+    again = [earmark.score(file, "run", out="new"), earmark.score(file, "run", data_dir=table)]
+    assert [(each["n"], marked(each)) for each in again] == [(8, {"partial"})] * 2
+
+
+@pytest.mark.parametrize("said", ["Request timed out.", "Service Unavailable", "CUDA out of memory.", "[ERROR]"])
+def test_an_outage_in_a_file_is_no_transcript(declare, tmp_path, said):
+    replies = [{"id": n, "reply": words if n else said} for n, words in enumerate(WORDS)]
+    result = earmark.score(declare(FILES["transcribe"]), write_jsonl(tmp_path / "p.jsonl", replies))
+    assert (result["score"], result["failed"], marked(result)) == (0, 1, {"incomplete"})
+
+
 def test_rows_without_ids_go_by_their_audio(declare, tmp_path):
     write(tmp_path / "set" / "table.csv", "audio,text\n0.wav,the cat\n1.wav,a dog\n")
     replies = write(tmp_path / "p.csv", "id,reply\n1.wav,a dog\n0.wav,the cat\n")
